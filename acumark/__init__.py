@@ -1,0 +1,1 @@
+"""Acumark's library: schemes, statistics, locators and file formats, usable without the server."""

@@ -1,0 +1,14 @@
+"""Translation of the library's messages. They are English until the server installs its translator."""
+
+from collections.abc import Callable
+
+_translate: Callable[[str], str] = str
+
+
+def gettext(message: str) -> str:
+    return _translate(message)
+
+
+def install(translate: Callable[[str], str]) -> None:
+    global _translate
+    _translate = translate

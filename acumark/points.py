@@ -1,0 +1,56 @@
+"""The array that holds one set of marks: a row of x, y and visibility for each point of a scheme.
+
+Coordinates are pixels of the upright image, measured from the top-left corner of the first pixel,
+whose centre is (0.5, 0.5). They are NaN where a point was not placed.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+Pixels = NDArray[np.uint8]
+
+# 0, 1 and 2 are COCO's flags. UNASKED fills in for points that a later scheme version added.
+UNASKED, ABSENT, OCCLUDED, VISIBLE = -1, 0, 1, 2
+
+
+def blank(count: int, visibility: int = ABSENT) -> Array:
+    points = np.full((count, 3), np.nan)
+    points[:, 2] = visibility
+    return points
+
+
+def placed(points: Array) -> NDArray[np.bool_]:
+    return points[..., 2] > ABSENT
+
+
+def to_bytes(points: Array) -> bytes:
+    return np.ascontiguousarray(points, "<f8").tobytes()
+
+
+def from_bytes(data: bytes | memoryview) -> Array:
+    return np.frombuffer(data, "<f8").reshape(-1, 3)
+
+
+def rearrange(points: Array, names: Sequence[str], wanted: Sequence[str]) -> Array:
+    """Bring marks made under one scheme version into the order of another, matching by name."""
+    if names == wanted:
+        return points
+    rows = {name: row for row, name in enumerate(names)}
+    padded = np.vstack([points, blank(1, UNASKED)])
+    return padded[[rows.get(name, len(names)) for name in wanted]]
+
+
+def normalising_length(xy: Array, pair: tuple[int, int] | None = None) -> Array:
+    """The length that errors are a share of, for coordinates shaped (..., points, 2).
+
+    It is the distance between the pair where both are placed, else the diagonal of the points' box,
+    and NaN where that is zero.
+    """
+    length = np.linalg.norm(np.fmax.reduce(xy, axis=-2) - np.fmin.reduce(xy, axis=-2), axis=-1)
+    if pair is not None:
+        between = np.linalg.norm(xy[..., pair[0], :] - xy[..., pair[1], :], axis=-1)
+        length = np.where(between > 0, between, length)
+    return np.where(length > 0, length, np.nan)

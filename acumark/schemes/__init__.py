@@ -1,0 +1,3 @@
+from acumark.schemes.model import Point, Scheme
+
+__all__ = ["Point", "Scheme"]

@@ -1,0 +1,63 @@
+"""What a project asks its raters to place."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+Pair = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Point:
+    name: str
+    landmark: bool = False
+    """An anatomical landmark, from which an indirect dataset derives the other points."""
+    hint: Mapping[str, str] = field(default_factory=dict)
+    """Where to find the point, by language: `en` and `zh`."""
+    tolerance_mm: float | None = None
+    reference: tuple[float, float] | None = None
+    """Place on the scheme's picture, as shares of its width and height."""
+
+
+@dataclass(frozen=True)
+class Scheme:
+    points: tuple[Point, ...]
+    name: str = "points"
+    pairs: tuple[Pair, ...] = ()
+    """Left and right partners beyond those that `_L` and `_R` give."""
+    lines: tuple[Pair, ...] = ()
+    normalise: Pair | None = None
+    picture: str | None = None
+    """The reference picture: the name of a built-in one, or a data URL."""
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(point.name for point in self.points)
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.names)}
+
+    @cached_property
+    def landmarks(self) -> tuple[str, ...]:
+        return tuple(point.name for point in self.points if point.landmark)
+
+    @cached_property
+    def all_pairs(self) -> tuple[Pair, ...]:
+        """Every (left, right) pair."""
+        by_suffix = [(name, f"{name[:-2]}_R") for name in self.names if name.endswith("_L")]
+        return tuple(dict.fromkeys([*(pair for pair in by_suffix if pair[1] in self.index), *self.pairs]))
+
+    @cached_property
+    def mirror_order(self) -> tuple[int, ...] | None:
+        """For each point, the one that it becomes in a mirror. None if a sided point lacks its partner."""
+        partner = dict(self.all_pairs) | {right: left for left, right in self.all_pairs}
+        if any(name.endswith(("_L", "_R")) and name not in partner for name in self.names):
+            return None
+        return tuple(self.index[partner.get(name, name)] for name in self.names)
+
+    @property
+    def normalising_pair(self) -> tuple[int, int] | None:
+        if self.normalise is None:
+            return None
+        return self.index[self.normalise[0]], self.index[self.normalise[1]]
