@@ -1,0 +1,1 @@
+"""File formats: each module reads or writes the neutral model in `model`."""
