@@ -1,0 +1,185 @@
+"""Finds copies and look-alikes among pictures, by the structural similarity (SSIM) of their thumbnails.
+
+Exact SSIM on every pair is too slow, so one matrix product estimates it for many pairs at once and only
+those that come near the threshold are scored exactly.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import product
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from acumark.points import Array, Pixels
+
+SIZE = 64
+DEFAULT_THRESHOLD = 0.9
+CROWD = 100
+"""The size of group past which `similar_pairs` reports only the pairs that make it grow."""
+
+# scikit-image's defaults for 8-bit pictures.
+WINDOW = 7
+C1, C2 = (0.01 * 255) ** 2, (0.03 * 255) ** 2
+
+MARGIN = 0.06
+"""How far the estimate may fall below SSIM before a pair is lost. benchmarks/similarity.py measures it."""
+FLAT = 0.95
+"""Two unrelated pictures that are each this like a blank one already score 0.9 against each other."""
+TILE = 2048
+"""Thumbnails on each side of one matrix product, which bounds the memory in use."""
+BATCH = 32
+"""Pairs scored at once: few enough to stay in the processor's cache."""
+
+Floats = NDArray[np.float32]
+Indices = NDArray[np.intp]
+
+
+def thumbnail(image: Image.Image) -> Pixels:
+    """What is compared of an upright 8-bit picture."""
+    small = image.convert("L").resize((SIZE, SIZE), Image.Resampling.LANCZOS, reducing_gap=3)
+    return np.asarray(small)
+
+
+def ssim(a: Pixels, b: Pixels) -> Array:
+    """SSIM of 8-bit grey pictures shaped (..., height, width), whose leading axes broadcast."""
+    x, y = np.asarray(a, np.float32), np.asarray(b, np.float32)
+    mean_x, mean_y = _window_means(x), _window_means(y)
+    cross, squares = mean_x * mean_y, mean_x**2 + mean_y**2
+    unbiased = WINDOW**2 / (WINDOW**2 - 1)
+    covariance = unbiased * (_window_means(x * y) - cross)
+    variances = unbiased * (_window_means(x * x + y * y) - squares)
+    local = (2 * cross + C1) * (2 * covariance + C2) / ((squares + C1) * (variances + C2))
+    return local.mean(axis=(-2, -1))
+
+
+def similar_pairs(
+    thumbnails: Pixels,
+    threshold: float = DEFAULT_THRESHOLD,
+    new: NDArray[np.bool_] | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Iterator[tuple[int, int, float]]:
+    """Yield (i, j, SSIM), with i < j, for the pairs that reach the threshold and hold a new thumbnail.
+
+    Featureless thumbnails are never paired. Within a group of more than CROWD thumbnails, pairs that
+    earlier ones already connect are left out: `groups` gives the same result, without the millions of
+    pairs that a few thousand frames of one scene would make.
+    """
+    if not len(thumbnails):
+        return
+    usable = ~featureless(thumbnails)
+    is_new = np.ones(len(thumbnails), bool) if new is None else np.asarray(new, bool)
+    fresh, known = _tiles(usable & is_new), _tiles(usable & ~is_new)
+    steps = [(rows, columns) for n, rows in enumerate(fresh) for columns in fresh[n:]]
+    steps += product(fresh, known)
+    crowds = _Crowds(len(thumbnails))
+    for done, (rows, columns) in enumerate(steps, 1):
+        near = _near(thumbnails, rows, columns, threshold - MARGIN)
+        for row in np.flatnonzero(near.any(axis=1)):
+            one = int(rows[row])
+            others, scores = _matches(thumbnails, one, crowds.apart(one, columns[near[row]]), threshold)
+            crowds.join(one, others)
+            for other, score in zip(others.tolist(), scores.tolist(), strict=True):
+                yield min(one, other), max(one, other), score
+        if progress:
+            progress(done, len(steps))
+
+
+def groups(pairs: Iterable[tuple[int, int]]) -> list[list[int]]:
+    """The sets of ids that the pairs connect, each sorted, in the order of their smallest ids."""
+    members: dict[int, list[int]] = {}
+    for a, b in pairs:
+        small, large = sorted((members.setdefault(a, [a]), members.setdefault(b, [b])), key=len)
+        if small is not large:
+            large += small
+            members.update(dict.fromkeys(small, large))
+    return sorted(sorted(group) for key, group in members.items() if key == group[0])
+
+
+def featureless(thumbnails: Pixels) -> NDArray[np.bool_]:
+    """Which thumbnails hold so little detail that SSIM says nothing about them."""
+    variances = np.concatenate(
+        [_blocks(thumbnails[start : start + TILE]).var(axis=-1) for start in range(0, len(thumbnails), TILE)]
+    )
+    return (C2 / (variances + C2)).mean(axis=1) > FLAT
+
+
+def signatures(thumbnails: Pixels) -> Floats:
+    """A vector for each thumbnail, such that the dot product of two estimates their SSIM from above.
+
+    Over one block it is (covariance + C2 / 2) divided by the geometric mean of each (variance + C2 / 2).
+    SSIM divides by the arithmetic mean and also weighs brightness, both of which only lower it. What can
+    put the estimate below SSIM is that the blocks are a sample of its windows.
+    """
+    blocks = _blocks(thumbnails)
+    blocks -= blocks.mean(axis=-1, keepdims=True)
+    stabiliser = np.full((*blocks.shape[:2], 1), np.sqrt(C2 / 2 * (WINDOW**2 - 1)), np.float32)
+    vectors = np.concatenate([blocks, stabiliser], axis=-1)
+    vectors /= np.sqrt(np.einsum("nbi,nbi->nb", vectors, vectors) * blocks.shape[1])[..., None]
+    return vectors.reshape(len(thumbnails), -1)
+
+
+def _blocks(thumbnails: Pixels) -> Floats:
+    """Cut thumbnails into windows that do not overlap, shaped (thumbnails, blocks, pixels).
+
+    The rim is left out, as few of SSIM's windows reach it: else a thin frame would hide a copy.
+    """
+    across = SIZE // WINDOW - 1
+    rim = (SIZE - across * WINDOW) // 2
+    inner = thumbnails[:, rim : rim + across * WINDOW, rim : rim + across * WINDOW]
+    blocks = inner.reshape(-1, across, WINDOW, across, WINDOW).swapaxes(2, 3)
+    return blocks.reshape(-1, across**2, WINDOW**2).astype(np.float32)
+
+
+def _window_means(values: Floats) -> Array:
+    """Mean over each window that fits. Sums of 8-bit squares stay below 2**24, so float32 is exact."""
+    height, width = values.shape[-2:]
+    return (_band(height).T @ values @ _band(width)).astype(np.float64) / WINDOW**2
+
+
+def _band(length: int) -> Floats:
+    shape = length, length - WINDOW + 1
+    return np.tri(*shape, dtype=np.float32) - np.tri(*shape, -WINDOW, dtype=np.float32)
+
+
+def _tiles(chosen: NDArray[np.bool_]) -> list[Indices]:
+    indices = np.flatnonzero(chosen)
+    return [indices[start : start + TILE] for start in range(0, len(indices), TILE)]
+
+
+def _near(thumbnails: Pixels, rows: Indices, columns: Indices, floor: float) -> NDArray[np.bool_]:
+    left = signatures(thumbnails[rows])
+    if columns is rows:
+        return np.triu(left @ left.T >= floor, 1)
+    return left @ signatures(thumbnails[columns]).T >= floor
+
+
+def _matches(thumbnails: Pixels, one: int, others: Indices, threshold: float) -> tuple[Indices, Array]:
+    scores = np.empty(len(others))
+    for start in range(0, len(others), BATCH):
+        batch = slice(start, start + BATCH)
+        scores[batch] = ssim(thumbnails[one], thumbnails[others[batch]])
+    return others[scores >= threshold], scores[scores >= threshold]
+
+
+class _Crowds:
+    """The groups formed so far, as a label for each thumbnail."""
+
+    def __init__(self, count: int) -> None:
+        self.labels = np.arange(count)
+        self.members: dict[int, list[int]] = {}
+
+    def apart(self, one: int, others: Indices) -> Indices:
+        """Those of the others that are not yet in one crowd with the first."""
+        label = int(self.labels[one])
+        if len(self.members.get(label, ())) <= CROWD:
+            return others
+        return others[self.labels[others] != label]
+
+    def join(self, one: int, others: Indices) -> None:
+        labels = {int(self.labels[one]), *self.labels[others].tolist()}
+        *smaller, largest = sorted((self.members.pop(label, [label]) for label in labels), key=len)
+        moved = [member for group in smaller for member in group]
+        self.labels[moved] = largest[0]
+        largest += moved
+        self.members[largest[0]] = largest
