@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from acumark.catalogue import read, split_side
+
 Pair = tuple[str, str]
 
 
@@ -46,13 +48,17 @@ class Scheme:
     def all_pairs(self) -> tuple[Pair, ...]:
         """Every (left, right) pair."""
         by_suffix = [(name, f"{name[:-2]}_R") for name in self.names if name.endswith("_L")]
-        return tuple(dict.fromkeys([*(pair for pair in by_suffix if pair[1] in self.index), *self.pairs]))
+        pairs: dict[frozenset[str], Pair] = {}
+        for pair in (*by_suffix, *self.pairs):
+            if pair[1] in self.index:
+                pairs.setdefault(frozenset(pair), pair)
+        return tuple(pairs.values())
 
     @cached_property
     def mirror_order(self) -> tuple[int, ...] | None:
         """For each point, the one that it becomes in a mirror. None if a sided point lacks its partner."""
         partner = dict(self.all_pairs) | {right: left for left, right in self.all_pairs}
-        if any(name.endswith(("_L", "_R")) and name not in partner for name in self.names):
+        if any(name not in partner and _is_sided(name) for name in self.names):
             return None
         return tuple(self.index[partner.get(name, name)] for name in self.names)
 
@@ -61,3 +67,9 @@ class Scheme:
         if self.normalise is None:
             return None
         return self.index[self.normalise[0]], self.index[self.normalise[1]]
+
+
+def _is_sided(name: str) -> bool:
+    """Whether a mirror turns this point into another one, as it does `left_eye`, Jinjin and Sishencong."""
+    points = read(name).candidates
+    return bool(split_side(name)[1]) or any(point.sides in ("left", "right", "group") for point in points)
