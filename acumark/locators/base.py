@@ -1,0 +1,66 @@
+"""What every locator takes and gives."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from acumark.errors import Refusal
+from acumark.i18n import gettext as _
+from acumark.points import VISIBLE, Array, Pixels, blank
+
+WORKING_SIZE = 640
+"""The longest side to which callers shrink an image, or a target's box, before a locator sees it."""
+
+Progress = Callable[[int, int], None]
+
+
+@dataclass(frozen=True)
+class Example:
+    load: Callable[[], Pixels]
+    """Gives the RGB image. It is called only if the example is used."""
+    points: Array
+    """Rows of x, y and visibility in that image's pixels, with NaN for points that were not placed."""
+    group: str
+    """The subject, or any other unit that must not be on both sides of a hold-out."""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    points: Array
+    confidence: Array
+    """From 0 to 1 for each point. It ranks points by how far to trust them, and is no probability."""
+
+    @classmethod
+    def within(cls, image: Pixels, xy: Array, confidence: Array) -> Self:
+        """Propose the places that lie in the image, and leave the other points absent."""
+        inside = ((xy >= 0) & (xy <= image.shape[1::-1])).all(axis=1)
+        points = blank(len(xy))
+        points[inside, :2], points[inside, 2] = xy[inside], VISIBLE
+        return cls(points, np.where(inside, np.clip(confidence, 0, 1), 0).astype(float))
+
+
+class Locator(Protocol):
+    def predict(self, image: Pixels) -> Proposal | None:
+        """Locate the points in an RGB image, or decline it. Safe to call from several threads."""
+
+    def to_bytes(self) -> bytes: ...
+
+
+def pack(**arrays: Any) -> bytes:
+    file = io.BytesIO()
+    np.savez_compressed(file, **arrays)
+    return file.getvalue()
+
+
+def unpack(data: bytes, *names: str) -> list[NDArray[Any]]:
+    try:
+        with np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False) as arrays:
+            return [arrays[name] for name in names]
+    except (EOFError, KeyError, OSError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+        raise Refusal(_("The stored locator cannot be read. Train it again.")) from error
