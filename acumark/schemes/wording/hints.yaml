@@ -29,6 +29,9 @@ LI10:
 LI11:
   en: At the outer end of the elbow crease, midway between LU5 and the lateral epicondyle.
   zh: 屈肘时肘横纹的外端，尺泽到肱骨外上髁的一半处。
+LI19:
+  en: On the upper lip, straight below the outer edge of the nostril and level with GV26.
+  zh: 上唇部，鼻孔外缘正下方，与水沟同高。
 LI20:
   en: In the smile line, level with the middle of the nostril wing's outer edge.
   zh: 鼻唇沟里，与鼻翼外缘的中点同高。
@@ -47,6 +50,12 @@ ST4:
 ST6:
   en: One finger's breadth forward and up from the angle of the jaw, where the muscle bulges on clenching.
   zh: 下颌角向前上约一横指，咬牙时肌肉鼓起的地方。
+ST7:
+  en: In front of the ear, in the dip under the middle of the cheekbone's arch, with the mouth closed.
+  zh: 耳前，闭口时颧弓下缘中间的凹陷里。
+ST8:
+  en: 0.5 cun above the corner of the front hairline, 4.5 cun from the midline.
+  zh: 从额角发际向上量0.5寸，离头部正中线4.5寸。
 HT7:
   en: On the palm-side wrist crease, just to the thumb side of the tendon that runs to the pisiform bone.
   zh: 掌侧腕横纹的小指一端，紧靠尺侧腕屈肌腱的桡侧。
@@ -206,6 +215,9 @@ GV13:
 GV14:
   en: On the midline, just below the C7 spinous process, the most prominent one when the head is bowed.
   zh: 背部正中，第7颈椎棘突下方的凹陷里，即低头时颈后最突出的骨头之下。
+GV24:
+  en: On the midline, 0.5 cun inside the front hairline.
+  zh: 头部正中，从前发际向上量0.5寸。
 GV25:
   en: At the centre of the tip of the nose.
   zh: 鼻尖的正中。

@@ -1,0 +1,62 @@
+# Down the spine, up the subject's left side, across the shoulders, down the right side.
+name: back
+picture: back
+normalise: [GV14, GV3]
+points:
+  - {name: GV14, reference: [0.500, 0.147]}
+  - {name: GV13, reference: [0.500, 0.180]}
+  - {name: GV12, reference: [0.500, 0.248]}
+  - {name: GV11, reference: [0.500, 0.319]}
+  - {name: GV9, reference: [0.500, 0.393]}
+  - {name: GV8, reference: [0.500, 0.469]}
+  - {name: GV6, reference: [0.500, 0.548]}
+  - {name: GV4, reference: [0.500, 0.692]}
+  - {name: GV3, reference: [0.500, 0.789]}
+  - {name: BL25_L, reference: [0.428, 0.789]}
+  - {name: BL52_L, reference: [0.357, 0.692]}
+  - {name: BL23_L, reference: [0.428, 0.692]}
+  - {name: BL22_L, reference: [0.428, 0.644]}
+  - {name: BL21_L, reference: [0.428, 0.589]}
+  - {name: BL20_L, reference: [0.428, 0.548]}
+  - {name: BL19_L, reference: [0.428, 0.508]}
+  - {name: BL18_L, reference: [0.428, 0.469]}
+  - {name: BL17_L, reference: [0.428, 0.393]}
+  - {name: BL15_L, reference: [0.428, 0.319]}
+  - {name: BL14_L, reference: [0.428, 0.283]}
+  - {name: BL13_L, reference: [0.428, 0.248]}
+  - {name: BL12_L, reference: [0.428, 0.214]}
+  - {name: BL11_L, reference: [0.428, 0.180]}
+  - {name: SI15_L, reference: [0.404, 0.147]}
+  - {name: SI14_L, reference: [0.357, 0.180]}
+  - {name: SI13_L, reference: [0.333, 0.223]}
+  - {name: SI12_L, reference: [0.252, 0.218]}
+  - {name: SI10_L, reference: [0.183, 0.247]}
+  - {name: SI9_L, reference: [0.185, 0.350]}
+  - {name: SI11_L, reference: [0.272, 0.292]}
+  - {name: BL43_L, reference: [0.357, 0.283]}
+  - {name: BL43_R, reference: [0.643, 0.283]}
+  - {name: SI11_R, reference: [0.728, 0.292]}
+  - {name: SI9_R, reference: [0.815, 0.350]}
+  - {name: SI10_R, reference: [0.817, 0.247]}
+  - {name: SI12_R, reference: [0.748, 0.218]}
+  - {name: SI13_R, reference: [0.667, 0.223]}
+  - {name: SI14_R, reference: [0.643, 0.180]}
+  - {name: SI15_R, reference: [0.596, 0.147]}
+  - {name: BL11_R, reference: [0.572, 0.180]}
+  - {name: BL12_R, reference: [0.572, 0.214]}
+  - {name: BL13_R, reference: [0.572, 0.248]}
+  - {name: BL14_R, reference: [0.572, 0.283]}
+  - {name: BL15_R, reference: [0.572, 0.319]}
+  - {name: BL17_R, reference: [0.572, 0.393]}
+  - {name: BL18_R, reference: [0.572, 0.469]}
+  - {name: BL19_R, reference: [0.572, 0.508]}
+  - {name: BL20_R, reference: [0.572, 0.548]}
+  - {name: BL21_R, reference: [0.572, 0.589]}
+  - {name: BL22_R, reference: [0.572, 0.644]}
+  - {name: BL23_R, reference: [0.572, 0.692]}
+  - {name: BL52_R, reference: [0.643, 0.692]}
+  - {name: BL25_R, reference: [0.572, 0.789]}
+lines:
+  - [GV14, GV13, GV12, GV11, GV9, GV8, GV6, GV4, GV3]
+  - [BL11_L, BL12_L, BL13_L, BL14_L, BL15_L, BL17_L, BL18_L, BL19_L, BL20_L, BL21_L, BL22_L, BL23_L, BL25_L]
+  - [BL11_R, BL12_R, BL13_R, BL14_R, BL15_R, BL17_R, BL18_R, BL19_R, BL20_R, BL21_R, BL22_R, BL23_R, BL25_R]
