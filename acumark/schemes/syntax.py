@@ -113,12 +113,14 @@ def _compose(text: str) -> yaml.Node | None:
         depth = 0
         for count, event in enumerate(yaml.parse(text, _LOADER)):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            _check_extent(depth, count, event.start_mark.line + 1)
+            _check_extent(depth, count, event.start_mark.line + 1 if event.start_mark else None)
         return yaml.compose(text, _LOADER)
     except (yaml.YAMLError, UnicodeError) as error:
         mark = getattr(error, "problem_mark", None)
         parts = (getattr(error, part, None) for part in ("context", "problem", "reason"))
         message = _("This is not valid YAML ({cause}).").format(cause=", ".join(filter(None, parts)))
+        if re.search("[\xa0\u3000]|^[ -]*[a-z_]+：", text, re.MULTILINE):
+            message += " " + _("The file holds no-break spaces or full-width punctuation: retype them plain.")
         raise Malformed(message, mark.line + 1 if mark else None) from error
 
 
@@ -126,7 +128,7 @@ def _unquoted(node: yaml.Node) -> str | None:
     return node.value if isinstance(node, yaml.ScalarNode) and not node.style else None
 
 
-def _check_extent(depth: int, count: int, line: int) -> None:
+def _check_extent(depth: int, count: int, line: int | None) -> None:
     if depth > MAX_DEPTH:
         raise _too_deep(line)
     if count > MAX_VALUES:

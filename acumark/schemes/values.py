@@ -24,7 +24,7 @@ class Invalid(Refusal):
 
 def shown(value: object) -> str:
     """A user's value, made short and safe for a message."""
-    text = _UNSTORABLE.sub("?", str(value))
+    text = _UNSTORABLE.sub("?", str(value)).replace("\n", " ")
     return text if len(text) <= 60 else f"{text[:60]}…"
 
 
