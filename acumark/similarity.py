@@ -22,8 +22,6 @@ CROWD = 100
 WINDOW = 7
 C1, C2 = (0.01 * 255) ** 2, (0.03 * 255) ** 2
 
-MARGIN = 0.06
-"""How far the estimate may fall below SSIM before a pair is lost. benchmarks/similarity.py measures it."""
 FLAT = 0.95
 """Two unrelated pictures that are each this like a blank one already score 0.9 against each other."""
 TILE = 2048
@@ -65,8 +63,6 @@ def similar_pairs(
     earlier ones already connect are left out: `groups` gives the same result, without the millions of
     pairs that a few thousand frames of one scene would make.
     """
-    if not len(thumbnails):
-        return
     usable = ~featureless(thumbnails)
     is_new = np.ones(len(thumbnails), bool) if new is None else np.asarray(new, bool)
     fresh, known = _tiles(usable & is_new), _tiles(usable & ~is_new)
@@ -74,7 +70,7 @@ def similar_pairs(
     steps += product(fresh, known)
     crowds = _Crowds(len(thumbnails))
     for done, (rows, columns) in enumerate(steps, 1):
-        near = _near(thumbnails, rows, columns, threshold - MARGIN)
+        near = _near(thumbnails, rows, columns, threshold - margin(threshold))
         for row in np.flatnonzero(near.any(axis=1)):
             one = int(rows[row])
             others, scores = _matches(thumbnails, one, crowds.apart(one, columns[near[row]]), threshold)
@@ -98,10 +94,16 @@ def groups(pairs: Iterable[tuple[int, int]]) -> list[list[int]]:
 
 def featureless(thumbnails: Pixels) -> NDArray[np.bool_]:
     """Which thumbnails hold so little detail that SSIM says nothing about them."""
-    variances = np.concatenate(
-        [_blocks(thumbnails[start : start + TILE]).var(axis=-1) for start in range(0, len(thumbnails), TILE)]
-    )
-    return (C2 / (variances + C2)).mean(axis=1) > FLAT
+    flat = np.empty(len(thumbnails), bool)
+    for start in range(0, len(thumbnails), TILE):
+        variances = _blocks(thumbnails[start : start + TILE]).var(axis=-1)
+        flat[start : start + TILE] = (C2 / (variances + C2)).mean(axis=1) > FLAT
+    return flat
+
+
+def margin(threshold: float) -> float:
+    """How far the estimate may fall short before a pair is lost. It is looser for less similar pairs."""
+    return 0.04 + 0.2 * (1 - threshold)
 
 
 def signatures(thumbnails: Pixels) -> Floats:

@@ -10,8 +10,8 @@ from acumark.locators.descriptors import Floats, Picture, Places, Pose
 
 CONTEXT = 1.35
 """The window's side, over the extent of the points."""
-SMALLEST_WINDOW = 0.35
-"""As a share of the image's diagonal: a few close points need their surroundings to be recognised."""
+LONE_WINDOW = 0.55
+"""The side for a single point, as a share of the image's diagonal: few points need more surroundings."""
 INERTIA = 0.01**2
 """The pull of a guess at size and rotation. It decides only where the points cannot, as with a single one."""
 CLEARLY_WORSE = 0.04
@@ -24,22 +24,28 @@ class Aligned:
     pose: Pose
     shape: Places
     """The points within the window, with NaN for those not placed."""
-    group: str
+
+    def completed(self, mean: Places) -> Places:
+        return np.where(np.isnan(self.shape), mean, self.shape)
 
 
 def align(examples: Sequence[Example], mirror_order: Sequence[int] | None) -> tuple[Places, list[Aligned]]:
-    """The mean shape and the examples aligned to it, by Procrustes analysis that also finds each side."""
+    """The mean shape and the examples aligned to it, by Procrustes analysis that also finds each side.
+
+    An example that shares no point with the rest is left out, and the mean is NaN at points never seen.
+    """
     pictures = [Picture(example.load()) for example in examples]
     shapes = [example.points[:, 0] + 1j * example.points[:, 1] for example in examples]
-    first = int(np.argmax([np.isfinite(shape).sum() for shape in shapes]))
+    present = np.isfinite(shapes)
+    first = int(np.argmax(present @ present.mean(axis=0)))
     pose = _frame(shapes[first], abs(pictures[first].size))
     mean, look = pose.to_window(shapes[first]), _look(pictures[first], pose)
     usual = pose.side / abs(pictures[first].size)
     for _ in range(3):
         aligned = []
-        for example, picture, shape in zip(examples, pictures, shapes, strict=True):
+        for picture, shape in zip(pictures, shapes, strict=True):
             if (np.isfinite(shape) & np.isfinite(mean)).any():
-                sides = _sides(picture, shape, example.group, mean, usual * abs(picture.size), mirror_order)
+                sides = _sides(picture, shape, mean, usual * abs(picture.size), mirror_order)
                 aligned.append(_likelier(sides, mean, look))
         mean = np.ma.masked_invalid([one.shape for one in aligned]).mean(axis=0).filled(np.nan)
         look = np.mean([_look(one.picture, one.pose) for one in aligned], axis=0)
@@ -59,13 +65,12 @@ def _frame(shape: Places, diagonal: float) -> Pose:
     placed = shape[np.isfinite(shape)]
     centre = complex(placed.real.min() + placed.real.max(), placed.imag.min() + placed.imag.max()) / 2
     extent = max(np.ptp(placed.real), np.ptp(placed.imag))
-    return Pose(centre, max(CONTEXT * extent, SMALLEST_WINDOW * diagonal))
+    return Pose(centre, max(CONTEXT * extent, LONE_WINDOW * diagonal / len(placed) ** 0.5))
 
 
 def _sides(
     picture: Picture,
     shape: Places,
-    group: str,
     mean: Places,
     side: complex,
     mirror_order: Sequence[int] | None,
@@ -79,7 +84,7 @@ def _sides(
         for places, guess in options
         if np.isfinite(places + mean).any()
     ]
-    return [Aligned(picture, pose, pose.to_window(places), group) for places, pose in poses]
+    return [Aligned(picture, pose, pose.to_window(places)) for places, pose in poses]
 
 
 def _likelier(sides: list[Aligned], mean: Places, look: Floats) -> Aligned:

@@ -17,14 +17,14 @@ Floats = NDArray[np.float32]
 
 CELL_PX = 4
 """Images are resampled so that a histogram's cell is this wide."""
-DIRECTIONS = 8
-CHANNELS = DIRECTIONS + 4
+AXES, HEADINGS = 6, 4
+CHANNELS = AXES + 2 * HEADINGS
 NOISE = 12.0
 """The strength of gradient below which contrast is no longer stretched."""
 
 _GRID = (np.arange(4) - 1.5)[None] + 1j * (np.arange(4) - 1.5)[:, None]
-_ANGLES = np.arange(DIRECTIONS) * 2 * np.pi / DIRECTIONS
-_COMPASS = np.array([np.cos(_ANGLES), np.sin(_ANGLES)], np.float32)
+_AXES = np.exp(1j * np.pi * np.arange(AXES) / AXES)
+_HEADINGS = np.exp(2j * np.pi * np.arange(HEADINGS) / HEADINGS)
 _GREY_AND_WARMTH = np.array([[0.3, 0.59, 0.11], [1, -0.5, -0.5]], np.float32)
 
 
@@ -96,20 +96,24 @@ class Picture:
 
 
 def _histograms(view: Any) -> Floats:
-    """Eight directions of brightness, as in SIFT, and four of warmth, which tells skin from most cloth."""
+    """Bins for an edge's axis, whichever side is lighter, and for where it grows lighter and warmer.
+
+    The first hold as skin and background change; the others tell one side of a finger from the other.
+    """
     planes = cv2.transform(view.astype(np.float32), _GREY_AND_WARMTH)
-    dx, dy = (cv2.Sobel(planes, cv2.CV_32F, *order, ksize=1) for order in ((1, 0), (0, 1)))
-    strength = np.sqrt(dx * dx + dy * dy) + 1e-3
-    slopes = np.stack([dx / strength, dy / strength], axis=-1).reshape(-1, 4)
-    votes = np.maximum(slopes @ _BINS, 0)
-    votes *= votes
-    votes *= votes
-    around = cv2.blur(strength[..., 0] + strength[..., 1], (4 * CELL_PX + 1,) * 2) + NOISE
-    votes *= (strength / around[..., None]).reshape(-1, 2) @ _OWNER
-    pooled = cv2.GaussianBlur(votes.reshape(*view.shape[:2], -1), (7, 7), 0.45 * CELL_PX)
+    slopes = np.empty(planes.shape, np.complex64)
+    slopes.real, slopes.imag = (cv2.Sobel(planes, cv2.CV_32F, x, 1 - x, ksize=1) for x in (1, 0))
+    strength = np.abs(slopes) + 1e-3
+    contrast = cv2.blur(strength[..., 0] + strength[..., 1], (4 * CELL_PX + 1,) * 2) + NOISE
+    # Planes first and pixels last, as NumPy is slow along short axes.
+    directions = (slopes / strength).view(np.float32).reshape(-1, 2, 2).transpose(1, 2, 0).copy()
+    weights = (strength / contrast[..., None]).reshape(-1, 1, 2).T.copy()
+    axes = np.square(np.square(np.square(_compass(_AXES) @ directions))) * weights
+    headings = np.square(np.maximum(_compass(_HEADINGS) @ directions, 0)) * weights
+    votes = np.concatenate([axes[0] + axes[1], *headings]).reshape(CHANNELS, *view.shape[:2])
+    pooled = cv2.merge([cv2.GaussianBlur(plane, (7, 7), 0.45 * CELL_PX) for plane in votes])
     return np.sqrt(pooled, dtype=np.float32)
 
 
-_BINS = np.zeros((4, CHANNELS), np.float32)
-_BINS[:2, :8], _BINS[2:, 8:] = _COMPASS, _COMPASS[:, ::2]
-_OWNER = np.array([[1] * 8 + [0] * 4, [0] * 8 + [1] * 4], np.float32)
+def _compass(directions: Places) -> Floats:
+    return np.column_stack([directions.real, directions.imag]).astype(np.float32)

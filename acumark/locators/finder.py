@@ -1,8 +1,9 @@
 """Finds a body part at any place, size and rotation, by sliding templates of dense SIFT over the image."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from itertools import cycle, islice
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -10,17 +11,30 @@ from numpy.random import Generator
 
 from acumark.locators.alignment import Aligned
 from acumark.locators.descriptors import CHANNELS, Floats, Picture, Pose
+from acumark.locators.ridge import solve_ridge
 from acumark.points import Array
 
 CELLS = 11
 """Across a template."""
 TURNS = np.exp(2j * np.pi * np.arange(24) / 24)
 SIZE_STEP = 1.15
-SIZE_REACH = 1.6
-"""How much smaller or larger than in any example the part may be."""
+SIZE_REACH = 2
+"""How many times smaller or larger than in the examples the part may be."""
+SIZE_LIMITS = (0.1, 2.5)
+"""As shares of the image's diagonal. The lower one bounds the time of a search."""
 MOST_EXAMPLES = 48
-BACKGROUND_WINDOWS = 4000
-SHRINKAGE = 1.0
+BACKGROUND_BLOCKS, BLOCK = 100, 6
+SHRINKAGE = 2
+SYMMETRIC = 0.2
+"""A part whose mirror image scores within this of itself does not show its side."""
+APART = 0.17
+"""How far two poses must differ, as a share of the window, to be worth trying both."""
+
+
+class Match(NamedTuple):
+    score: float
+    """Near 1 for a typical example, and near 0 for a window taken at random."""
+    pose: Pose
 
 
 @dataclass(frozen=True)
@@ -33,54 +47,66 @@ class Finder:
 
     @classmethod
     def fit(cls, examples: Sequence[Aligned], mirror: bool, rng: Generator) -> Self:
-        """Linear discriminants between the part, at each rotation, and any other window of the images."""
-        seen = [abs(one.pose.side) / abs(one.picture.size) for one in examples]
-        low, high = np.clip(np.log(np.quantile(seen, [0.05, 0.95]) * [1 / SIZE_REACH, SIZE_REACH]), -2.3, 1)
-        sizes = np.exp(np.arange(low, high + 0.01, np.log(SIZE_STEP)))
         chosen = [examples[index] for index in rng.permutation(len(examples))[:MOST_EXAMPLES]]
-        background = _background(chosen, rng)
-        usual = background.mean(axis=0)
-        background -= usual
-        covariance = background.T @ background / len(background)
-        covariance += np.eye(len(usual), dtype=np.float32) * (SHRINKAGE * covariance.diagonal().mean() + 1e-6)
-        parts = (
-            np.array([_mean_view(chosen, turn, mirrored) for mirrored in range(1 + mirror) for turn in TURNS])
-            - usual
-        )
-        templates = np.linalg.solve(covariance, parts.T).T
-        templates /= (templates * parts).sum(axis=1, keepdims=True) + 1e-6
-        templates = templates.reshape(-1, len(TURNS), len(usual))
-        return cls(templates, templates @ usual, sizes)
+        parts = np.array([[_mean_view(chosen, turn, side) for turn in TURNS] for side in range(1 + mirror)])
+        templates, offsets = _discriminants(parts, _background(chosen, rng))
+        finder = cls(templates, offsets, _sizes(examples))
+        # A face in a mirror is still a face. If its labels never came mirrored, a mirrored match would
+        # only swap left and right at random.
+        one_sided = np.mean([one.pose.mirrored for one in examples]) < 0.1
+        if mirror and one_sided and finder._asymmetry(chosen[:6]) < SYMMETRIC:
+            return cls(templates[:1], offsets[:1], finder.sizes)
+        return finder
 
-    def find(self, picture: Picture, count: int) -> list[tuple[float, Pose]]:
-        """The best distinct poses for each side."""
-        found: list[list[tuple[float, Pose]]] = [[] for _ in self.templates]
+    def find(self, picture: Picture, count: int) -> list[Match]:
+        """The best few distinct matches for each side, the unmirrored first."""
+        found: list[list[Match]] = [[] for _ in self.templates]
         for size in self.sizes * abs(picture.size):
             cell = size / CELLS
-            columns, rows = (
-                int(length / cell * 0.8) + 1 for length in (picture.size.real, picture.size.imag)
-            )
+            columns, rows = int(picture.size.real / cell) + 1, int(picture.size.imag / cell) + 1
             windows = _windows(picture, Pose(picture.size / 2, size), columns, rows)
             scores = self.templates.reshape(self.offsets.size, -1) @ windows.T - self.offsets.reshape(-1, 1)
             for index, best in enumerate(scores.argmax(axis=1)):
-                mirrored, turn = divmod(index, len(TURNS))
+                side, turn = divmod(index, len(TURNS))
                 shift = complex(best % columns - (columns - 1) / 2, best // columns - (rows - 1) / 2)
-                pose = Pose(picture.size / 2 + shift * cell, size * TURNS[turn], bool(mirrored))
-                found[mirrored].append((float(scores[index, best]), pose))
-        return [one for side in found for one in _distinct(side, count)]
+                pose = Pose(picture.size / 2 + shift * cell, size * TURNS[turn], mirrored=bool(side))
+                found[side].append(Match(float(scores[index, best]), pose))
+        return [match for matches in found for match in _distinct(matches, count)]
+
+    def _asymmetry(self, examples: Sequence[Aligned]) -> float:
+        matches = [self.find(one.picture, 1) for one in examples]
+        return float(np.mean([abs(direct.score - mirrored.score) for direct, mirrored in matches]))
 
 
-def _distinct(found: list[tuple[float, Pose]], count: int) -> list[tuple[float, Pose]]:
-    kept: list[tuple[float, Pose]] = []
-    for score, pose in sorted(found, key=lambda one: -one[0]):
-        if all(
-            abs(other.to_window(pose.centre)) + abs(pose.side / other.side - 1) / 2 > 0.17
-            for _, other in kept
-        ):
-            kept.append((score, pose))
+def _sizes(examples: Sequence[Aligned]) -> Array:
+    small, large = np.quantile([abs(one.pose.side / one.picture.size) for one in examples], [0.1, 0.9])
+    low, high = np.log(np.clip([small / SIZE_REACH, large * SIZE_REACH], *SIZE_LIMITS))
+    return np.exp(np.arange(low, high + 0.01, np.log(SIZE_STEP)))
+
+
+def _discriminants(parts: Floats, background: Floats) -> tuple[Floats, Floats]:
+    """Fisher's linear discriminant between each view of the part and windows taken at random."""
+    usual = background.mean(axis=0)
+    centred = background - usual
+    differences = (parts - usual).reshape(-1, len(usual))
+    templates = solve_ridge(centred.T @ centred / len(centred), differences.T, SHRINKAGE).T
+    templates /= (templates * differences).sum(axis=1, keepdims=True) + 1e-6
+    templates = templates.reshape(parts.shape)
+    return templates, templates @ usual
+
+
+def _distinct(matches: list[Match], count: int) -> list[Match]:
+    kept: list[Match] = []
+    for match in sorted(matches, key=lambda one: -one.score):
+        if all(_distance(match.pose, other.pose) > APART for other in kept):
+            kept.append(match)
         if len(kept) == count:
             break
     return kept
+
+
+def _distance(a: Pose, b: Pose) -> float:
+    return abs(b.to_window(a.centre)) + abs(a.side / b.side - 1) / 2
 
 
 def _windows(picture: Picture, pose: Pose, columns: int, rows: int) -> Floats:
@@ -89,21 +115,22 @@ def _windows(picture: Picture, pose: Pose, columns: int, rows: int) -> Floats:
     return sliding_window_view(grid, (CELLS, CELLS, CHANNELS)).reshape(columns * rows, -1)
 
 
-def _mean_view(examples: Sequence[Aligned], turn: complex, mirrored: int) -> Floats:
-    """How the part looks in an upright window when it is turned, and perhaps mirrored."""
+def _mean_view(examples: Sequence[Aligned], turn: complex, side: int) -> Floats:
+    """How the part looks in an upright window when it is turned and, for side 1, mirrored."""
     views = []
     for one in examples:
-        pose = one.pose.moved(0, turn if mirrored else 1 / turn)
-        views.append(_windows(one.picture, Pose(pose.centre, pose.side, pose.mirrored != mirrored), 1, 1)[0])
+        pose = one.pose.moved(0, turn if side else 1 / turn)
+        views.append(_windows(one.picture, replace(pose, mirrored=pose.mirrored != side), 1, 1)[0])
     return np.mean(views, axis=0)
 
 
 def _background(examples: Sequence[Aligned], rng: Generator) -> Floats:
     blocks = []
-    for number in range(BACKGROUND_WINDOWS // 36):
-        one = examples[number % len(examples)]
-        pose = one.pose.moved(
-            complex(*rng.normal(0, 0.2, 2)), np.exp(complex(rng.normal(0, 0.3), rng.uniform(0, 7)))
+    for one in islice(cycle(examples), BACKGROUND_BLOCKS):
+        shift, factor = (
+            complex(*rng.normal(0, 0.2, 2)),
+            np.exp(rng.normal(0, 0.3) + 2j * np.pi * rng.random()),
         )
-        blocks.append(_windows(one.picture, Pose(pose.centre, pose.side, bool(rng.integers(2))), 6, 6))
+        pose = replace(one.pose.moved(shift, factor), mirrored=bool(rng.integers(2)))
+        blocks.append(_windows(one.picture, pose, BLOCK, BLOCK))
     return np.concatenate(blocks)

@@ -6,14 +6,15 @@ move each point by its own descriptor. Each learns from the examples' points, pu
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import cycle, islice
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
 from acumark.locators.alignment import Aligned, fit_pose
 from acumark.locators.descriptors import Floats, Picture, Places, Pose
+from acumark.locators.ridge import fit_ridge
 
 
 class Stage(NamedTuple):
@@ -24,10 +25,17 @@ class Stage(NamedTuple):
     whole: bool
 
 
-STAGES = (Stage(10, 0.045, True), Stage(16, 0.028, True), Stage(24, 0.016, True), Stage(36, 0.009, False))
+STAGES = (
+    Stage(10, 0.05, whole=True),
+    Stage(16, 0.028, whole=True),
+    Stage(24, 0.016, whole=True),
+    Stage(28, 0.014, whole=False),
+    Stage(56, 0.006, whole=False),
+)
 MOST_ANCHORS = 12
-VIEWS, SHAPES_PER_VIEW = 240, 12
-RIDGE = 0.3
+VIEWS_PER_BATCH, SHAPES_PER_VIEW = 40, 12
+MOST_BATCHES = 6
+SHRINKAGE = 2
 
 
 @dataclass(frozen=True)
@@ -36,67 +44,68 @@ class Refiner:
     weights: Sequence[Floats]
     """For each stage, shaped (regressions, descriptor values + 1, offsets)."""
 
-    def step(self, number: int, picture: Picture, pose: Pose, places: Places) -> tuple[Pose, Places]:
-        pose = fit_pose(self.mean, places, pose)
-        shape = pose.to_window(places)
-        offsets = (
-            _inputs(STAGES[number], picture, pose, shape[None], anchors(self.mean)) @ self.weights[number]
-        )
-        return pose, pose.to_image(shape + offsets.ravel().view(np.complex64))
+    def refine(self, picture: Picture, pose: Pose) -> tuple[Pose, Places]:
+        """From a rough pose to a better one, and the points within its window."""
+        shape, chosen = self.mean, anchors(self.mean)
+        for stage, weights in zip(STAGES, self.weights, strict=True):
+            offsets = _inputs(stage, picture, pose, shape[None], chosen) @ weights
+            places = pose.to_image(shape + offsets.ravel().view(np.complex64))
+            pose = fit_pose(self.mean, places, pose)
+            shape = pose.to_window(places)
+        return pose, shape
 
 
 def fit_stage(stage: Stage, mean: Places, examples: Sequence[Aligned], rng: Generator) -> Floats:
-    chosen = anchors(mean)
-    inputs, offsets = [], []
-    for picture, pose, starts, truth in _trials(stage, mean, examples, rng):
-        inputs.append(_inputs(stage, picture, pose, starts, chosen))
-        offsets.append((truth - starts).astype(np.complex64))
-    x, y = np.concatenate(inputs, axis=1), np.concatenate(offsets).view(np.float32)
-    y = y[None] if stage.whole else y.reshape(len(y), -1, 2).swapaxes(0, 1)
-    return np.array([_ridge(*pair) for pair in zip(x, y, strict=True)])
+    return fit_ridge(_batches(stage, mean, examples, rng), SHRINKAGE)
 
 
-def anchors(mean: Places) -> NDArray[np.intp]:
+def anchors(mean: Places) -> list[int]:
     """Points spread over the shape: each is the farthest from those before it."""
     chosen = [int(np.abs(mean).argmin())]
     while len(chosen) < min(MOST_ANCHORS, len(mean)):
         chosen.append(int(np.abs(mean[:, None] - mean[chosen]).min(axis=1).argmax()))
-    return np.array(chosen)
+    return chosen
 
 
-def _inputs(stage: Stage, picture: Picture, pose: Pose, shapes: Places, chosen: NDArray[np.intp]) -> Floats:
+def _inputs(stage: Stage, picture: Picture, pose: Pose, shapes: Places, chosen: list[int]) -> Floats:
+    """Descriptors and a constant 1, shaped (regressions, shapes, values)."""
     if stage.whole:
         values = picture.describe(pose, stage.cells, shapes[:, chosen]).reshape(1, len(shapes), -1)
     else:
         values = picture.describe(pose, stage.cells, shapes).swapaxes(0, 1)
-    return np.pad(values, ((0, 0), (0, 0), (0, 1)), constant_values=1)
+    return np.concatenate([values, np.ones((*values.shape[:2], 1), np.float32)], axis=-1)
 
 
-def _trials(
+def _batches(
     stage: Stage, mean: Places, examples: Sequence[Aligned], rng: Generator
-) -> Iterator[tuple[Picture, Pose, Places, Places]]:
-    def noise(*shape: int) -> Places:
-        return rng.normal(0, stage.error, (*shape, 2)).view(np.complex128)[..., 0]
+) -> Iterator[tuple[Floats, Floats]]:
+    """Inputs, and the offsets that lead home from there, over slightly turned and scaled views."""
+    shapes, chosen = np.array([one.completed(mean) for one in examples]), anchors(mean)
+    queue = cycle(zip(examples, shapes, strict=True))
+    for _ in range(min(MOST_BATCHES, 2 + len(examples) // 6)):
+        inputs, offsets = [], []
+        for one, shape in islice(queue, VIEWS_PER_BATCH):
+            pose = one.pose.moved(0, np.exp(complex(*rng.normal(0, 0.06 + stage.error, 2))))
+            truth = pose.to_window(one.pose.to_image(shape))
+            starts = _wrong_shapes(stage, truth, shapes, rng)
+            values = _inputs(stage, one.picture, pose, starts, chosen)
+            if not stage.whole:
+                values[np.isnan(one.shape)] = 0
+            inputs.append(values)
+            offsets.append((truth - starts).astype(np.complex64))
+        x, y = np.concatenate(inputs, axis=1), np.concatenate(offsets).view(np.float32)
+        yield x, y.reshape(len(y), len(x), -1).swapaxes(0, 1)
 
-    shapes = np.array([np.where(np.isfinite(one.shape), one.shape, mean) for one in examples])
-    for number in range(VIEWS):
-        one, shape = examples[number % len(examples)], shapes[number % len(examples)]
-        pose = one.pose.moved(0, np.exp(complex(*rng.normal(0, 0.06 + stage.error, 2))))
-        truth = pose.to_window(one.pose.to_image(shape))
-        count = SHAPES_PER_VIEW
-        others = shapes[rng.integers(len(shapes), size=count)]
-        towards = (others - truth) * min(1, stage.error / 0.045) * rng.uniform(0, 1.2, (count, 1))
-        knots = rng.uniform(-0.5, 0.5, (8, 2)).view(np.complex128)
-        bends = noise(count, 8) @ np.exp(-((np.abs(truth - knots) / 0.25) ** 2))
-        starts = truth + towards + 0.7 * noise(count, 1) + 1.2 * noise(count, 1) * truth + 0.5 * bends
-        yield one.picture, pose, starts + noise(count, len(mean)) * (0.15 if stage.whole else 0.6), truth
 
+def _wrong_shapes(stage: Stage, truth: Places, shapes: Places, rng: Generator) -> Places:
+    """The true shape, drawn towards other examples, then shifted, turned, bent and shaken."""
 
-def _ridge(x: Floats, y: Floats) -> Floats:
-    usual = x.mean(axis=0)
-    centred = x - usual
-    gram = centred.T @ centred
-    gram[np.diag_indices_from(gram)] += RIDGE * gram.diagonal().mean() + 1e-3
-    weights = np.linalg.solve(gram, centred.T @ y)
-    weights[-1] = y.mean(axis=0) - usual @ weights
-    return weights
+    def noise(count: int) -> Places:
+        return rng.normal(0, stage.error, (SHAPES_PER_VIEW, 2 * count)).view(np.complex128)
+
+    others = shapes[rng.integers(len(shapes), size=SHAPES_PER_VIEW)]
+    pull = rng.uniform(0, 1.2, (SHAPES_PER_VIEW, 1)) * stage.error / STAGES[0].error
+    knots = rng.uniform(-0.5, 0.5, (8, 2)).view(np.complex128)
+    bend = noise(len(knots)) @ np.exp(-((np.abs(truth - knots) / 0.25) ** 2))
+    shake = noise(len(truth)) * (0.15 if stage.whole else 0.6)
+    return truth + pull * (others - truth) + 0.7 * noise(1) + 1.2 * noise(1) * truth + 0.5 * bend + shake

@@ -1,22 +1,39 @@
-"""The default locator. It needs no downloaded weights, and learns any body part from one image upwards."""
+"""The default locator, which learns any body part from one image upwards and needs no downloaded weights.
+
+Templates find a few likely poses, the refiner fits the points at each, and the fit that looks most like the
+examples wins. If none looks enough like them, the image is declined.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from acumark.locators.alignment import align, fit_pose
+from acumark.locators.alignment import Aligned, align
 from acumark.locators.base import Example, Progress, Proposal, pack, unpack
 from acumark.locators.descriptors import CHANNELS, Floats, Picture, Places, Pose
-from acumark.locators.finder import Finder
-from acumark.locators.refiner import STAGES, Refiner, anchors, fit_stage
-from acumark.points import Pixels
+from acumark.locators.finder import Finder, Match
+from acumark.locators.refiner import STAGES, Refiner, fit_stage
+from acumark.points import Array, Pixels
 from acumark.schemes.model import Scheme
 
-CANDIDATES = 2
+CANDIDATES = 3
+"""Poses tried for each side."""
 LOOK_CELLS = 16
-FLOOR = 0.3
+FINDER_WEIGHT = 0.3
+"""The templates' share in a fit's merit. The rest is the likeness at the points."""
+LEAST_MERIT = 0.3
+"""Below this, any image is declined."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    merit: float
+    likeness: Floats
+    """At each point, the correlation of its descriptor with the examples' mean."""
+    places: Places
+    mirrored: bool
 
 
 @dataclass(frozen=True)
@@ -24,69 +41,93 @@ class Sift:
     finder: Finder
     refiner: Refiner
     looks: Floats
-    known: NDArray[np.bool_]
+    """The mean descriptor of each point that the refiner knows."""
+    frequency: Array
+    """The share of the examples that placed each point of the scheme. The refiner knows those above 0."""
     mirror_order: NDArray[np.intp]
-
-    def candidates(self, picture):
-        out = []
-        for score, pose in self.finder.find(picture, CANDIDATES):
-            places = pose.to_image(self.refiner.mean)
-            for number in range(len(STAGES)):
-                pose, places = self.refiner.step(number, picture, pose, places)
-            likeness = (_looks(picture, pose, pose.to_window(places)) * self.looks).sum(axis=1)
-            out.append((score, likeness, pose, places))
-        return out
+    least_merit: float = LEAST_MERIT
 
     def predict(self, image: Pixels) -> Proposal | None:
-        _, likeness, pose, places = max(
-            self.candidates(Picture(image)), key=lambda c: c[1].mean() + 0.3 * c[0] - 0.08 * c[2].mirrored
-        )
-        if likeness.mean() < FLOOR:
+        best = self.best_fit(Picture(image))
+        if best.merit < self.least_merit:
             return None
-        xy, confidence = np.full((len(self.known), 2), np.nan), np.zeros(len(self.known))
-        xy[self.known], confidence[self.known] = np.column_stack([places.real, places.imag]), likeness
-        order = self.mirror_order if pose.mirrored else slice(None)
-        return Proposal.within(image, xy[order], confidence[order])
+        known = self.frequency > 0
+        xy, confidence = np.full((len(known), 2), np.nan), self.frequency.copy()
+        xy[known] = np.column_stack([best.places.real, best.places.imag])
+        confidence[known] *= np.clip(best.likeness, 0, 1) ** 2
+        if best.mirrored:
+            xy, confidence = xy[self.mirror_order], confidence[self.mirror_order]
+        return Proposal.within(image, xy, confidence)
 
     def to_bytes(self) -> bytes:
         return pack(
             **vars(self.finder),
+            **{f"stage{number}": weights for number, weights in enumerate(self.refiner.weights)},
             mean=self.refiner.mean,
             looks=self.looks,
-            known=self.known,
+            frequency=self.frequency,
             mirror_order=self.mirror_order,
-            **{f"stage{number}": weights for number, weights in enumerate(self.refiner.weights)},
+            least_merit=self.least_merit,
         )
+
+    def best_fit(self, picture: Picture) -> Fit:
+        fits = [self._fit(picture, match) for match in self.finder.find(picture, CANDIDATES)]
+        return max(fits, key=lambda fit: fit.merit)
+
+    def _fit(self, picture: Picture, match: Match) -> Fit:
+        pose, shape = self.refiner.refine(picture, match.pose)
+        likeness = (_looks(picture, pose, shape) * self.looks).sum(axis=1)
+        merit = FINDER_WEIGHT * match.score + (1 - FINDER_WEIGHT) * float(likeness.mean())
+        return Fit(merit, likeness, pose.to_image(shape), pose.mirrored)
 
 
 def fit(examples: Sequence[Example], scheme: Scheme, seed: int, progress: Progress) -> Sift:
-    from dataclasses import replace
-
-    rng = np.random.default_rng(seed)
+    rng, steps = np.random.default_rng(seed), len(STAGES) + 2
     mean, aligned = align(examples, scheme.mirror_order)
-    known = np.isfinite(mean)
+    frequency = np.isfinite([one.shape for one in aligned]).mean(axis=0)
+    known = frequency > 0
     mean, aligned = mean[known], [replace(one, shape=one.shape[known]) for one in aligned]
+    progress(1, steps)
     finder = Finder.fit(aligned, scheme.mirror_order is not None, rng)
-    weights = []
-    for number, stage in enumerate(STAGES, 1):
+    weights: list[Floats] = []
+    for stage in STAGES:
+        progress(2 + len(weights), steps)
         weights.append(fit_stage(stage, mean, aligned, rng))
-        progress(number, len(STAGES))
-    looks = np.mean(
-        [_looks(one.picture, one.pose, np.where(np.isfinite(one.shape), one.shape, mean)) for one in aligned],
-        axis=0,
-    )
-    looks /= np.linalg.norm(looks, axis=1, keepdims=True) + 1e-6
-    return Sift(finder, Refiner(mean, weights), looks, known, np.array(scheme.mirror_order or (), np.intp))
+    mirror_order = np.array(scheme.mirror_order or (), np.intp)
+    locator = Sift(finder, Refiner(mean, weights), _mean_looks(mean, aligned), frequency, mirror_order)
+    least_merit = _least_merit(locator, aligned, len({example.group for example in examples}))
+    progress(steps, steps)
+    return replace(locator, least_merit=least_merit)
 
 
 def load(data: bytes) -> Sift:
     finder = Finder(*unpack(data, "templates", "offsets", "sizes"))
     mean, *weights = unpack(data, "mean", *(f"stage{number}" for number in range(len(STAGES))))
-    return Sift(finder, Refiner(mean, weights), *unpack(data, "looks", "known", "mirror_order"))
+    looks, frequency, mirror_order, least = unpack(data, "looks", "frequency", "mirror_order", "least_merit")
+    return Sift(finder, Refiner(mean, weights), looks, frequency, mirror_order, float(least))
+
+
+def _least_merit(locator: Sift, examples: Sequence[Aligned], groups: int) -> float:
+    """A share of what the examples themselves reach: half for one person, rising towards three quarters.
+
+    A smooth back never matches as well as a hand, so no fixed bar suits both. And the fewer people a
+    locator has seen, the more their own images flatter it.
+    """
+    merits = [locator.best_fit(one.picture).merit for one in examples[:: len(examples) // 7 + 1]]
+    return max(LEAST_MERIT, float(np.median(merits)) * (0.75 - 0.25 / groups**0.5))
+
+
+def _mean_looks(mean: Places, examples: Sequence[Aligned]) -> Floats:
+    looks = [_looks(one.picture, one.pose, one.completed(mean)) for one in examples]
+    return _unit(np.sum(looks, axis=0, where=np.isfinite([one.shape for one in examples])[..., None]))
 
 
 def _looks(picture: Picture, pose: Pose, shape: Places) -> Floats:
-    values = picture.describe(pose, LOOK_CELLS, shape[None])[0].reshape(len(shape), -1, CHANNELS)
-    values = values - values.mean(axis=(0, 1))
-    values = values.reshape(len(shape), -1)
-    return values / (np.linalg.norm(values, axis=1, keepdims=True) + 1e-6)
+    """A descriptor for each point, such that the dot product of two is their correlation."""
+    values = picture.describe(pose, LOOK_CELLS, shape[None]).reshape(len(shape), -1, CHANNELS)
+    return _unit((values - values.mean(axis=(0, 1))).reshape(len(shape), -1))
+
+
+def _unit(rows: Floats) -> Floats:
+    # The small addition keeps rounding noise on a blank image from counting as a pattern.
+    return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-2)
