@@ -1,0 +1,83 @@
+import { drawTag, measureTag, SHADOW, strokeLine, strokeOutlined, strokeRing } from "./draw";
+import { add, distance, isInside, keepInside, subtract, type Vec } from "./geometry";
+import { arrange, NEAR_GAP } from "./labels";
+import type { Look } from "./palette";
+import type { Scene } from "./surface";
+
+export interface Dot {
+  /** In pixels of the image. */
+  at: Vec;
+  look: Look;
+  label?: string;
+  isHollow?: boolean;
+  /** A dot that no person has touched yet has no white rim. */
+  isTentative?: boolean;
+  isSelected?: boolean;
+}
+
+const RADIUS = 4.5;
+
+/** Dots keep their size on screen at any zoom. */
+export function drawDots(scene: Scene, dots: Dot[]): void {
+  for (const dot of dots) drawDot(scene.context, scene.view.toScreen(dot.at), dot);
+}
+
+function drawDot(context: CanvasRenderingContext2D, at: Vec, dot: Dot): void {
+  const fill = (radius: number, colour: string) => {
+    trace(context, at, radius, dot.look);
+    context.fillStyle = colour;
+    context.fill();
+  };
+  if (dot.isHollow) {
+    trace(context, at, RADIUS + 0.5, dot.look);
+    strokeOutlined(context, 2, dot.look.colour);
+  } else {
+    if (!dot.isTentative) fill(RADIUS + 1.75, "#fff");
+    fill(RADIUS + 0.5, SHADOW);
+    fill(RADIUS - 0.5, dot.look.colour);
+  }
+  if (dot.isSelected) strokeRing(context, at, RADIUS + 5);
+}
+
+function trace(context: CanvasRenderingContext2D, { x, y }: Vec, radius: number, look: Look): void {
+  context.beginPath();
+  if (!look.isDiamond) {
+    context.arc(x, y, radius, 0, 2 * Math.PI);
+    return;
+  }
+  const reach = radius * 1.3;
+  context.moveTo(x - reach, y);
+  context.lineTo(x, y - reach);
+  context.lineTo(x + reach, y);
+  context.lineTo(x, y + reach);
+  context.closePath();
+}
+
+export function drawLinks({ context, view }: Scene, links: [Vec, Vec][]): void {
+  context.beginPath();
+  for (const [from, to] of links) {
+    const [start, end] = [view.toScreen(from), view.toScreen(to)];
+    context.moveTo(start.x, start.y);
+    context.lineTo(end.x, end.y);
+  }
+  Object.assign(context, { lineWidth: 1, strokeStyle: "#ffffff90" });
+  context.stroke();
+}
+
+export function drawLabels({ context, view, size }: Scene, dots: Dot[]): void {
+  const shown = dots
+    .map((dot) => ({ ...dot, at: view.toScreen(dot.at) }))
+    .filter((dot) => isInside(dot.at, size));
+  const labels = shown
+    .flatMap((dot) => (dot.label ? [{ ...dot, text: dot.label, size: measureTag(context, dot.label) }] : []))
+    .sort((a, b) => Number(!a.isSelected) - Number(!b.isSelected));
+  const places = shown.map((dot) => dot.at);
+  const rects = arrange(labels, places, size);
+  labels.forEach(({ at, text, isSelected }, index) => {
+    const rect = rects[index];
+    if (!rect) return;
+    const edge = add(rect, keepInside(subtract(at, rect), rect));
+    if (distance(at, edge) > NEAR_GAP + 4) strokeLine(context, at, edge, 0.75);
+    drawTag(context, text, rect, isSelected);
+  });
+}

@@ -1,0 +1,89 @@
+import type { Box, Vec } from "../canvas/geometry";
+import type { PhotoSource } from "../canvas/photo";
+import type { Scale } from "../canvas/scale";
+import { request } from "../lib/http";
+
+export const ABSENT = 0;
+export const OCCLUDED = 1;
+export const VISIBLE = 2;
+export type Visibility = typeof ABSENT | typeof OCCLUDED | typeof VISIBLE;
+
+export interface Mark {
+  name: string;
+  x: number | null;
+  y: number | null;
+  visibility: Visibility;
+}
+
+/** The body of a draft or a submit. */
+export interface Work {
+  points: Mark[];
+  comment: string;
+  seconds: number;
+  revision: number;
+  scheme: number;
+}
+
+export interface Task extends PhotoSource {
+  id: string;
+  scheme: number;
+  box: Box | null;
+  side: "" | "left" | "right";
+  mm_per_px: Scale | null;
+  proposal: Mark[] | null;
+  draft: Omit<Work, "revision" | "scheme"> | null;
+  points: Mark[] | null;
+  comment: string;
+  revision: number;
+}
+
+export interface Point {
+  name: string;
+  label: string;
+  meridian: string;
+  side: "L" | "R" | "";
+  hint: string;
+  hint_reviewed: boolean;
+  reference: [number, number] | null;
+  landmark: boolean;
+}
+
+export type Pair = [string, string];
+
+export interface Scheme {
+  version: number;
+  points: Point[];
+  pairs: Pair[];
+  lines: Pair[];
+  picture: string | null;
+}
+
+export interface Span {
+  label: string;
+  region: string;
+  cun: number;
+}
+
+export interface Config {
+  user: number;
+  project: string;
+  spans: Span[];
+}
+
+/** A connection that hangs counts as lost after this long. */
+export const TIMEOUT_MS = 30_000;
+
+export function call<T>(method: string, path: string, body?: object, keepalive = false): Promise<T> {
+  return request<T>(method, `/api/${path}`, body, { keepalive, signal: AbortSignal.timeout(TIMEOUT_MS) });
+}
+
+export function placeOf(mark: Mark | null | undefined): Vec | null {
+  if (!mark || mark.visibility === ABSENT || mark.x === null || mark.y === null) return null;
+  return { x: mark.x, y: mark.y };
+}
+
+/** Whether a mark is still just as the locator proposed it. */
+export function isProposed(task: Task, mark: Mark): boolean {
+  const proposed = task.proposal?.find(({ name }) => name === mark.name);
+  return proposed?.visibility === mark.visibility && proposed.x === mark.x && proposed.y === mark.y;
+}

@@ -1,0 +1,80 @@
+import { stamp } from "../canvas/controls";
+import { find } from "../lib/dom";
+import { placeOf, type Task } from "./api";
+import { ask, toast } from "./messages";
+import type { Sheet } from "./sheet";
+import { swappedPairs } from "./sides";
+import { listNames } from "./words";
+
+/** Raise any doubt about a sheet with the rater. Resolves to whether it should be submitted. */
+export async function confirmSubmit(sheet: Sheet): Promise<boolean> {
+  if (!sheet.places.some(Boolean)) {
+    toast(gettext("Place at least one point, or skip this image."));
+    return false;
+  }
+  return (await confirmUndecided(sheet)) && confirmSides(sheet);
+}
+
+async function confirmUndecided({ undecided }: Sheet): Promise<boolean> {
+  if (!undecided.length) return true;
+  const dialog = find<HTMLDialogElement>("#undecided-dialog");
+  const count = undecided.length;
+  const title = ngettext("%(count)s point is not placed", "%(count)s points are not placed", count);
+  find("h2", dialog).textContent = interpolate(title, { count }, true);
+  find(".names", dialog).textContent = listNames(undecided);
+  return (await ask(dialog)) === "submit";
+}
+
+async function confirmSides(sheet: Sheet): Promise<boolean> {
+  const pairs = swappedPairs(sheet);
+  if (!pairs.length) return true;
+  const dialog = find<HTMLDialogElement>("#sides-dialog");
+  const names = pairs.flat();
+  find(".names", dialog).textContent = listNames(
+    sheet.scheme.points.filter(({ name }) => names.includes(name)),
+  );
+  const answer = await ask(dialog);
+  if (answer === "swap") sheet.swap(pairs);
+  return answer === "submit";
+}
+
+/** Resolves to "" if the rater thinks better of it. */
+export async function askSkipReason(): Promise<string> {
+  const dialog = find<HTMLDialogElement>("#skip-dialog");
+  const own = find<HTMLInputElement>("input", dialog);
+  own.value = "";
+  const answer = await ask(dialog);
+  return answer === "own" ? own.value.trim() : answer;
+}
+
+/** The comment is saved as it is typed, however the dialog is left. */
+export function editComment(sheet: Sheet): void {
+  const dialog = find<HTMLDialogElement>("#comment-dialog");
+  const field = find<HTMLTextAreaElement>("textarea", dialog);
+  field.value = sheet.comment;
+  field.oninput = () => sheet.setComment(field.value);
+  ask(dialog);
+}
+
+export async function chooseRecent(loading: Promise<Task[]>): Promise<Task | undefined> {
+  const dialog = find<HTMLDialogElement>("#recent-dialog");
+  const [list, none] = [find("ul", dialog), find(".when-none", dialog)];
+  list.replaceChildren();
+  none.hidden = true;
+  const answer = ask(dialog);
+  const tasks = await loading;
+  list.replaceChildren(...tasks.map(recentRow));
+  none.hidden = tasks.length > 0;
+  const chosen = await answer;
+  return tasks.find(({ id }) => id === chosen);
+}
+
+function recentRow(task: Task, index: number): HTMLElement {
+  const row = stamp("#recent-row");
+  const count = task.points?.filter(placeOf).length ?? 0;
+  const points = interpolate(ngettext("%(count)s point", "%(count)s points", count), { count }, true);
+  find<HTMLButtonElement>("button", row).value = task.id;
+  find<HTMLImageElement>("img", row).src = task.preview_url;
+  find("span", row).textContent = index ? points : `${gettext("Latest")} · ${points}`;
+  return row;
+}

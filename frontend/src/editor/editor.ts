@@ -1,0 +1,207 @@
+import { button, setPressed, setText, zoomActions } from "../canvas/controls";
+import { times, toRect, type Vec } from "../canvas/geometry";
+import type { Photo } from "../canvas/photo";
+import { turn } from "../canvas/view";
+import { Viewport } from "../canvas/viewport";
+import { find } from "../lib/dom";
+import { ABSENT, type Config, OCCLUDED, type Task, VISIBLE } from "./api";
+import { askSkipReason, chooseRecent, confirmSubmit, editComment } from "./dialogs";
+import { type Action, bindActions } from "./keys";
+import { ask } from "./messages";
+import { Panel } from "./panel";
+import { type Pause, type Screen, Session } from "./session";
+import type { Sheet } from "./sheet";
+import { SaveStatus } from "./status";
+import { TOOLS, Tools } from "./tools";
+import { prompt } from "./words";
+
+/** An untouched image cannot be submitted sooner than this: that Enter was meant for the one before. */
+const GLANCE_MS = 500;
+
+/** Joins the session to the page. */
+export class Editor implements Screen {
+  private readonly root = find("#editor");
+  private readonly stage = find("#stage");
+  private readonly viewport = new Viewport(this.stage);
+  private readonly panel = new Panel((index) => this.choose(index));
+  private readonly session: Session;
+  private readonly tools: Tools;
+  private readonly status: SaveStatus;
+  private shown: { task: Task; time: number; edits: number } | null = null;
+
+  constructor(config: Config) {
+    this.session = new Session(config, this);
+    this.tools = new Tools(this.viewport, config.spans, () => this.render());
+    this.status = new SaveStatus(this.session.outbox, (letter) => this.session.reopen(letter));
+    this.session.outbox.onChange = () => this.status.render();
+    bindActions({ ...this.pointActions(), ...this.viewActions(), ...this.taskActions() });
+  }
+
+  start(): void {
+    this.session.open();
+    this.session.outbox.retry();
+    this.stage.focus();
+  }
+
+  show(sheet: Sheet, photo: Photo): void {
+    const { task } = sheet;
+    const before = this.shown?.task;
+    // Photos of one series are framed alike, so the zoom on a point suits the next photo too.
+    const isAlike = before?.width === task.width && before.height === task.height && !before.box && !task.box;
+    this.viewport.show(photo, task.box && toRect(task.box), this.session.isSweeping && isAlike);
+    this.shown = { task, time: performance.now(), edits: sheet.edits };
+    this.root.dataset.state = "ready";
+    this.stage.dataset.task = task.id;
+    this.tools.setSheet(sheet);
+    this.showPause(null);
+    this.render();
+    setTimeout(() => this.renderButtons(), GLANCE_MS + 5);
+  }
+
+  pause(why: Pause, detail = ""): void {
+    this.root.dataset.state = why;
+    delete this.stage.dataset.task;
+    this.viewport.show(null, null, true);
+    this.tools.setSheet(null);
+    // While trying again, the reason for the wait stays in view.
+    if (why !== "loading") this.showPause(why);
+    setText(find("#failure"), detail);
+    this.render();
+  }
+
+  render(): void {
+    const { sheet, queue, isSweeping } = this.session;
+    setText(find("#done"), interpolate(gettext("%(count)s done"), { count: queue.done }, true));
+    setText(find("#prompt"), sheet ? (this.tools.prompt ?? prompt(sheet, isSweeping)) : "");
+    setText(find("#context"), this.describeContext());
+    this.renderButtons();
+    if (sheet) this.panel.render(sheet);
+    this.viewport.redraw();
+  }
+
+  private showPause(why: Pause | null): void {
+    for (const notice of document.querySelectorAll<HTMLElement>("[data-pause]")) {
+      notice.hidden = !notice.dataset.pause?.split(" ").includes(why ?? "");
+    }
+  }
+
+  private describeContext(): string {
+    const { task, sweep, isSweeping } = this.session;
+    if (!task) return "";
+    const parts = [{ left: gettext("Left side"), right: gettext("Right side"), "": "" }[task.side]];
+    if (task.revision) parts.push(gettext("Correcting earlier work"));
+    else if (sweep && isSweeping) {
+      const values = { number: sweep.batch.indexOf(task) + 1, total: sweep.batch.length };
+      parts.push(interpolate(gettext("Image %(number)s of %(total)s"), values, true));
+    } else if (sweep?.batch.includes(task)) parts.push(gettext("Last check of the batch"));
+    return parts.filter(Boolean).join(" · ");
+  }
+
+  private renderButtons(): void {
+    const { sheet, task, sweep, isSweeping, canUndo } = this.session;
+    const isCorrecting = Boolean(task?.revision);
+    button("undo").disabled = !canUndo;
+    button("redo").disabled = !sheet?.canRedo;
+    button("comment").disabled = !sheet;
+    button("sweep").disabled = !sweep && (!sheet || isCorrecting);
+    button("skip").disabled = !task || isCorrecting;
+    button("skip").hidden = isCorrecting;
+    button("leave").hidden = !isCorrecting;
+    button("submit").ariaDisabled = String(!this.hasBeenSeen(performance.now()));
+    setText(find("span", button("submit")), isSweeping ? gettext("Next image") : gettext("Submit"));
+    setPressed("sweep", sweep !== null);
+  }
+
+  private hasBeenSeen(time: number): boolean {
+    const { sheet } = this.session;
+    if (!sheet || !this.shown) return false;
+    return sheet.edits !== this.shown.edits || time - this.shown.time >= GLANCE_MS;
+  }
+
+  private choose(index: number): void {
+    const { sheet } = this.session;
+    if (!sheet) return;
+    if (this.tools.active === "pan") this.tools.choose("place");
+    sheet.choose(index);
+    const at = sheet.places[sheet.current];
+    if (at) this.viewport.reveal(at);
+  }
+
+  /** One step is a pixel of the image, or of the screen when zoomed in further; with Shift, ten. */
+  private nudge(way: Vec, isLong: boolean): void {
+    const { scale, quarterTurns } = this.viewport.view;
+    const step = Math.min(1, 1 / scale) * (isLong ? 10 : 1);
+    const at = this.session.sheet?.nudge(times(turn(way, -quarterTurns), step));
+    if (!at) return;
+    this.viewport.reveal(at);
+    this.viewport.magnify(at);
+  }
+
+  private async submit(time: number): Promise<void> {
+    const { session } = this;
+    const { sheet } = session;
+    if (!sheet || !this.hasBeenSeen(time)) return;
+    if (session.isSweeping) session.advanceSweep();
+    else if ((await confirmSubmit(sheet)) && sheet === session.sheet) session.submit(sheet);
+  }
+
+  private pointActions(): Record<string, Action> {
+    const onSheet = (action: (sheet: Sheet) => void) => () =>
+      this.session.sheet && action(this.session.sheet);
+    return {
+      visible: onSheet((sheet) => sheet.setVisibility(VISIBLE)),
+      occluded: onSheet((sheet) => sheet.setVisibility(sheet.visibility === OCCLUDED ? VISIBLE : OCCLUDED)),
+      absent: onSheet((sheet) => sheet.setVisibility(ABSENT)),
+      clear: onSheet((sheet) => sheet.clear()),
+      previous: onSheet((sheet) => this.choose(sheet.current - 1)),
+      next: onSheet((sheet) => this.choose(sheet.current + 1)),
+      undo: () => this.session.undo(),
+      redo: onSheet((sheet) => sheet.redo()),
+      comment: onSheet(editComment),
+      left: (event) => this.nudge({ x: -1, y: 0 }, event.shiftKey),
+      right: (event) => this.nudge({ x: 1, y: 0 }, event.shiftKey),
+      up: (event) => this.nudge({ x: 0, y: -1 }, event.shiftKey),
+      down: (event) => this.nudge({ x: 0, y: 1 }, event.shiftKey),
+    };
+  }
+
+  private viewActions(): Record<string, Action> {
+    const { viewport, tools } = this;
+    return {
+      ...Object.fromEntries(TOOLS.map((name) => [name, () => tools.toggle(name)])),
+      ...zoomActions(viewport),
+      rotate: () => viewport.rotate(),
+      labels: () => {
+        tools.place.showsLabels = !tools.place.showsLabels;
+        setPressed("labels", tools.place.showsLabels);
+        viewport.redraw();
+      },
+      loupe: () => {
+        viewport.loupe.isEnabled = !viewport.loupe.isEnabled;
+        setPressed("loupe", viewport.loupe.isEnabled);
+        viewport.redraw();
+      },
+    };
+  }
+
+  private taskActions(): Record<string, Action> {
+    const { session } = this;
+    return {
+      submit: (event) => this.submit(event.timeStamp),
+      skip: async () => {
+        const { task } = session;
+        const reason = await askSkipReason();
+        if (task && reason && task === session.task) session.skip(task, reason);
+      },
+      recent: async () => {
+        const task = await chooseRecent(session.queue.recent());
+        if (task) session.open(task);
+      },
+      leave: () => session.open(),
+      reload: () => session.open(session.task ?? undefined),
+      sweep: () => (session.sweep ? session.stopSweep() : session.startSweep()),
+      status: () => this.status.show(),
+      help: () => ask(find("#help-dialog")),
+    };
+  }
+}

@@ -1,0 +1,91 @@
+import { button, setPressed, setText, stamp } from "../canvas/controls";
+import { lookOf } from "../canvas/palette";
+import { find } from "../lib/dom";
+import { ABSENT, OCCLUDED, type Point, type Scheme, VISIBLE } from "./api";
+import { Reference } from "./reference";
+import type { Sheet } from "./sheet";
+import { code, shortName, stateName } from "./words";
+
+/** The side panel: the current point with its hint and picture, and the list of all points. */
+export class Panel {
+  private readonly list = find("#points");
+  private readonly reference = new Reference();
+  private scheme: Scheme | null = null;
+  private rows: HTMLElement[] = [];
+  private current: HTMLElement | undefined;
+
+  constructor(private readonly onChoose: (index: number) => void) {}
+
+  render(sheet: Sheet): void {
+    if (sheet.scheme !== this.scheme) this.build(sheet.scheme);
+    this.renderPoint(sheet);
+    this.renderList(sheet);
+    const total = sheet.marks.length;
+    const count = total - sheet.undecided.length;
+    setText(find("#point-count"), interpolate(gettext("%(count)s of %(total)s"), { count, total }, true));
+    Object.assign(find("#point-progress"), { max: total, value: count });
+    button("comment").classList.toggle("noted", sheet.comment !== "");
+  }
+
+  private build(scheme: Scheme): void {
+    this.scheme = scheme;
+    this.reference.setScheme(scheme);
+    const items = scheme.points.map(() => stamp("#point-row"));
+    this.rows = scheme.points.map((point, index) => {
+      const row = find("button", items[index]);
+      row.dataset.name = point.name;
+      paintSwatch(find(".swatch", row), point);
+      find(".name", row).textContent = shortName(point);
+      find(".description", row).textContent = point.label;
+      row.addEventListener("click", () => this.onChoose(index));
+      return row;
+    });
+    this.list.replaceChildren(...items);
+  }
+
+  private renderPoint(sheet: Sheet): void {
+    const { point, visibility } = sheet;
+    const sides = { L: gettext("Subject's left"), R: gettext("Subject's right"), "": "" };
+    paintSwatch(find("#point .swatch"), point);
+    setText(find("#point-name"), code(point));
+    setText(find("#point-description"), point.label);
+    setText(find("#point-side"), sides[point.side]);
+    setText(find("#point-hint"), point.hint);
+    find("#hint-unreviewed").hidden = !point.hint || point.hint_reviewed;
+    this.reference.show(point);
+    setPressed("visible", visibility === VISIBLE);
+    setPressed("occluded", visibility === OCCLUDED);
+    setPressed("absent", visibility === ABSENT);
+    button("clear").disabled = !sheet.marks[sheet.current];
+    for (const way of ["left", "up", "down", "right"]) button(way).disabled = sheet.selected === null;
+  }
+
+  private renderList(sheet: Sheet): void {
+    const { places } = sheet;
+    this.rows.forEach((row, index) => {
+      const state = sheet.stateOf(index);
+      if (row.dataset.state !== state) {
+        row.dataset.state = state;
+        find(".state", row).textContent = stateName(state);
+      }
+      const at = places[index];
+      row.dataset.at = at ? `${at.x} ${at.y}` : "";
+    });
+    const row = this.rows[sheet.current];
+    if (!row || row === this.current) return;
+    // The list is one stop for the Tab key, however long it is.
+    this.current?.removeAttribute("aria-current");
+    this.current?.setAttribute("tabindex", "-1");
+    row.setAttribute("aria-current", "true");
+    row.tabIndex = 0;
+    if (this.list.contains(document.activeElement)) row.focus();
+    row.scrollIntoView({ block: "nearest" });
+    this.current = row;
+  }
+}
+
+function paintSwatch(swatch: HTMLElement, point: Point): void {
+  const { colour, isDiamond } = lookOf(point.meridian);
+  swatch.style.background = colour;
+  swatch.classList.toggle("diamond", isDiamond);
+}

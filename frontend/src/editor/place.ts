@@ -1,0 +1,117 @@
+import { spotlight } from "../canvas/draw";
+import { add, isInside, keepInside, nearest, subtract, toRect, type Vec } from "../canvas/geometry";
+import type { Pointer, Stroke, Tool } from "../canvas/gestures";
+import { handleUnder } from "../canvas/line";
+import { type Dot, drawDots, drawLabels, drawLinks } from "../canvas/marks";
+import { lookOf } from "../canvas/palette";
+import type { Scene } from "../canvas/surface";
+import type { Viewport } from "../canvas/viewport";
+import type { Sheet } from "./sheet";
+import { shortName } from "./words";
+
+/** While a point waits to be placed, only a drag from a dot itself moves that dot. In screen pixels. */
+const ON_THE_DOT = { mouse: 6, finger: 10 };
+
+/** Places and drags the points of a sheet, and draws them. */
+export class PlaceTool implements Tool {
+  sheet: Sheet | null = null;
+  showsLabels = true;
+  /** Told where the pointer aims, in pixels of the image. */
+  onAim: (at: Vec | null) => void = () => {};
+  /** The point under way. The sheet hears of it only on release. */
+  private moving: { index: number; at: Vec } | null = null;
+  private hovered: number | null = null;
+
+  constructor(private readonly viewport: Viewport) {}
+
+  hover(pointer: Pointer | null): string {
+    const { sheet } = this;
+    const hovered = sheet && pointer && this.pointUnder(sheet, pointer);
+    if (hovered !== this.hovered) this.viewport.redraw();
+    this.hovered = hovered;
+    this.onAim(pointer?.at ?? null);
+    if (sheet?.isArmed) return "crosshair";
+    return hovered === null ? "grab" : "move";
+  }
+
+  press(start: Pointer): Stroke | null {
+    const { sheet } = this;
+    if (!sheet) return null;
+    const grabbed = this.pointUnder(sheet, start);
+    const canPlace = sheet.isArmed && isInside(start.at, sheet.task);
+    if (grabbed === null && !canPlace) return null;
+    const offset = subtract(sheet.places[grabbed ?? -1] ?? start.at, start.at);
+    // A click on a dot places the waiting point there; only a drag takes the dot along.
+    const aim = ({ at, hasTravelled }: Pointer) =>
+      grabbed !== null && (hasTravelled || !canPlace)
+        ? { index: grabbed, at: keepInside(add(at, offset), sheet.task) }
+        : { index: sheet.current, at: keepInside(at, sheet.task) };
+    return {
+      move: (pointer) => {
+        this.moving = aim(pointer);
+        this.onAim(this.moving.at);
+        return this.moving.at;
+      },
+      finish: (pointer) => {
+        this.moving = null;
+        const { index, at } = aim(pointer);
+        if (canPlace && index === sheet.current) {
+          if (pointer.hasTravelled || !pointer.isRepeat) sheet.place(at, pointer.shiftKey);
+        } else if (pointer.hasTravelled) sheet.move(index, at);
+        else if (!sheet.isArmed) sheet.choose(index, false);
+      },
+      cancel: () => {
+        this.moving = null;
+      },
+    };
+  }
+
+  paint(scene: Scene): void {
+    const { sheet, moving } = this;
+    if (!sheet) return;
+    const { places } = sheet;
+    if (moving) places[moving.index] = moving.at;
+    const dots = this.dots(sheet, places);
+    if (scene.inLoupe) {
+      drawDots(
+        scene,
+        dots
+          .filter((dot) => dot.at !== moving?.at)
+          .map((dot) => ({ ...dot, isHollow: true, isSelected: false })),
+      );
+      return;
+    }
+    if (sheet.task.box) spotlight(scene, toRect(sheet.task.box));
+    const links = sheet.scheme.lines.map((line) => line.map((name) => places[sheet.indexOf(name)]));
+    drawLinks(
+      scene,
+      links.filter((ends): ends is [Vec, Vec] => ends.every(Boolean)),
+    );
+    drawLabels(scene, dots);
+    drawDots(scene, dots);
+  }
+
+  private dots(sheet: Sheet, places: (Vec | null)[]): Dot[] {
+    const selected = this.moving?.index ?? sheet.selected;
+    return sheet.scheme.points.flatMap((point, index) => {
+      const at = places[index];
+      if (!at) return [];
+      const state = sheet.stateOf(index);
+      const isSelected = index === selected || (index === this.hovered && !this.moving);
+      return {
+        at,
+        isSelected,
+        look: lookOf(point.meridian),
+        label: this.showsLabels || isSelected ? shortName(point) : undefined,
+        isHollow: state === "occluded" || (state === "open" && sheet.isNextOccluded),
+        isTentative: state === "proposed",
+      };
+    });
+  }
+
+  private pointUnder(sheet: Sheet, pointer: Pointer): number | null {
+    if (!sheet.isArmed) return handleUnder(sheet.places, pointer, this.viewport);
+    const reach = pointer.isFinger ? ON_THE_DOT.finger : ON_THE_DOT.mouse;
+    return nearest(sheet.places, pointer.at, reach / this.viewport.view.scale);
+  }
+}

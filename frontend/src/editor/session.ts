@@ -1,0 +1,191 @@
+import type { Photo } from "../canvas/photo";
+import type { Config, Task } from "./api";
+import { Loader } from "./loader";
+import { type Letter, type Obstacle, Outbox, obstacleOf } from "./outbox";
+import { Queue } from "./queue";
+import { type Change, Sheet } from "./sheet";
+import { BATCH, Sweep } from "./sweep";
+
+/** Why no image is on show. */
+export type Pause = "loading" | "empty" | "failed" | Obstacle;
+
+export interface Screen {
+  show(sheet: Sheet, photo: Photo): void;
+  pause(why: Pause, detail?: string): void;
+  render(): void;
+}
+
+const LOOK_AGAIN_MS = { empty: 60_000, blocked: 4000 };
+
+/** Which task is open and which comes next, and what becomes of the work on it. */
+export class Session {
+  readonly outbox: Outbox;
+  readonly queue: Queue;
+  /** Set even while its photo is loading or broken, so that it can be skipped. */
+  task: Task | null = null;
+  sheet: Sheet | null = null;
+  sweep: Sweep | null = null;
+  private readonly loader: Loader;
+  /** Sheets outlive a visit, so that undo still works on returning to an image. */
+  private readonly sheets = new WeakMap<Task, Sheet>();
+  /** Counts changes of image, so that a slow load cannot overtake a later one. */
+  private turn = 0;
+  private timer = 0;
+
+  constructor(
+    config: Config,
+    private readonly screen: Screen,
+  ) {
+    this.outbox = new Outbox(config);
+    this.queue = new Queue(config.project, this.outbox);
+    this.loader = new Loader(config.project);
+    this.outbox.onFinishedElsewhere = (task) => {
+      this.forget(task);
+      if (task.id === this.task?.id && !this.sheet?.edits) this.open();
+    };
+  }
+
+  /** Whether the open image is a stop of the one-point mode. */
+  get isSweeping(): boolean {
+    return this.task !== null && this.sweep?.stop?.task === this.task;
+  }
+
+  get canUndo(): boolean {
+    return Boolean(this.sheet?.edits || (this.isSweeping && this.sweep?.canGoBack));
+  }
+
+  /** Open a task: by default the next in line. `prepare` sees its sheet before the rater does. */
+  async open(wanted?: Task, prepare?: (sheet: Sheet) => void): Promise<void> {
+    const turn = ++this.turn;
+    this.leave();
+    try {
+      const task = wanted ?? this.next() ?? (await this.queue.refill().then(() => this.next()));
+      if (turn !== this.turn) return;
+      if (!task) return this.wait("empty");
+      this.task = task;
+      const [scheme, photo] = await this.loader.load(task);
+      if (turn !== this.turn) return;
+      task.draft = this.outbox.draftOf(task);
+      this.enter(this.sheets.get(task) ?? new Sheet(task, scheme), photo, prepare);
+    } catch (error) {
+      if (turn === this.turn) this.wait(obstacleOf(error) ?? "failed", (error as Error).message);
+    }
+  }
+
+  submit(sheet: Sheet): void {
+    this.outbox.post(sheet.task, { kind: "submit", body: sheet.toWork() });
+    this.queue.noteSubmits();
+    if (!sheet.task.revision) this.queue.done++;
+    this.forget(sheet.task);
+    this.open();
+  }
+
+  skip(task: Task, reason: string): void {
+    this.outbox.post(task, { kind: "skip", body: { reason } });
+    this.forget(task);
+    this.open();
+  }
+
+  /** Open refused work again, as a correction if the server holds another submit by now. */
+  async reopen({ task, kind, body }: Letter): Promise<void> {
+    const stored = (await this.queue.recent()).find(({ id }) => id === task.id);
+    await this.open({ ...(stored ?? task), draft: kind === "skip" ? null : body });
+  }
+
+  undo(): void {
+    const { sheet, sweep } = this;
+    if (!sheet) return;
+    if (this.isSweeping && sweep?.canGoBack && !sweep.hasEdited(sheet)) {
+      const editsBefore = sweep.back();
+      this.open(undefined, (earlier) => earlier.edits > editsBefore && earlier.undo());
+    } else sheet.undo();
+  }
+
+  /** Lease a batch and take the current point across it. With no connection, the tasks at hand do. */
+  async startSweep(): Promise<void> {
+    await this.queue.refill(BATCH).catch(() => {});
+    const { sheet } = this;
+    if (!sheet || sheet.task.revision) return;
+    for (const task of this.queue.tasks) task.draft = this.outbox.draftOf(task);
+    this.sweep = new Sweep(sheet, this.queue.tasks);
+    this.sweep.arrive(sheet);
+    this.prepareAhead();
+  }
+
+  stopSweep(): void {
+    this.sweep = null;
+    this.screen.render();
+  }
+
+  advanceSweep(): void {
+    this.sweep?.advance();
+    this.open();
+  }
+
+  private next(): Task | undefined {
+    return this.sweep?.stop?.task ?? this.sweep?.batch[0] ?? this.queue.tasks[0];
+  }
+
+  private leave(): void {
+    clearTimeout(this.timer);
+    this.task = null;
+    this.sheet = null;
+    this.screen.pause("loading");
+  }
+
+  private wait(why: Pause, detail?: string): void {
+    this.screen.pause(why, detail);
+    if (why === "failed") return;
+    const delay = why === "empty" ? LOOK_AGAIN_MS.empty : LOOK_AGAIN_MS.blocked;
+    this.timer = setTimeout(() => this.open(this.task ?? undefined), delay);
+  }
+
+  private enter(sheet: Sheet, photo: Photo, prepare?: (sheet: Sheet) => void): void {
+    this.sheets.set(sheet.task, sheet);
+    sheet.onChange = (change) => this.onChange(sheet, change);
+    sheet.resume();
+    prepare?.(sheet);
+    if (this.isSweeping) this.sweep?.arrive(sheet);
+    this.sheet = sheet;
+    this.screen.show(sheet, photo);
+    // After the paint, which must not wait for the downloads and decoding of later images.
+    requestAnimationFrame(() => setTimeout(() => this.topUp()));
+  }
+
+  private onChange(sheet: Sheet, change: Change): void {
+    if (change !== "chosen") {
+      const body = sheet.toWork();
+      sheet.task.draft = body;
+      this.outbox.post(sheet.task, { kind: "draft", body });
+    }
+    if (sheet !== this.sheet) return;
+    const stop = this.isSweeping ? this.sweep?.stop : null;
+    if (stop && change === "decided") {
+      this.advanceSweep();
+      return;
+    }
+    if (stop) stop.point = sheet.current;
+    this.screen.render();
+  }
+
+  private async topUp(): Promise<void> {
+    this.prepareAhead();
+    if (this.sweep?.batch.length) return;
+    if (this.sweep) return this.startSweep();
+    // A failure shows when the tasks at hand run out.
+    await this.queue.refill().catch(() => {});
+    this.prepareAhead();
+    this.screen.render();
+  }
+
+  private prepareAhead(): void {
+    const { task } = this;
+    const upcoming = [...(this.sweep?.upcoming ?? []), ...this.queue.tasks];
+    if (task) this.loader.prepare([...new Set([task, ...upcoming])]);
+  }
+
+  private forget(task: Task): void {
+    this.queue.remove(task);
+    this.sweep?.remove(task);
+  }
+}

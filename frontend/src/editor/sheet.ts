@@ -1,0 +1,231 @@
+import { add, keepInside, type Vec } from "../canvas/geometry";
+import {
+  ABSENT,
+  isProposed,
+  type Mark,
+  OCCLUDED,
+  type Pair,
+  type Point,
+  placeOf,
+  type Scheme,
+  type Task,
+  VISIBLE,
+  type Visibility,
+  type Work,
+} from "./api";
+
+export type PointState = "open" | "proposed" | "visible" | "occluded" | "absent";
+
+/** `decided`: the current point was placed or called absent. `chosen`: only the selection changed. */
+export type Change = "decided" | "edited" | "chosen";
+
+interface State {
+  /** In the scheme's order; null while a point is undecided. */
+  marks: readonly (Mark | null)[];
+  current: number;
+  /** Whether the next click places the current point. */
+  isArmed: boolean;
+  /** The point that was last placed or moved. */
+  touched: number | null;
+}
+
+/** A longer pause is a break, and does not count as work. */
+const PAUSE_SECONDS = 30;
+
+/** One rater's marks on one task, with their history. It knows nothing of the page. */
+export class Sheet {
+  onChange: (change: Change) => void = () => {};
+  comment: string;
+  /** The point about to be placed is hidden. */
+  isNextOccluded = false;
+  private state: State;
+  private readonly past: State[] = [];
+  private future: State[] = [];
+  private isNudging = false;
+  private seconds: number;
+  private activeAt = performance.now();
+
+  constructor(
+    readonly task: Task,
+    readonly scheme: Scheme,
+  ) {
+    const known = task.draft?.points ?? task.points ?? task.proposal ?? [];
+    const marks = scheme.points.map((point) => known.find(({ name }) => name === point.name) ?? null);
+    const open = marks.indexOf(null);
+    this.state = { marks, current: Math.max(open, 0), isArmed: open >= 0, touched: null };
+    this.comment = task.draft?.comment ?? task.comment;
+    this.seconds = task.draft?.seconds ?? 0;
+  }
+
+  get marks(): readonly (Mark | null)[] {
+    return this.state.marks;
+  }
+
+  get current(): number {
+    return this.state.current;
+  }
+
+  get point(): Point {
+    return this.scheme.points[this.current] as Point;
+  }
+
+  get isArmed(): boolean {
+    return this.state.isArmed;
+  }
+
+  get places(): (Vec | null)[] {
+    return this.marks.map(placeOf);
+  }
+
+  get undecided(): Point[] {
+    return this.scheme.points.filter((_, index) => !this.marks[index]);
+  }
+
+  /** What the arrow keys move: the current point, or until that has a place the one before it. */
+  get selected(): number | null {
+    const choices = [this.current, this.state.touched];
+    return choices.find((index) => index !== null && placeOf(this.marks[index])) ?? null;
+  }
+
+  get visibility(): Visibility {
+    return this.marks[this.current]?.visibility ?? (this.isNextOccluded ? OCCLUDED : VISIBLE);
+  }
+
+  get edits(): number {
+    return this.past.length;
+  }
+
+  get canRedo(): boolean {
+    return this.future.length > 0;
+  }
+
+  indexOf(name: string): number {
+    return this.scheme.points.findIndex((point) => point.name === name);
+  }
+
+  stateOf(index: number): PointState {
+    const mark = this.marks[index];
+    if (!mark) return "open";
+    if (mark.visibility !== VISIBLE) return mark.visibility === ABSENT ? "absent" : "occluded";
+    return this.task.revision === 0 && isProposed(this.task, mark) ? "proposed" : "visible";
+  }
+
+  /** Restart the clock, so that time spent on other images is not counted here. */
+  resume(): void {
+    this.activeAt = performance.now();
+  }
+
+  toWork(): Work {
+    this.seconds += Math.min((performance.now() - this.activeAt) / 1000, PAUSE_SECONDS);
+    this.resume();
+    const points = this.marks.filter((mark) => mark !== null);
+    const seconds = Math.round(this.seconds * 10) / 10;
+    const { revision, scheme } = this.task;
+    return { points, comment: this.comment, seconds, revision: revision + 1, scheme };
+  }
+
+  choose(index: number, isArmed = true): void {
+    const count = this.marks.length;
+    this.enter({ ...this.state, current: (index + count) % count, isArmed }, "chosen");
+  }
+
+  place(at: Vec, isOccluded = false): void {
+    const visibility = isOccluded || this.visibility === OCCLUDED ? OCCLUDED : VISIBLE;
+    this.decide({ name: this.point.name, ...keepInside(at, this.task), visibility });
+  }
+
+  /** Move a placed point. A click that was about to place another point still will. */
+  move(index: number, to: Vec): void {
+    const current = this.isArmed ? this.current : index;
+    this.commit({ marks: this.moved(index, to), current, touched: index });
+  }
+
+  /** A run of nudges is one step to undo. Returns the new place. */
+  nudge(by: Vec): Vec | null {
+    const index = this.selected;
+    const from = placeOf(this.marks[index ?? -1]);
+    if (index === null || !from) return null;
+    if (!this.isNudging) this.past.push(this.state);
+    this.future = [];
+    this.enter({ ...this.state, marks: this.moved(index, add(from, by)) }, "edited");
+    this.isNudging = true;
+    return placeOf(this.marks[index]);
+  }
+
+  setVisibility(visibility: Visibility): void {
+    const mark = this.marks[this.current];
+    if (visibility === ABSENT) {
+      this.decide({ name: this.point.name, x: null, y: null, visibility });
+    } else if (mark && placeOf(mark)) {
+      if (mark.visibility !== visibility) this.commit({ marks: this.with({ ...mark, visibility }) });
+    } else {
+      this.clear();
+      this.isNextOccluded = visibility === OCCLUDED;
+      this.onChange("chosen");
+    }
+  }
+
+  clear(): void {
+    if (this.marks[this.current]) this.commit({ marks: this.with(null), isArmed: true });
+  }
+
+  swap(pairs: Pair[]): void {
+    const partners = new Map([...pairs, ...pairs.map(([left, right]): Pair => [right, left])]);
+    const marks = this.scheme.points.map(({ name }) => {
+      const mark = this.marks[this.indexOf(partners.get(name) ?? name)];
+      return mark ? { ...mark, name } : null;
+    });
+    this.commit({ marks });
+  }
+
+  setComment(comment: string): void {
+    this.comment = comment;
+    this.onChange("edited");
+  }
+
+  undo(): void {
+    this.travel(this.past, this.future);
+  }
+
+  redo(): void {
+    this.travel(this.future, this.past);
+  }
+
+  private travel(from: State[], to: State[]): void {
+    const state = from.pop();
+    if (!state) return;
+    to.push(this.state);
+    this.enter(state, "edited");
+  }
+
+  private with(mark: Mark | null): (Mark | null)[] {
+    return this.marks.map((old, index) => (index === this.current ? mark : old));
+  }
+
+  private moved(which: number, to: Vec): (Mark | null)[] {
+    const at = keepInside(to, this.task);
+    return this.marks.map((mark, index) => (mark && index === which ? { ...mark, ...at } : mark));
+  }
+
+  /** Settle the current point and go on to the next undecided one, wrapping round. */
+  private decide(mark: Mark): void {
+    const marks = this.with(mark);
+    const later = marks.indexOf(null, this.current);
+    const next = later >= 0 ? later : marks.indexOf(null);
+    const isArmed = next >= 0;
+    this.commit({ marks, current: isArmed ? next : this.current, isArmed, touched: this.current }, "decided");
+  }
+
+  private commit(changes: Partial<State>, change: Change = "edited"): void {
+    this.past.push(this.state);
+    this.future = [];
+    this.enter({ ...this.state, ...changes }, change);
+  }
+
+  private enter(state: State, change: Change): void {
+    if (state.current !== this.current || change === "decided") this.isNextOccluded = false;
+    this.state = state;
+    this.isNudging = false;
+    this.onChange(change);
+  }
+}
