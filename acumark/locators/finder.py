@@ -25,8 +25,6 @@ SIZE_LIMITS = (0.1, 2.5)
 MOST_EXAMPLES = 48
 BACKGROUND_BLOCKS, BLOCK = 100, 6
 SHRINKAGE = 2
-SYMMETRIC = 0.2
-"""A part whose mirror image scores within this of itself does not show its side."""
 APART = 0.17
 """How far two poses must differ, as a share of the window, to be worth trying both."""
 
@@ -54,7 +52,7 @@ class Finder:
         # A face in a mirror is still a face. If its labels never came mirrored, a mirrored match would
         # only swap left and right at random.
         one_sided = np.mean([one.pose.mirrored for one in examples]) < 0.1
-        if mirror and one_sided and finder._asymmetry(chosen[:6]) < SYMMETRIC:
+        if mirror and one_sided and finder._symmetric(chosen):
             return cls(templates[:1], offsets[:1], finder.sizes)
         return finder
 
@@ -73,9 +71,11 @@ class Finder:
                 found[side].append(Match(float(scores[index, best]), pose))
         return [match for matches in found for match in _distinct(matches, count)]
 
-    def _asymmetry(self, examples: Sequence[Aligned]) -> float:
-        matches = [self.find(one.picture, 1) for one in examples]
-        return float(np.mean([abs(direct.score - mirrored.score) for direct, mirrored in matches]))
+    def _symmetric(self, examples: Sequence[Aligned]) -> bool:
+        """Whether the examples match about as well mirrored. With few, their own quirks widen the gap."""
+        matches = [self.find(one.picture, 1) for one in examples[:6]]
+        gap = np.mean([abs(direct.score - mirrored.score) for direct, mirrored in matches])
+        return bool(gap < 0.14 + 0.17 / len(examples) ** 0.5)
 
 
 def _sizes(examples: Sequence[Aligned]) -> Array:

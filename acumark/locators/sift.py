@@ -18,7 +18,7 @@ from acumark.locators.refiner import STAGES, Refiner, fit_stage
 from acumark.points import Array, Pixels
 from acumark.schemes.model import Scheme
 
-CANDIDATES = 3
+CANDIDATES = 2
 """Poses tried for each side."""
 LOOK_CELLS = 16
 FINDER_WEIGHT = 0.3
@@ -108,13 +108,13 @@ def load(data: bytes) -> Sift:
 
 
 def _least_merit(locator: Sift, examples: Sequence[Aligned], groups: int) -> float:
-    """A share of what the examples themselves reach: half for one person, rising towards three quarters.
+    """A share of what the examples themselves reach: from a little over half to three quarters.
 
     A smooth back never matches as well as a hand, so no fixed bar suits both. And the fewer people a
     locator has seen, the more their own images flatter it.
     """
     merits = [locator.best_fit(one.picture).merit for one in examples[:: len(examples) // 7 + 1]]
-    return max(LEAST_MERIT, float(np.median(merits)) * (0.75 - 0.25 / groups**0.5))
+    return max(LEAST_MERIT, float(np.median(merits)) * (0.76 - 0.2 / groups**0.5))
 
 
 def _mean_looks(mean: Places, examples: Sequence[Aligned]) -> Floats:
