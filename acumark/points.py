@@ -54,3 +54,10 @@ def normalising_length(xy: Array, pair: tuple[int, int] | None = None) -> Array:
         between = np.linalg.norm(xy[..., pair[0], :] - xy[..., pair[1], :], axis=-1)
         length = np.where(between > 0, between, length)
     return np.where(length > 0, length, np.nan)
+
+
+def padded_box(xy: Array) -> Array:
+    """x, y, width and height of a box round the placed points. It has an area even for a single point."""
+    low, high = np.fmin.reduce(xy, axis=-2), np.fmax.reduce(xy, axis=-2)
+    margin = np.maximum(0.1 * (high - low).max(axis=-1, keepdims=True), 8)
+    return np.concatenate([low - margin, high - low + 2 * margin], axis=-1)

@@ -1,1 +1,1 @@
-"""File formats: each module reads or writes the neutral model in `model`."""
+"""File formats. Each module reads or writes the neutral model in `model`, and has a line in `registry`."""

@@ -1,0 +1,103 @@
+"""Rows of text from a CSV file or a workbook, as people save them: the header is found by its names."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from zipfile import BadZipFile, ZipFile
+
+from python_calamine import CalamineError, CalamineWorkbook
+
+from acumark.errors import Refusal
+from acumark.formats.text import decode
+from acumark.i18n import gettext as _
+
+MAX_BYTES = 256 * 2**20
+MAX_ROWS = 5_000_000
+HEADER_WITHIN = 30
+SEPARATORS = ",;\t|，"
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+Rows = Iterator[tuple[int, list[str]]]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    title: str
+    header: list[str]
+    """Known columns under their standard names, the others as written."""
+    rows: Rows
+    """Each row below the header that is not empty, with its number as a spreadsheet shows it."""
+
+
+def read(data: bytes, columns: Mapping[str, str]) -> list[Sheet]:
+    """The tables in a file. `columns` maps each accepted heading, in folded form, to its standard name."""
+    if data.startswith(b"PK\x03\x04"):
+        found = [_find_header(title, rows, columns) for title, rows in _workbook(data)]
+        return [sheet for sheet in found if sheet]
+    text = decode(data)
+    candidates = (_find_header("", _csv_rows(text, separator), columns) for separator in SEPARATORS)
+    return list(islice(filter(None, candidates), 1))
+
+
+def fold(heading: str) -> str:
+    """`Image Name`, `image_name` and `X (px)` as `imagename` and `x`."""
+    plain = unicodedata.normalize("NFKC", heading).casefold()
+    return re.sub(r"[(\[]\s*(px|pixels?|像素)\s*[)\]]|[\W_]", "", plain)
+
+
+def as_text(cell: str) -> str:
+    """Keep a spreadsheet from running a user's text as a formula."""
+    return f"'{cell}" if cell.lstrip("'").startswith(FORMULA_STARTS) else cell
+
+
+def from_text(cell: str) -> str:
+    cell = cell.strip()
+    return cell[1:] if cell.startswith("'") and cell.lstrip("'").startswith(FORMULA_STARTS) else cell
+
+
+def _find_header(title: str, rows: Rows, columns: Mapping[str, str]) -> Sheet | None:
+    for _number, cells in islice(rows, HEADER_WITHIN):
+        if len({columns[key] for key in map(fold, cells[:200]) if key in columns}) >= 2:
+            header = [columns.get(fold(cell), cell.strip()) for cell in cells]
+            return Sheet(title, header, _body(rows, cells))
+    return None
+
+
+def _body(rows: Rows, header: list[str]) -> Rows:
+    for number, cells in rows:
+        if number > MAX_ROWS:
+            raise Refusal(_("The table has more than {limit} rows.").format(limit=f"{MAX_ROWS:,}"))
+        # Tables that were joined end to end repeat their header.
+        if cells != header and "".join(cells).strip():
+            yield number, cells
+
+
+def _csv_rows(text: str, separator: str) -> Rows:
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+    number = 0
+    try:
+        for number, cells in enumerate(reader, 1):
+            yield number, cells
+    except csv.Error as error:
+        message = _("Row {row} cannot be read: is a quotation mark left open? ({detail})")
+        raise Refusal(message.format(row=number + 1, detail=error)) from error
+
+
+def _workbook(data: bytes) -> Iterator[tuple[str, Rows]]:
+    try:
+        if sum(member.file_size for member in ZipFile(io.BytesIO(data)).infolist()) > 4 * MAX_BYTES:
+            raise Refusal(_("The workbook is too large. Save it as CSV."))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        for title in book.sheet_names:
+            rows = book.get_sheet_by_name(title).to_python(skip_empty_area=False)
+            yield title, enumerate(map(_cell_texts, rows), 1)
+    except (BadZipFile, CalamineError) as error:
+        raise Refusal(_("The workbook is corrupt ({detail}).").format(detail=error)) from error
+
+
+def _cell_texts(cells: Iterable[object]) -> list[str]:
+    return [str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell) for cell in cells]

@@ -1,0 +1,188 @@
+"""Points tables, with a row for each point, and subject tables, with a row for each image."""
+
+import csv
+import io
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from operator import itemgetter
+
+import numpy as np
+
+from acumark.errors import Refusal, Skip
+from acumark.formats import numbers, sheets
+from acumark.formats.model import Dataset, ImageFacts, ImageFile, Reading, Record, TextFile
+from acumark.i18n import gettext as _
+from acumark.points import ABSENT, OCCLUDED, UNASKED, VISIBLE
+
+SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx"})
+MAX_NAME_LENGTH = 100
+
+HEADINGS = {
+    "image": "image imagename imagefile filename file photo 图片 图像 照片 文件名 图片名 图片名称",
+    "point": "point pointname acupoint keypoint landmark 穴位 穴名 穴位名称 点 点位 关键点",
+    "x": "x 横坐标 x坐标",
+    "y": "y 纵坐标 y坐标",
+    "subject": "subject subjectid patient patientid 受试者 受试者编号 被试 患者 患者编号",
+    "target": "target 目标",
+    "rater": "rater annotator expert 标注者 标注员 标注人 评分者 专家",
+    "round": "round 轮次",
+    "visibility": "visibility 可见性",
+    "model": "model 模型",
+    "confidence": "confidence 置信度",
+}
+COLUMNS = {heading: name for name, headings in HEADINGS.items() for heading in headings.split()}
+KEY_COLUMNS = ("image", "target", "rater", "round", "model", "subject")
+VISIBILITIES = {
+    **dict.fromkeys(["0", "0.0", "0,0", "absent", "不存在", "缺失"], ABSENT),
+    **dict.fromkeys(["1", "1.0", "1,0", "occluded", "遮挡"], OCCLUDED),
+    **dict.fromkeys(["2", "2.0", "2,0", "visible", "可见"], VISIBLE),
+}
+NO_VALUE = frozenset({"", "na", "n/a", "#n/a", "null", "none", "-"})
+
+Mark = tuple[str, int, float, float, int, float]
+"""Name, row, x, y, visibility and confidence."""
+
+
+def read(data: bytes, file: str) -> list[Reading]:
+    """A reading for each table in the file."""
+    found = sheets.read(data, COLUMNS)
+    if not found:
+        raise Refusal(_("No header found. A table needs the columns image, point, x, y or image, subject."))
+    return [_read_sheet(sheet, f"{file} [{sheet.title}]" if len(found) > 1 else file) for sheet in found]
+
+
+def _read_sheet(sheet: sheets.Sheet, file: str) -> Reading:
+    holds_points = len({"point", "x", "y"} & set(sheet.header)) >= 2 or "subject" not in sheet.header
+    needed = ("image", "point", "x", "y") if holds_points else ("image", "subject")
+    if missing := [name for name in needed if name not in sheet.header]:
+        raise Refusal(_("The table lacks these columns: {names}.").format(names=", ".join(missing)))
+    if twice := [name for name in HEADINGS if sheet.header.count(name) > 1]:
+        raise Refusal(_("More than one column gives the {name}. Keep one.").format(name=twice[0]))
+    return _read_points(sheet, file) if holds_points else _read_subjects(sheet, file)
+
+
+def _read_subjects(sheet: sheets.Sheet, file: str) -> Reading:
+    reading = Reading(file)
+    for row, cells in sheet.rows:
+        named = zip(sheet.header, map(sheets.from_text, cells), strict=False)
+        values = {name: value for name, value in named if name and value}
+        image, subject = values.pop("image", ""), values.pop("subject", "")
+        try:
+            _check_width(cells, sheet.header)
+            _check_names(image, subject)
+        except Refusal as refusal:
+            reading.skips.append(Skip(file, str(refusal), row))
+        else:
+            reading.facts.append(ImageFacts(image, subject, values, row))
+    return reading
+
+
+def _read_points(sheet: sheets.Sheet, file: str) -> Reading:
+    reading, width = Reading(file), len(sheet.header)
+    rows = list(sheet.rows)
+
+    def columns(*names: str) -> itemgetter:
+        # A column that the table lacks reads the empty cell that each row gets at its end.
+        return itemgetter(*(sheet.header.index(name) if name in sheet.header else -1 for name in names))
+
+    key_cells, mark_cells = columns(*KEY_COLUMNS), columns("point", "x", "y", "visibility", "confidence")
+    for _row, cells in rows:
+        cells += [""] * max(width + 1 - len(cells), 1)
+    proofs = (numbers.decimal_mark(cell) for _row, cells in rows for cell in mark_cells(cells)[1:3])
+    decimal_mark = next(filter(None, proofs), None)
+
+    groups: dict[tuple[str, str, str, int, str, str], list[Mark]] = defaultdict(list)
+    for row, cells in rows:
+        try:
+            _check_width(cells, sheet.header)
+            key, mark = _key(key_cells(cells)), _mark(row, decimal_mark, *mark_cells(cells))
+            groups[key].append(mark)
+        except Refusal as refusal:
+            reading.skips.append(Skip(file, str(refusal), row))
+    for (image, target, rater, round_, model, subject), marks in groups.items():
+        values = np.array([mark[2:] for mark in marks])
+        confidence = None if np.isnan(values[:, 3]).all() else values[:, 3]
+        names, lines = [mark[0] for mark in marks], [mark[1] for mark in marks]
+        reading.records.append(
+            Record(image, names, values[:, :3], target, rater, round_, model, confidence, rows=lines)
+        )
+        if subject:
+            reading.facts.append(ImageFacts(image, subject, row=lines[0]))
+    return reading
+
+
+def _check_width(cells: list[str], header: list[str]) -> None:
+    if "".join(cells[len(header) :]).strip():
+        raise Refusal(_("The row has more cells than the header. Is a comma in a value not quoted?"))
+
+
+def _check_names(image: str, *names: str) -> None:
+    if not image:
+        raise Refusal(_("The row names no image."))
+    if any(len(name) > MAX_NAME_LENGTH or "\0" in name for name in names) or "\0" in image:
+        raise Refusal(_("A name must be text of at most {limit} characters.").format(limit=MAX_NAME_LENGTH))
+
+
+@lru_cache(maxsize=4096)
+def _key(cells: tuple[str, ...]) -> tuple[str, str, str, int, str, str]:
+    image, target, rater, round_, model, subject = map(sheets.from_text, cells)
+    _check_names(image, target, rater, model, subject)
+    number = numbers.parse(round_ or "1", None)
+    if not number.is_integer() or not 0 <= number <= 1000:
+        raise Refusal(_("The round “{value}” is not a whole number up to 1000.").format(value=round_))
+    return image, target, rater, int(number), model, subject
+
+
+@lru_cache(maxsize=4096)
+def _point_name(cell: str) -> str:
+    name = sheets.from_text(cell)
+    if not name:
+        raise Refusal(_("The row names no point."))
+    _check_names(name, name)
+    return name
+
+
+def _mark(row: int, mark: str | None, point: str, x: str, y: str, visibility: str, confidence: str) -> Mark:
+    flag = VISIBILITIES.get(visibility.strip().lower())
+    if flag is None and visibility.strip().lower() not in NO_VALUE:
+        raise Refusal(_("The visibility “{value}” is not 0, 1 or 2.").format(value=visibility))
+    empty = x.strip().lower() in NO_VALUE and y.strip().lower() in NO_VALUE
+    if flag == ABSENT or (flag is None and empty):
+        return _point_name(point), row, math.nan, math.nan, ABSENT, math.nan
+    if not x.strip() or not y.strip():
+        raise Refusal(_("A placed point needs both x and y."))
+    score = numbers.parse(confidence, mark) if confidence.strip() else math.nan
+    return _point_name(point), row, numbers.parse(x, mark), numbers.parse(y, mark), flag or VISIBLE, score
+
+
+def write(dataset: Dataset) -> Iterator[TextFile | ImageFile]:
+    images: dict[str, None] = {}
+
+    def lines() -> Iterator[str]:
+        yield "image,subject,target,rater,round,point,x,y,visibility,split,model,confidence\r\n"
+        for split in dataset.splits:
+            for record in dataset.records(split):
+                images[record.image] = None
+                yield csv_text(_rows(record, split))
+
+    yield TextFile("points.csv", lines())
+    yield from (ImageFile(f"images/{image}", image) for image in images)
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    buffer = io.StringIO()
+    csv.writer(buffer).writerows(rows)
+    return buffer.getvalue()
+
+
+def _rows(record: Record, split: str) -> Iterator[tuple[object, ...]]:
+    key = [*map(sheets.as_text, (record.image, record.subject, record.target, record.rater)), record.round]
+    model = sheets.as_text(record.model)
+    scores = [math.nan] * len(record.names) if record.confidence is None else record.confidence.tolist()
+    for name, (x, y, visibility), score in zip(record.names, record.points.tolist(), scores, strict=True):
+        if visibility != UNASKED:
+            place = (x, y) if visibility > ABSENT else ("", "")
+            confidence = "" if math.isnan(score) else round(score, 4)
+            yield *key, sheets.as_text(name), *place, int(visibility), split, model, confidence

@@ -1,0 +1,131 @@
+"""Image files in, upright 8-bit pictures out. Every part of Acumark sees an image through this module."""
+
+import io
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+from acumark.errors import Refusal
+from acumark.i18n import gettext as _
+
+MAX_PIXELS = 120_000_000
+MAX_BYTES = 256 * 2**20
+FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP")
+SUFFIXES = frozenset({".jpg", ".jpeg", ".jfif", ".mpo", ".png", ".tif", ".tiff", ".webp", ".bmp"})
+
+_SAVE_OPTIONS: dict[str, dict[str, object]] = {
+    "JPEG": {"quality": 95, "subsampling": 0},
+    "PNG": {"compress_level": 3},
+    "WEBP": {"lossless": True, "method": 0},
+    "TIFF": {"compression": "tiff_adobe_deflate"},
+}
+
+# Pillow warns below MAX_PIXELS, which is the limit that counts here.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+
+
+@dataclass(frozen=True)
+class Decoded:
+    picture: Image.Image
+    """Upright, RGB or grey, and perhaps smaller than the file's image."""
+    size: tuple[int, int]
+    """Width and height of the full upright image."""
+    format: str
+
+
+def decode(data: bytes, longest_side: int | None = None) -> Decoded:
+    """Decode a whole file, which also proves it sound. Asking for less makes JPEG several times faster."""
+    try:
+        return _decode(_open(data), longest_side)
+    except (OSError, ValueError, SyntaxError, EOFError) as error:
+        raise Refusal(_("The image is corrupt or cut short ({detail}).").format(detail=error)) from error
+
+
+def encode(picture: Image.Image, image_format: str, **options: object) -> bytes:
+    buffer = io.BytesIO()
+    options = _SAVE_OPTIONS.get(image_format, {}) | options
+    picture.save(buffer, image_format, icc_profile=picture.info.get("icc_profile"), **options)
+    return buffer.getvalue()
+
+
+def without_metadata(data: bytes, image_format: str | None = None) -> bytes:
+    """The image upright, in 8 bits and with no tags. A JPEG that is already upright keeps its pixels."""
+    image = _open(data)
+    image_format = image_format or _format(image)
+    if image_format == _format(image) == "JPEG" and image.mode in ("RGB", "L") and _orientation(image) == 1:
+        return _strip_jpeg(data)
+    return encode(decode(data).picture, image_format)
+
+
+def _open(data: bytes) -> Image.Image:
+    too_large = _("The image has more than {limit} megapixels.").format(limit=MAX_PIXELS // 10**6)
+    try:
+        image = Image.open(io.BytesIO(data), formats=FORMATS)
+    except UnidentifiedImageError as error:
+        raise Refusal(_("The file is corrupt, or not a JPEG, PNG, TIFF, WebP or BMP image.")) from error
+    except Image.DecompressionBombError as error:
+        raise Refusal(too_large) from error
+    if image.width * image.height > MAX_PIXELS:
+        raise Refusal(too_large)
+    return image
+
+
+def _format(image: Image.Image) -> str:
+    return "JPEG" if image.format == "MPO" else str(image.format)
+
+
+def _orientation(image: Image.Image) -> int:
+    return image.getexif().get(ExifTags.Base.Orientation, 1)
+
+
+def _decode(image: Image.Image, longest_side: int | None) -> Decoded:
+    image_format, size = _format(image), image.size
+    if longest_side and longest_side < max(size):
+        image.draft(None, (-(-size[0] * longest_side // max(size)), -(-size[1] * longest_side // max(size))))
+    # Pillow turns a TIFF by itself, and reports its upright size from the start.
+    if image_format != "TIFF" and _orientation(image) in (5, 6, 7, 8):
+        size = (size[1], size[0])
+    ImageOps.exif_transpose(image, in_place=True)
+    picture = _eight_bit(image)
+    if longest_side:
+        picture.thumbnail((longest_side, longest_side), reducing_gap=None)
+    return Decoded(picture, size, image_format)
+
+
+def _eight_bit(image: Image.Image) -> Image.Image:
+    profile = image.info.get("icc_profile") if image.mode in ("RGB", "RGBA") else None
+    if image.mode.startswith(("I", "F")):
+        # Pillow's own conversion clips at 255, which would turn most 16-bit images white.
+        values = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
+        stretched = (values - values.min()) * (255 / (float(np.ptp(values)) or 1))
+        picture = Image.fromarray(stretched.round().astype(np.uint8))
+    elif image.has_transparency_data:
+        white = Image.new("RGBA", image.size, "white")
+        picture = Image.alpha_composite(white, image.convert("RGBA")).convert("RGB")
+    else:
+        picture = image.convert("L" if image.mode in ("1", "L") else "RGB")
+    picture.info = {"icc_profile": profile} if profile else {}
+    return picture
+
+
+def _strip_jpeg(data: bytes) -> bytes:
+    """Drop the segments that hold tags and comments, and whatever a phone appended to the picture."""
+    start_of_scan, comment = 0xDA, 0xFE
+    kept, at = [data[:2]], 2
+    while True:
+        at = data.index(b"\xff", at)
+        marker = data[at + 1]
+        if marker == start_of_scan:
+            break
+        if marker in (0x00, 0xFF):  # padding between segments
+            at += 1
+            continue
+        segment = data[at : at + 2 + int.from_bytes(data[at + 2 : at + 4])]
+        holds_tags = 0xE0 <= marker <= 0xEF or marker == comment
+        if not holds_tags or segment[4:].startswith((b"JFIF\0", b"ICC_PROFILE\0", b"Adobe")):
+            kept.append(segment)
+        at += len(segment)
+    end = data.find(b"\xff\xd9", at)
+    return b"".join([*kept, data[at:] if end < 0 else data[at : end + 2]])

@@ -1,0 +1,91 @@
+"""Many raters' marks on many targets: the input to agreement and consensus."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from acumark.points import Array
+
+Index = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Ratings:
+    """A row for each annotation, sorted by target, rater and round."""
+
+    xy: Array
+    """(annotations, points, 2 or 3); NaN where a point was not placed."""
+    visibility: NDArray[np.int8]
+    target: Index
+    rater: Index
+    round: Index
+
+    @classmethod
+    def of(cls, points: Array, target: object, rater: object, round: object = 1) -> Self:
+        """From rows in any order. The last column of `points` is the visibility."""
+        keys = [np.broadcast_to(np.asarray(key, np.intp), len(points)) for key in (target, rater, round)]
+        return cls(points[..., :-1], points[..., -1].astype(np.int8), *keys).take(np.lexsort(keys[::-1]))
+
+    def __len__(self) -> int:
+        return len(self.target)
+
+    def take(self, rows: Index | NDArray[np.bool_] | slice) -> Self:
+        return replace(self, **{name: values[rows] for name, values in vars(self).items()})
+
+    def rater_starts(self) -> Index:
+        """The row of each rater's first round on each target."""
+        return starts(self.target, self.rater)
+
+    def inter_pairs(self) -> tuple[Index, Index]:
+        """Rows of every two raters on one target, each in their first round."""
+        first = self.rater_starts()
+        left, right = pairs_within(self.target[first])
+        return first[left], first[right]
+
+    def intra_pairs(self) -> tuple[Index, Index]:
+        """Rows of every two rounds of one rater on one target."""
+        return pairs_within(group_numbers(self.rater_starts(), len(self)))
+
+
+def starts(*keys: Index) -> Index:
+    """Where each run of equal keys begins."""
+    changed = np.arange(len(keys[0])) == 0
+    for key in keys:
+        changed[1:] |= key[1:] != key[:-1]
+    return np.flatnonzero(changed)
+
+
+def group_numbers(group_starts: Index, count: int) -> Index:
+    return np.repeat(np.arange(len(group_starts)), np.diff(group_starts, append=count))
+
+
+def pairs_within(group: Index) -> tuple[Index, Index]:
+    """Every two rows that have the same value in a sorted array."""
+    left, right = [np.empty(0, np.intp)], [np.empty(0, np.intp)]
+    for gap in range(1, len(group)):
+        rows = np.flatnonzero(group[gap:] == group[:-gap])
+        if not len(rows):
+            break
+        left.append(rows)
+        right.append(rows + gap)
+    return np.concatenate(left), np.concatenate(right)
+
+
+def lengths(vectors: Array) -> Array:
+    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+
+
+def ratio(total: Array, count: NDArray[np.number]) -> Array:
+    """total / count, and NaN where the count is zero."""
+    return total / np.where(count > 0, count, np.nan)
+
+
+def group_means(values: Array, group_starts: Index) -> Array:
+    """The mean of each run of rows, passing over NaN."""
+    if not len(values):
+        return values
+    known = ~np.isnan(values)
+    totals = np.add.reduceat(np.where(known, values, 0), group_starts)
+    return ratio(totals, np.add.reduceat(known, group_starts, dtype=np.int32))
