@@ -2,7 +2,11 @@ import os
 from pathlib import Path
 
 import pytest
+from django.conf import settings as django_settings
 from hypothesis import settings
+
+from tests import services
+from tests.live import Instance
 
 ROOT = Path(__file__).parent.parent
 
@@ -10,9 +14,53 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--postgresql", action="store_true", help="Run the database tests on PostgreSQL.")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs everything, so there a skip means that something went untested."""
+    report = yield
+    if report.skipped and os.environ.get("ACUMARK_TEST_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"Skipped, which CI does not allow: {report.longrepr[2]}"
+    return report
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     folder = Path(os.environ.get("ACUMARK_TEST_DATA", ROOT.parent / "shared" / "data"))
     if not folder.is_dir():
         pytest.skip("the real test data is absent: set ACUMARK_TEST_DATA to its folder")
-    return folder
+    return folder.resolve()
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    with services.postgresql() as port:
+        yield port
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(request):
+    if request.config.getoption("--postgresql"):
+        from django.db import connections
+
+        port = request.getfixturevalue("postgresql")
+        database = django_settings.DATABASES["default"]
+        database.update(ENGINE="django.db.backends.postgresql", NAME="postgres", USER="acumark", OPTIONS={})
+        database.update(HOST="127.0.0.1", PORT=port, TEST=database["TEST"] | {"NAME": None})
+        connections["default"] = connections.create_connection("default")
+
+
+@pytest.fixture
+def instance(tmp_path):
+    """An empty home, with no server running."""
+    return Instance(tmp_path / "home")
+
+
+@pytest.fixture(scope="session")
+def live(tmp_path_factory):
+    """`acumark serve`, with a real worker, shared by the tests. Each makes a project of its own."""
+    with Instance(tmp_path_factory.mktemp("live") / "home").serve() as server:
+        yield server

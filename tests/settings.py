@@ -1,1 +1,16 @@
-SECRET_KEY = "tests"
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["ACUMARK_HOME"] = tempfile.mkdtemp(prefix="acumark-tests-")
+atexit.register(shutil.rmtree, os.environ["ACUMARK_HOME"], ignore_errors=True)
+for name in ("DATABASE_URL", "BROKER_URL", "ACUMARK_PUBLIC_URL", "ACUMARK_LANGUAGE", "ACUMARK_DEMO"):
+    os.environ.pop(name, None)
+
+from config.settings import *  # noqa: E402, F403
+from config.settings import DATABASES, HOME  # noqa: E402
+
+# A file, as in use: an in-memory database locks differently between threads.
+DATABASES["default"]["TEST"] = {"NAME": HOME / "database/tests.sqlite3"}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -1,0 +1,55 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+FRONTEND := frontend/dist/manifest.json
+TRANSLATIONS := $(patsubst %.po,%.mo,$(wildcard locale/*/LC_MESSAGES/*.po))
+MESSAGES := --locale zh_Hans --no-location --no-obsolete --no-wrap -i .venv -i node_modules -i dist -i tests
+
+.PHONY: install demo test lint messages lock
+
+install: .venv/.run $(FRONTEND) $(TRANSLATIONS)
+
+demo: install
+	$(BIN)/acumark demo $(if $(PORT),--port $(PORT))
+
+test: install .venv/.dev
+	$(BIN)/pytest
+	$(BIN)/pytest --postgresql tests/server
+
+lint: install .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	cd frontend && npm run --silent check
+
+# Brings the .po files up to date with the source. Needs GNU gettext.
+messages: .venv/.run
+	$(BIN)/python -m django makemessages $(MESSAGES) --extension html,py
+	$(BIN)/python -m django makemessages $(MESSAGES) --extension ts --domain djangojs
+
+# Needs uv.
+lock: COMPILE = uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
+lock:
+	$(COMPILE) --group build --group dev --extra cluster -o requirements/dev.txt
+	$(COMPILE) --group build -c requirements/dev.txt -o requirements/run.txt
+
+.venv/.run: pyproject.toml requirements/run.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Acumark needs Python 3.11 or later: make PYTHON=python3.12")'
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(PIP) --requirement requirements/run.txt
+	$(PIP) --no-deps --editable .
+	touch $@
+
+.venv/.dev: requirements/dev.txt | .venv/.run
+	$(PIP) --requirement requirements/dev.txt
+	touch $@
+
+frontend/node_modules/.package-lock.json: frontend/package-lock.json
+	cd frontend && npm ci --include=dev
+
+$(FRONTEND): frontend/node_modules/.package-lock.json frontend/vite.config.js $(shell find frontend/src frontend/public)
+	cd frontend && npm run --silent build
+
+%.mo: %.po | .venv/.run
+	$(BIN)/pybabel --quiet compile --input-file $< --output-file $@

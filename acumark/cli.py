@@ -1,0 +1,74 @@
+"""The `acumark` command. Its subcommands are the Django project's management commands."""
+
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+COMMANDS = {
+    "serve": "Run the web server and a worker",
+    "demo": "Run them on a demo project, in a home of its own",
+    "create": "Create a project",
+    "invite": "Make an invitation link",
+    "import": "Import images, points tables and subject tables",
+    "dedup": "Find copies and look-alikes",
+    "agreement": "Measure inter- and intra-rater distances",
+    "consensus": "Average the raters into a ground truth",
+    "train": "Fit a locator to the consensus",
+    "preannotate": "Propose points for unfinished targets",
+    "release": "Freeze the ground truth, split by subject",
+    "export": "Write a dataset to a folder",
+    "token": "Make an API token",
+    "worker": "Run a worker alone, for a server on many machines",
+}
+
+
+def main() -> None:
+    command = sys.argv[1] if len(sys.argv) > 1 else "--help"
+    if command in ("--help", "-h", "help"):
+        print(usage())
+    elif command == "--version":
+        print("acumark", import_module("importlib.metadata").version("acumark"))
+    elif command == "manage":
+        del sys.argv[1]
+        manage()
+    elif command in COMMANDS:
+        manage()
+    else:
+        print(f"acumark: there is no command “{command}”.\n\n{usage()}", file=sys.stderr)
+        sys.exit(2)
+
+
+def usage() -> str:
+    listed = COMMANDS | {"manage": "Run one of Django's commands, such as changepassword"}
+    lines = [f"  {name:<13}{purpose}" for name, purpose in listed.items()]
+    return "\n".join(["Usage: acumark COMMAND [OPTIONS]", "", *lines, "", "Each command has its own --help."])
+
+
+def manage() -> None:
+    # First on the path: the project's `datasets` must win over any package of that name.
+    sys.path.insert(0, str(server_folder()))
+    os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
+    if sys.argv[1:2] == ["demo"]:
+        _move_to_demo_home()
+    import_module("config.startup").run_command(["acumark", *sys.argv[1:]])
+
+
+def server_folder() -> Path:
+    """The wheel carries the Django project inside this package; in a checkout it lies beside it."""
+    package = Path(__file__).resolve().parent
+    return package / "_server" if (package / "_server").is_dir() else package.parent
+
+
+def home() -> Path:
+    return Path(os.environ.get("ACUMARK_HOME") or user_data_path("acumark")).expanduser().resolve()
+
+
+def _move_to_demo_home() -> None:
+    """The demo lets anyone in, so it must never open real data, whatever the environment points at."""
+    folder = home() / "demo" if os.environ.get("ACUMARK_HOME") else user_data_path("acumark-demo")
+    for name in ("DATABASE_URL", "BROKER_URL", "ACUMARK_PUBLIC_URL", "ACUMARK_HOSTS", "ACUMARK_SECRET_KEY"):
+        os.environ.pop(name, None)
+    os.environ.update(ACUMARK_HOME=str(folder), ACUMARK_DEMO="1")

@@ -1,0 +1,47 @@
+"""Storing raters and their annotations, from the editor and from files alike."""
+
+from collections.abc import Iterable, Sequence
+
+from django.db import transaction
+from django.db.models import Count, OuterRef, Subquery
+
+from annotate.models import Annotation, Rater
+from projects.models import Project, Target, User
+
+
+@transaction.atomic
+def raters_named(project: Project, names: Iterable[str]) -> dict[str, Rater]:
+    """The project's raters by folded name, with any new ones added."""
+    project.lock()
+    raters = {rater.name.casefold(): rater for rater in Rater.objects.filter(project=project)}
+    for name in names:
+        if name.casefold() not in raters:
+            raters[name.casefold()] = Rater.objects.create(project=project, name=name)
+    return raters
+
+
+def rater_of(project: Project, user: User) -> Rater:
+    """A user whose name stands in imported files is that rater, and so is not counted twice."""
+    if rater := Rater.objects.filter(project=project, user=user).first():
+        return rater
+    rater = raters_named(project, [user.username])[user.username.casefold()]
+    rater.user = user
+    rater.save(update_fields=["user"])
+    return rater
+
+
+def lock_targets(target_ids: Iterable[int]) -> None:
+    """Annotations of one target are stored in turn, so that its count of raters is right."""
+    list(Target.objects.select_for_update(no_key=True).filter(pk__in=target_ids).order_by("pk").values("pk"))
+
+
+def store_annotations(annotations: Sequence[Annotation]) -> None:
+    """Add the rows and retire the revisions that they follow. The caller has locked their targets."""
+    for new in annotations:
+        if new.revision > 1:
+            earlier = Annotation.objects.filter(target=new.target_id, rater=new.rater_id, round=new.round)
+            earlier.update(current=False)
+    Annotation.objects.bulk_create(annotations)
+    raters = Annotation.objects.filter(target=OuterRef("pk")).values("target")
+    count = Subquery(raters.annotate(count=Count("rater", distinct=True)).values("count"))
+    Target.objects.filter(pk__in={new.target_id for new in annotations}).update(rater_count=count)

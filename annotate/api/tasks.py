@@ -1,0 +1,187 @@
+"""The editor's endpoints. They name no file, subject, target or round."""
+
+from typing import Any
+from uuid import UUID
+
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from acumark.points import from_bytes
+from annotate import queue, work
+from annotate.api.fields import MarksField
+from annotate.marks import to_marks
+from annotate.models import Task
+from projects import renditions
+from projects.access import Can, Viewer
+from projects.actions.images import set_scale
+from projects.actions.projects import change_settings
+from projects.api.base import Api, ProjectApi
+from projects.api.images import JPEG, SIZE, ScaleField
+from projects.models.images import scale
+from projects.models.projects import scheme_of
+
+MAX_TEXT = 2000
+
+
+class WorkSerializer(serializers.Serializer):
+    points = MarksField()
+    comment = serializers.CharField(max_length=MAX_TEXT, allow_blank=True, default="")
+    seconds = serializers.FloatField(min_value=0, max_value=10**7, default=0)
+    revision = serializers.IntegerField(min_value=1, default=1, help_text="The task's revision plus one.")
+    scheme = serializers.IntegerField(
+        min_value=1, max_value=10**6, required=False, help_text="The version that the task came with."
+    )
+
+
+class TaskSerializer(serializers.Serializer):
+    id = serializers.UUIDField()
+    scheme = serializers.IntegerField()
+    width = serializers.IntegerField()
+    height = serializers.IntegerField()
+    preview_url = serializers.CharField()
+    full_url = serializers.CharField()
+    box = serializers.ListField(child=serializers.FloatField(), allow_null=True)
+    side = serializers.CharField()
+    mm_per_px = ScaleField()
+    proposal = MarksField(allow_null=True)
+    draft = WorkSerializer(allow_null=True)
+    points = MarksField(allow_null=True)
+    comment = serializers.CharField()
+    revision = serializers.IntegerField()
+
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        task, target, image = instance, instance.target, instance.target.image
+        scheme = scheme_of(task.scheme_version_id)
+        submitted = (
+            work.own_annotation(task).filter(revision=task.revision).first() if task.revision else None
+        )
+        return {
+            "id": task.pk,
+            "scheme": task.scheme_number,
+            "width": image.width,
+            "height": image.height,
+            "preview_url": reverse("api-task-picture", args=[task.pk, "preview"]),
+            "full_url": reverse("api-task-picture", args=[task.pk, "full"]),
+            "box": target.box,
+            "side": target.side,
+            "mm_per_px": scale(image.mm_per_px_x, image.mm_per_px_y, self.context["view"].project.mm_per_px),
+            "proposal": to_marks(from_bytes(task.proposal), scheme.names) if task.proposal else None,
+            "draft": task.draft.content if hasattr(task, "draft") else None,
+            "points": to_marks(submitted.array(scheme), scheme.names) if submitted else None,
+            "comment": task.note.text if hasattr(task, "note") else "",
+            "revision": task.revision,
+        }
+
+
+class TasksSerializer(serializers.Serializer):
+    tasks = TaskSerializer(many=True, read_only=True)
+
+
+class QueueSerializer(TasksSerializer):
+    count = serializers.IntegerField(min_value=1, max_value=50, default=1, write_only=True)
+    exclude = serializers.ListField(
+        child=serializers.UUIDField(),
+        max_length=500,
+        default=list,
+        write_only=True,
+        help_text="Tasks to pass over.",
+    )
+    done = serializers.IntegerField(read_only=True)
+
+
+class Queue(ProjectApi):
+    serializer_class = QueueSerializer
+    to_write = Can.ANNOTATE
+
+    @extend_schema(summary="Your open tasks, topped up with new ones")
+    def post(self, request: Request, slug: str) -> Response:
+        tasks, rater = queue.next_tasks(self.viewer, **self.valid(QueueSerializer))
+        return self.show({"tasks": tasks, "done": rater.submitted})
+
+
+class Recent(ProjectApi):
+    serializer_class = TasksSerializer
+    to_read = Can.ANNOTATE
+
+    @extend_schema(summary="Your last submits that can still be corrected")
+    def get(self, request: Request, slug: str) -> Response:
+        return self.show({"tasks": work.recent_tasks(self.viewer)})
+
+
+class TaskApi(Api):
+    viewer: Viewer
+    task: Task
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.viewer = Viewer.enter(self.user, Can.ANNOTATE, targets__tasks=kwargs["pk"])
+        tasks = self.viewer.visible(Task).select_related("target__image")
+        self.task = get_object_or_404(tasks.exclude(state=Task.State.WAITING), pk=kwargs["pk"])
+
+    def require_in_reach(self) -> None:
+        if not work.in_reach(self.viewer).filter(pk=self.task.pk).exists():
+            raise Http404
+
+
+class TaskPicture(TaskApi):
+    @extend_schema(summary="The task's picture", parameters=[SIZE], responses=JPEG)
+    def get(self, request: Request, pk: UUID, size: renditions.Size) -> HttpResponse:
+        self.require_in_reach()
+        return renditions.response(request, self.task.target.image, size)
+
+
+class TaskDraft(TaskApi):
+    @extend_schema(summary="Save the points so far", request=WorkSerializer, responses={204: None})
+    def put(self, request: Request, pk: UUID) -> Response:
+        work.save_draft(self.task, **self.valid(WorkSerializer))
+        return Response(status=204)
+
+
+class RevisionSerializer(serializers.Serializer):
+    revision = serializers.IntegerField()
+
+
+class TaskSubmit(TaskApi):
+    @extend_schema(
+        summary="Submit or correct; safe to retry", request=WorkSerializer, responses=RevisionSerializer
+    )
+    def post(self, request: Request, pk: UUID) -> Response:
+        content = self.valid(WorkSerializer)
+        work.submit(self.viewer, self.task, **content)
+        return Response({"revision": content["revision"]})
+
+
+class SkipSerializer(serializers.Serializer):
+    reason = serializers.CharField(max_length=MAX_TEXT)
+
+
+class TaskSkip(TaskApi):
+    @extend_schema(summary="Leave the target to others", request=SkipSerializer, responses={204: None})
+    def post(self, request: Request, pk: UUID) -> Response:
+        work.skip(self.task, self.valid(SkipSerializer)["reason"])
+        return Response(status=204)
+
+
+class NewScaleSerializer(serializers.Serializer):
+    mm_per_px = serializers.FloatField()
+    scope = serializers.ChoiceField(
+        ["image", "project"], default="image", help_text="Managers alone: project."
+    )
+
+
+class TaskScale(TaskApi):
+    @extend_schema(summary="Set the scale", request=NewScaleSerializer, responses={204: None})
+    def put(self, request: Request, pk: UUID) -> Response:
+        self.require_in_reach()
+        new = self.valid(NewScaleSerializer)
+        if new["scope"] == "project":
+            self.viewer.require(Can.MANAGE)
+            change_settings(self.viewer.project, mm_per_px=new["mm_per_px"])
+        # An image's own scale would hide the project's.
+        set_scale(self.task.target.image, new["mm_per_px"] if new["scope"] == "image" else None)
+        return Response(status=204)

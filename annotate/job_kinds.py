@@ -1,0 +1,28 @@
+from django.utils.translation import gettext_lazy as _
+
+from projects.jobs.kinds import KINDS, Kind
+
+KINDS["agreement"] = Kind(
+    _("Measure agreement"),
+    "annotate.agreement.measure_agreement",
+    _("Targets compared: {targets}."),
+    "agreement",
+)
+KINDS["consensus"] = Kind(
+    _("Compute the consensus"),
+    "annotate.consensus.compute_consensus",
+    _("Averaged: {targets}. Disputed: {disputed}. Unsettled: {unsettled}. Short of raters: {waiting}."),
+    "consensus",
+)
+KINDS["train"] = Kind(
+    _("Train a locator"),
+    "annotate.locating.train_locator",
+    _("Trained {locator}. Examples: {examples}."),
+    "locators",
+)
+KINDS["preannotate"] = Kind(
+    _("Pre-annotate"),
+    "annotate.locating.preannotate",
+    _("Proposed by {locator}: {predicted}. Not recognised: {failed}."),
+    "locators",
+)

@@ -1,0 +1,119 @@
+"""Which target each expert gets next."""
+
+import random
+from collections.abc import Collection, Sequence
+from datetime import timedelta
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+
+from acumark.points import to_bytes
+from annotate.annotations import rater_of
+from annotate.models import Annotation, Prediction, Rater, Task
+from projects.access import Viewer
+from projects.models import Project, Target
+
+LEASE = timedelta(minutes=30)
+REPEAT_CHANCE = 0.3
+"""That the next task is a repeat, while one is due: they are spread among new work, not bunched."""
+
+
+@transaction.atomic
+def next_tasks(viewer: Viewer, count: int, exclude: Collection[UUID] = ()) -> tuple[list[Task], Rater]:
+    """The user's open tasks, oldest first, topped up to `count`. Their leases are renewed."""
+    project = viewer.project
+    project.lock()
+    rater = rater_of(project, viewer.user)
+    if project.scheme_version_id is None or viewer.sees_all_marks():
+        return [], rater
+    ids = list(_still_wanted(viewer, rater).exclude(pk__in=exclude).values_list("pk", flat=True)[:count])
+    if len(ids) < count:
+        ids += [task.pk for task in _hand_out(viewer, rater, count - len(ids))]
+    tasks = Task.objects.filter(pk__in=ids)
+    tasks.update(leased_until=timezone.now() + LEASE)
+    return list(with_details(tasks).order_by("since")), rater
+
+
+def with_details(tasks: QuerySet[Task]) -> QuerySet[Task]:
+    related = tasks.select_related("target__image", "draft", "note")
+    return related.annotate(scheme_number=F("scheme_version__number"))
+
+
+def refresh_unstarted(viewer: Viewer) -> None:
+    """As the editor opens, give the tasks that are not begun the newest scheme and proposals."""
+    tasks = list(viewer.visible(Task).filter(state=Task.State.OPEN, draft=None))
+    _prepare(viewer.project, tasks)
+    Task.objects.bulk_update(tasks, ["scheme_version", "predictor", "proposal"])
+
+
+def _blind(viewer: Viewer, rater: Rater) -> QuerySet[Task]:
+    return Task.objects.filter(~viewer.has_seen("target"), rater=rater, target__image__excluded=False)
+
+
+def _still_wanted(viewer: Viewer, rater: Rater) -> QuerySet[Task]:
+    """Once its lease has run out, a task comes back only if it was begun or nobody has taken its place."""
+    imported = Annotation.objects.filter(target=OuterRef("target"), rater=rater, round=OuterRef("round"))
+    has_room = Q(target__rater_count__lt=viewer.project.raters - _leases("target"))
+    wanted = Q(leased_until__gt=timezone.now()) | Q(draft__isnull=False) | Q(round__gt=1) | has_room
+    return _blind(viewer, rater).filter(wanted, ~Exists(imported), state=Task.State.OPEN).order_by("since")
+
+
+def _leases(target_field: str) -> Coalesce:
+    held = Task.objects.filter(
+        target=OuterRef(target_field), state=Task.State.OPEN, round=1, leased_until__gt=timezone.now()
+    )
+    return Coalesce(Subquery(held.values("target").annotate(count=Count("pk")).values("count")), 0)
+
+
+def _hand_out(viewer: Viewer, rater: Rater, count: int) -> list[Task]:
+    now = timezone.now()
+    due = list(
+        _blind(viewer, rater).filter(state=Task.State.WAITING, since__lte=now).order_by("since")[:count]
+    )
+    mixed_in = min(len(due), sum(random.random() < REPEAT_CHANCE for _slot in range(count)))
+    fresh = [Task(target_id=pk, rater=rater) for pk in _free_targets(viewer, rater, count - mixed_in)]
+    repeats = due[: count - len(fresh)]
+    tasks = [*fresh]
+    for repeat in repeats:
+        tasks.insert(random.randint(0, len(tasks)), repeat)
+    for place, task in enumerate(tasks):
+        task.state, task.since = Task.State.OPEN, now + timedelta(microseconds=place)
+    _prepare(viewer.project, tasks)
+    Task.objects.bulk_create(fresh)
+    Task.objects.bulk_update(repeats, ["state", "since", "scheme_version"])
+    return tasks
+
+
+def _free_targets(viewer: Viewer, rater: Rater, count: int) -> list[int]:
+    project = viewer.project
+    free = Target.objects.filter(
+        ~Exists(Task.objects.filter(target=OuterRef("pk"), rater=rater)),
+        ~Exists(Annotation.objects.filter(target=OuterRef("pk"), rater=rater)),
+        ~viewer.has_seen("pk"),
+        Q(rater_count__lt=project.raters),
+        rater_count__lt=project.raters - _leases("pk"),
+        project=project,
+        image__excluded=False,
+    )
+    ids = free.order_by("pk").values_list("pk", flat=True)
+    # Going on from the last target keeps this flat. Earlier ones that came free are found at the end.
+    found = list(ids.filter(pk__gt=rater.cursor)[:count])
+    if len(found) < count:
+        found += ids.filter(pk__lte=rater.cursor)[: count - len(found)]
+    if found:
+        Rater.objects.filter(pk=rater.pk).update(cursor=found[-1])
+    return found
+
+
+def _prepare(project: Project, tasks: Sequence[Task]) -> None:
+    """A repeat gets no proposal: it would measure the locator, not the rater."""
+    predictions = Prediction.objects.filter(target__in=[task.target_id for task in tasks if task.round == 1])
+    newest = {row.target_id: row for row in predictions.order_by("predictor__predicted")}
+    for task in tasks:
+        prediction = newest.get(task.target_id) if task.round == 1 else None
+        task.scheme_version_id = project.scheme_version_id or task.scheme_version_id
+        task.predictor_id = prediction.predictor_id if prediction else None
+        task.proposal = to_bytes(prediction.array(project.scheme)) if prediction else None

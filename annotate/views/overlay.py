@@ -1,0 +1,46 @@
+"""Everyone's points on one image, for its page."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from annotate.marks import to_marks
+from annotate.models import Annotation, Consensus, Marks, Prediction
+from projects.access import Viewer
+from projects.models import Image
+from projects.models.projects import scheme_of
+
+RATER_COLOURS = 6
+
+
+@dataclass(frozen=True)
+class Layer:
+    name: str
+    style: str
+    marks: list[dict[str, Any]]
+
+
+def layers(viewer: Viewer, image: Image) -> list[Layer]:
+    annotations = viewer.visible(Annotation).filter(target__image=image, current=True).select_related("rater")
+    found: list[Layer] = []
+    colours: dict[int, int] = {}
+    for annotation in annotations.order_by("rater__name", "round"):
+        colour = colours.setdefault(annotation.rater_id, len(colours) % RATER_COLOURS)
+        name = annotation.rater.name
+        if annotation.round > 1:
+            name = _("{rater}, round {round}").format(rater=name, round=annotation.round)
+        found.append(_layer(name, f"rater-{colour}", annotation))
+    for prediction in viewer.visible(Prediction).filter(target__image=image).select_related("predictor"):
+        found.append(
+            _layer(_("Predicted by {name}").format(name=prediction.predictor.name), "prediction", prediction)
+        )
+    truths = viewer.visible(Consensus).filter(target__image=image)
+    return [*found, *(_layer(_("Consensus"), "consensus", truth) for truth in truths)]
+
+
+def _layer(name: str, style: str, row: Marks) -> Layer:
+    scheme = scheme_of(row.scheme_version_id)
+    return Layer(
+        name, style, [mark for mark in to_marks(row.array(scheme), scheme.names) if mark["visibility"]]
+    )

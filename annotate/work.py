@@ -1,0 +1,150 @@
+"""What an expert does with a task: save a draft, submit, correct or skip it."""
+
+import random
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from acumark.errors import Conflict, Refusal
+from acumark.points import ABSENT, Array, placed, to_bytes
+from annotate import marks
+from annotate.annotations import lock_targets, store_annotations
+from annotate.models import Annotation, Draft, Note, Rater, Task, unpack
+from annotate.queue import LEASE, with_details
+from projects.access import Viewer
+from projects.models import Project, SchemeVersion
+from projects.models.projects import scheme_of
+
+RECENT = 20
+
+
+def in_reach(viewer: Viewer) -> QuerySet[Task]:
+    """The tasks that the user can still open. A submit closes before its hidden repeat can be due."""
+    recent = Q(state=Task.State.SUBMITTED, leased_until__gt=timezone.now())
+    return viewer.visible(Task).filter(Q(state=Task.State.OPEN) | recent, ~viewer.has_seen("target"))
+
+
+def recent_tasks(viewer: Viewer) -> list[Task]:
+    if viewer.sees_all_marks():
+        return []
+    return list(with_details(in_reach(viewer)).filter(state=Task.State.SUBMITTED).order_by("-since")[:RECENT])
+
+
+def own_annotation(task: Task) -> QuerySet[Annotation]:
+    return Annotation.objects.filter(target=task.target_id, rater=task.rater_id, round=task.round)
+
+
+@transaction.atomic
+def save_draft(
+    task: Task, points: Sequence[Any], comment: str, seconds: float, revision: int, scheme: int | None = None
+) -> None:
+    """A draft that arrives after its own submit is dropped."""
+    lock_targets([task.target_id])
+    task.refresh_from_db(fields=["state", "revision"])
+    if revision != task.revision + 1 or task.state == Task.State.SKIPPED:
+        return
+    version_id, array = _read(task, points, scheme)
+    content = {
+        "points": marks.to_marks(array, scheme_of(version_id).names),
+        "comment": comment,
+        "seconds": seconds,
+    }
+    Draft.objects.update_or_create(task=task, defaults={"content": content})
+    held = Task.objects.filter(pk=task.pk, state=Task.State.OPEN, leased_until__gt=timezone.now())
+    held.update(leased_until=timezone.now() + LEASE)
+
+
+@transaction.atomic
+def submit(
+    viewer: Viewer,
+    task: Task,
+    points: Sequence[Any],
+    comment: str,
+    seconds: float,
+    revision: int,
+    scheme: int | None = None,
+) -> None:
+    """Store the points as that revision. Sending the same again changes nothing."""
+    version_id, array = _read(task, points, scheme)
+    array[:, 2] = np.maximum(array[:, 2], ABSENT)
+    lock_targets([task.target_id])
+    stored = dict(own_annotation(task).values_list("revision", "points"))
+    if revision in stored and bytes(stored[revision]) == to_bytes(array):
+        return
+    if revision != len(stored) + 1:
+        raise Conflict(
+            _("This image was submitted already, with other points. Open it from your recent work.")
+        )
+    if viewer.sees_all_marks() or not in_reach(viewer).filter(pk=task.pk).exists():
+        raise Conflict(_("This image is closed to you, so its points can no longer change."))
+    annotation = Annotation(
+        target_id=task.target_id, rater_id=task.rater_id, round=task.round, revision=revision
+    )
+    annotation.scheme_version_id, annotation.points = version_id, to_bytes(array)
+    annotation.origins, annotation.seconds = _origins(task, version_id, array), seconds or None
+    store_annotations([annotation])
+    if revision == 1:
+        _finish(viewer.project, task)
+    Task.objects.filter(pk=task.pk).update(revision=revision)
+    Draft.objects.filter(task=task).delete()
+    _note(task, comment)
+
+
+@transaction.atomic
+def skip(task: Task, reason: str) -> None:
+    """The target goes to someone else, and never back to this rater."""
+    unsubmitted = Task.objects.filter(pk=task.pk, state__in=[Task.State.OPEN, Task.State.SKIPPED])
+    if not unsubmitted.update(state=Task.State.SKIPPED, since=timezone.now()):
+        raise Conflict(_("This image was submitted already, so it cannot be skipped."))
+    _note(task, reason)
+
+
+def _read(task: Task, points: Sequence[Any], scheme_number: int | None) -> tuple[int, Array]:
+    version_id = task.scheme_version_id
+    if scheme_number is not None:
+        versions = SchemeVersion.objects.filter(project=task.target.project_id, number=scheme_number)
+        version_id = versions.values_list("pk", flat=True).first() or 0
+        if not version_id:
+            raise Refusal(_("The project has no scheme version {number}.").format(number=scheme_number))
+    image = task.target.image
+    return version_id, marks.to_array(points, scheme_of(version_id), (image.width, image.height))
+
+
+def _origins(task: Task, version_id: int, points: Array) -> bytes:
+    if task.proposal is None:
+        return b""
+    proposal = unpack(task.proposal, task.scheme_version_id, scheme_of(version_id))
+    untouched = (np.abs(points[:, :2] - proposal[:, :2]) < 1e-3).all(axis=1)
+    choices = [Annotation.Origin.ACCEPTED, Annotation.Origin.MOVED]
+    return (
+        np.select([untouched, placed(proposal)], choices, Annotation.Origin.PLACED).astype(np.uint8).tobytes()
+    )
+
+
+def _finish(project: Project, task: Task) -> None:
+    now = timezone.now()
+    closes = now + timedelta(hours=project.repeat_gap_hours)
+    Task.objects.filter(pk=task.pk).update(state=Task.State.SUBMITTED, since=now, leased_until=closes)
+    Rater.objects.filter(pk=task.rater_id).update(submitted=F("submitted") + 1)
+    if task.round == 1 and task.proposal is None and random.random() < project.repeat_percent / 100:
+        Task.objects.create(
+            target_id=task.target_id,
+            rater_id=task.rater_id,
+            round=2,
+            state=Task.State.WAITING,
+            since=closes,
+            scheme_version_id=task.scheme_version_id,
+        )
+
+
+def _note(task: Task, text: str) -> None:
+    if text:
+        Note.objects.update_or_create(task=task, defaults={"target_id": task.target_id, "text": text})
+    elif task.revision:
+        Note.objects.filter(task=task).delete()

@@ -1,0 +1,90 @@
+"""Uploads, imports and copies."""
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import parsers, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from datasets import duplicates, uploads
+from projects.access import Can
+from projects.api.base import JobSerializer, ProjectApi
+from projects.models import CopyGroup
+
+
+class UploadSerializer(serializers.Serializer):
+    upload = serializers.UUIDField(required=False, help_text="To go on with an earlier upload.")
+    files = serializers.ListField(
+        child=serializers.FileField(allow_empty_file=True), default=list, write_only=True
+    )
+    paths = serializers.ListField(
+        child=serializers.CharField(),
+        default=list,
+        write_only=True,
+        help_text="Each file's path below its folder.",
+    )
+
+
+class ImportSerializer(UploadSerializer):
+    rater = serializers.CharField(
+        max_length=100, allow_blank=True, default="", help_text="Where a file names none."
+    )
+    model = serializers.CharField(
+        max_length=100,
+        allow_blank=True,
+        default="",
+        help_text="Store the points as this model's predictions.",
+    )
+
+
+class Uploads(ProjectApi):
+    serializer_class = UploadSerializer
+    parser_classes = [parsers.MultiPartParser]
+    to_write = Can.PULL
+
+    @extend_schema(summary="Send part of a large import, up to 200 files", responses={201: UploadSerializer})
+    def post(self, request: Request, slug: str) -> Response:
+        return self.show({"upload": uploads.receive(self.viewer, **self.valid(UploadSerializer))}, 201)
+
+
+class Imports(ProjectApi):
+    parser_classes = [parsers.MultiPartParser, parsers.JSONParser]
+    to_write = Can.PULL
+
+    @extend_schema(
+        summary="Import images, zips and tables; model teams send predictions",
+        request=ImportSerializer,
+        responses={202: JobSerializer},
+    )
+    def post(self, request: Request, slug: str) -> Response:
+        given = self.valid(ImportSerializer)
+        upload = uploads.receive(self.viewer, given["files"], given["paths"], given.get("upload"))
+        return self.accepted(uploads.start_import(self.viewer, upload, given["rater"], given["model"]))
+
+
+class GroupsSerializer(serializers.Serializer):
+    groups = serializers.ListField(child=serializers.ListField(child=serializers.CharField()))
+
+
+class Duplicates(ProjectApi):
+    serializer_class = GroupsSerializer
+    to_read = Can.REVIEW
+
+    @extend_schema(summary="Groups of copies and look-alikes, by image name")
+    def get(self, request: Request, slug: str) -> Response:
+        return self.show({"groups": duplicates.named_groups(self.project)})
+
+    @extend_schema(summary="Look for copies", request=None, responses={202: JobSerializer})
+    def post(self, request: Request, slug: str) -> Response:
+        return self.start("dedup")
+
+
+class ExcludedSerializer(serializers.Serializer):
+    excluded = serializers.IntegerField(read_only=True)
+
+
+class ExcludeDuplicates(ProjectApi):
+    serializer_class = ExcludedSerializer
+
+    @extend_schema(summary="Keep the best image of each group and exclude the others", request=None)
+    def post(self, request: Request, slug: str) -> Response:
+        return self.show({"excluded": duplicates.keep_one_of_each(self.viewer.visible(CopyGroup))})

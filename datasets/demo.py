@@ -1,0 +1,111 @@
+"""The demo project: drawn hands, and simulated raters with planted disagreements and copies."""
+
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from django.utils.translation import gettext as _
+from PIL import ImageEnhance
+
+from acumark import schemes, synthetic
+from acumark.formats.table import csv_text
+from projects.actions import members
+from projects.actions.projects import create_project
+from projects.demo import SLUG, username
+from projects.management.base import run_here
+from projects.models import Project, Role, User
+
+PEOPLE, FINISHED, SHOTS = 16, 11, 2
+RATERS = {"simulated-A": 4.0, "simulated-B": 5.0, "simulated-C": 8.0}
+"""How far each scatters, in pixels."""
+VAGUE = {"LI4": 2.2, "TE3": 1.6}
+"""Points with no crease or edge to go by scatter this many times more."""
+SWAPPED = {(2, 0), (5, 1), (8, 0)}
+"""The person and shot on which the last rater swaps two names."""
+
+Row = tuple[object, ...]
+
+
+def ensure_demo() -> None:
+    if User.objects.filter(username=username(Role.MANAGER)).exists():
+        return
+    print(_("Drawing the demo's pictures..."), file=sys.stderr)
+    Project.objects.filter(slug=SLUG).delete()  # what an interrupted first start left
+    project = create_project(SLUG, "Hand acupoints (demo)", _scheme(), mm_per_px=synthetic.MM_PER_PX)
+    with tempfile.TemporaryDirectory() as folder:
+        _write_files(Path(folder))
+        run_here(project, "import", paths=[folder])
+    for kind in ("dedup", "agreement", "consensus", "train", "preannotate"):
+        run_here(project, kind)
+    run_here(project, "release", split="70/15/15")
+    for role in Role:  # the manager comes last, and marks the demo as complete
+        user = User.objects.filter(username=username(role)).first() or User.objects.create_user(
+            username(role)
+        )
+        members.add_member(project, user, role)
+
+
+def _scheme() -> schemes.Scheme:
+    places = {point.name: point.reference for point in schemes.load("hand").points}
+    places |= {
+        "wrist_radial": (0.222, 0.87), "wrist_ulnar": (0.365, 0.87), "thumb_mcp": (0.135, 0.65),
+        "index_mcp": (0.222, 0.49), "little_mcp": (0.392, 0.535),
+    }  # fmt: skip
+    hints = {
+        "wrist_radial": ("The thumb-side end of the wrist crease.", "腕背横纹的拇指侧端。"),
+        "wrist_ulnar": ("The little-finger end of the wrist crease.", "腕背横纹的小指侧端。"),
+        "thumb_mcp": ("The knuckle at the base of the thumb.", "拇指掌指关节的中心。"),
+        "index_mcp": ("The knuckle at the base of the index finger.", "食指掌指关节的中心。"),
+        "little_mcp": ("The knuckle at the base of the little finger.", "小指掌指关节的中心。"),
+    }
+    points = [schemes.Point(name, reference=places.get(name)) for name in synthetic.ACUPOINTS]
+    points += [
+        schemes.Point(name, True, dict(zip(("en", "zh"), hints[name], strict=True)), reference=places[name])
+        for name in synthetic.LANDMARKS
+    ]
+    lines = (("LI2", "LI3"), ("LI3", "LI4"), ("LI4", "LI5"), ("TE2", "TE3"), ("TE3", "TE4"))
+    return schemes.Scheme(tuple(points), "hand-back", lines=lines, picture="hand")
+
+
+def _write_files(folder: Path) -> None:
+    random = np.random.default_rng(0)
+    subjects: list[Row] = [("image", "subject")]
+    points: list[Row] = [("image", "rater", "round", "point", "x", "y")]
+    for person in range(PEOPLE):
+        subject = f"S{person + 1:02}"
+        for shot in range(SHOTS):
+            hand, name = synthetic.hand(person, shot), f"{subject}_{shot + 1}"
+            pictures = {f"{name}.jpg": hand.image}
+            if shot == 0 and person % 5 == 1:
+                pictures[f"{name}_small.jpg"] = hand.image.resize((800, 600))
+            if shot == 0 and person % 5 == 1 and person > 1:
+                pictures[f"{name}_brighter.jpg"] = ImageEnhance.Brightness(hand.image).enhance(1.08)
+            for file, picture in pictures.items():
+                picture.save(folder / file, quality=90)
+                subjects.append((file, subject))
+            points += [(f"{name}.jpg", *row) for row in _simulate(hand, person, shot, random)]
+    (folder / "subjects.csv").write_text(csv_text(subjects))
+    (folder / "points.csv").write_text(csv_text(points))
+
+
+def _simulate(
+    hand: synthetic.DrawnHand, person: int, shot: int, random: np.random.Generator
+) -> Iterator[Row]:
+    raters = list(RATERS)[: len(RATERS) if person < FINISHED else (PEOPLE - person) % len(RATERS)]
+    for rater in raters:
+        truth = {name: np.array(place) for name, place in hand.points.items()}
+        if rater == "simulated-C":
+            truth["LI4"] += 0.2 * (truth["LI5"] - truth["LI4"])  # a school that puts it nearer the wrist
+            if (person, shot) in SWAPPED:
+                truth["TE2"], truth["LI2"] = truth["LI2"], truth["TE2"]
+        # Part of a rater's error is their reading of the image, which a second round repeats.
+        spread = {name: RATERS[rater] * VAGUE.get(name, 1) * 0.7 for name in truth}
+        reading = {name: place + random.normal(0, spread[name], 2) for name, place in truth.items()}
+        for round_ in (1, 2) if person % 3 == 0 and person < FINISHED else (1,):
+            for name, place in reading.items():
+                x, y = (
+                    np.clip(place + random.normal(0, spread[name], 2), 0, hand.image.size).round(1).tolist()
+                )
+                yield rater, round_, name, x, y

@@ -1,0 +1,80 @@
+"""Where an export goes: a folder or a zip file. Both end with a list of the files and their hashes."""
+
+import hashlib
+import json
+import tempfile
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
+
+from django.utils.translation import gettext as _
+
+from acumark.errors import Refusal
+
+MANIFEST = "acumark-manifest.json"
+
+Files = Iterable[tuple[str, Iterable[bytes]]]
+
+
+def to_zip(files: Files, file: IO[bytes]) -> int:
+    with ZipFile(file, "w") as archive:
+
+        def create(path: str) -> IO[bytes]:
+            entry = ZipInfo(path)  # with no date, so that the same content gives the same bytes
+            entry.compress_type = ZIP_STORED if path.startswith("images/") else ZIP_DEFLATED
+            entry.external_attr = 0o644 << 16
+            return archive.open(entry, "w", force_zip64=path.endswith((".json", ".csv")))
+
+        return len(_write(files, create))
+
+
+def to_folder(files: Files, folder: Path) -> int:
+    """An earlier export there is replaced, once the new one is whole. No other file is touched."""
+    is_new = not folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as staging:
+            paths = _write(files, lambda path: _with_parents(Path(staging, path)).open("wb"))
+            earlier = _earlier_export(folder)
+            if in_the_way := [path for path in paths if path not in earlier and (folder / path).exists()]:
+                message = _("{file} exists and is not part of an earlier export. Choose an empty folder.")
+                raise Refusal(message.format(file=folder / in_the_way[0]))
+            for path in earlier:
+                (folder / path).unlink(missing_ok=True)
+            for path in [MANIFEST, *paths]:
+                Path(staging, path).replace(_with_parents(folder / path))
+        return len(paths)
+    finally:
+        if is_new:
+            with suppress(OSError):
+                folder.rmdir()  # succeeds only if nothing was written
+
+
+def _write(files: Files, create: Callable[[str], IO[bytes]]) -> dict[str, str]:
+    hashes = {}
+    for path, chunks in files:
+        digest = hashlib.sha256()
+        with create(path) as file:
+            for chunk in chunks:
+                digest.update(chunk)
+                file.write(chunk)
+        hashes[path] = digest.hexdigest()
+    with create(MANIFEST) as file:
+        file.write(json.dumps({"sha256": hashes}, indent=0).encode())
+    return hashes
+
+
+def _with_parents(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+def _earlier_export(folder: Path) -> set[str]:
+    try:
+        listed = json.loads((folder / MANIFEST).read_bytes())["sha256"]
+    except (OSError, ValueError, KeyError, TypeError):
+        return set()
+    inside = folder.resolve()
+    return {path for path in listed if (inside / path).resolve().is_relative_to(inside)}

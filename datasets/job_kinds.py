@@ -1,0 +1,27 @@
+from django.utils.translation import gettext_lazy as _
+
+from projects.jobs.kinds import KINDS, Kind
+
+KINDS["import"] = Kind(
+    _("Import"),
+    "datasets.importing.run.import_files",
+    _("New images: {images}. Annotations: {annotations}. Predictions: {predictions}. Skipped: {skipped}."),
+    "images",
+    then="dedup",
+)
+KINDS["dedup"] = Kind(
+    _("Find copies"),
+    "datasets.duplicates.find_copies",
+    _("Groups of copies or look-alikes: {groups}."),
+    "duplicates",
+)
+KINDS["release"] = Kind(
+    _("Make a release"),
+    "datasets.releases.make_release",
+    _(
+        "Release {version}. Targets: {targets}. Subjects: {subjects}. Images with no subject: {without_subject}. "
+        "Left out as unsettled: {unsettled}. Left out for linking two splits: {linking}."
+    ),
+    "releases",
+)
+KINDS["export"] = Kind(_("Export"), "datasets.exporting.run.export", _("Wrote {name}."), "releases")

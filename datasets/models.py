@@ -1,0 +1,95 @@
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from acumark.splits import SPLITS
+from annotate.models import Marks
+from projects.models import Image, Job, Project, SchemeVersion, User
+
+
+class UploadedFile(models.Model):
+    """A file that waits for its import. The files of one upload may come in many requests."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    upload = models.UUIDField(db_index=True)
+    name = models.TextField()
+    path = models.CharField(max_length=200)
+    size = models.BigIntegerField()
+    created = models.DateTimeField(auto_now_add=True)
+
+
+class Fingerprint(models.Model):
+    """The small grey picture on which SSIM is measured."""
+
+    image = models.OneToOneField(Image, models.CASCADE, primary_key=True, related_name="fingerprint")
+    pixels = models.BinaryField()
+    compared = models.BooleanField(default=False)
+
+
+class SimilarPair(models.Model):
+    first = models.ForeignKey(Image, models.CASCADE, related_name="+", db_index=False)
+    second = models.ForeignKey(Image, models.CASCADE, related_name="+")
+    score = models.FloatField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["first", "second"], name="pairs_once")]
+
+
+class Release(models.Model):
+    """A frozen ground truth. With its items it holds all that an export needs but the image files."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="releases")
+    version = models.PositiveIntegerField()
+    checksum = models.CharField(max_length=64)
+    scheme_version = models.ForeignKey(SchemeVersion, models.RESTRICT, related_name="+")
+    sigmas = models.JSONField()
+    facts = models.JSONField(help_text="How it was made, its counts, and what was left out.")
+    job = models.OneToOneField(Job, models.SET_NULL, null=True, related_name="+")
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-version"]
+        constraints = [models.UniqueConstraint(fields=["project", "version"], name="release_numbers")]
+
+    @property
+    def splits(self) -> list[tuple[str, dict[str, int]]]:
+        """Each split's counts, in the usual order, which PostgreSQL's JSON does not keep."""
+        return [(name, self.facts["splits"][name]) for name in SPLITS]
+
+
+class ReleaseItem(Marks):
+    release = models.ForeignKey(Release, models.CASCADE, related_name="items", db_index=False)
+    image = models.ForeignKey(Image, models.RESTRICT, related_name="+")
+    split = models.CharField(max_length=10)
+    subject = models.CharField(max_length=100, blank=True)
+    label = models.CharField(max_length=100)
+    box = models.JSONField(null=True)
+    side = models.CharField(max_length=5, blank=True)
+    mm_per_px = models.JSONField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["release", "split", "image"], name="release_order")]
+
+
+class Source(models.TextChoices):
+    RELEASE = "release", _("A release")
+    CONSENSUS = "consensus", _("The current consensus")
+    ANNOTATIONS = "annotations", _("Every rater's points")
+    PREDICTIONS = "predictions", _("A model's predictions")
+
+
+class Export(models.Model):
+    """A zip file that is ready to download."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="exports")
+    source = models.CharField(max_length=20, choices=Source)
+    release = models.ForeignKey(Release, models.CASCADE, null=True, related_name="exports")
+    format = models.CharField(max_length=20)
+    opaque = models.BooleanField(help_text="Images and subjects carry meaningless names.")
+    name = models.CharField(max_length=200)
+    path = models.CharField(max_length=200)
+    size = models.BigIntegerField()
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]

@@ -1,0 +1,105 @@
+"""The overview's list of steps: what is done, what needs a look, and what to do next."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Count, Q
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from annotate.consensus import of_project
+from projects.access import Viewer
+from projects.models import Project, Role
+from projects.templatetags.ui import SECTIONS
+
+DONE, ATTENTION, TO_DO = "done", "attention", "to-do"
+
+Standing = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Step:
+    title: str
+    url: str | None
+    state: str
+    text: str
+
+
+def steps(
+    viewer: Viewer, images: dict[str, int], work: dict[str, int], report: dict[str, Any] | None
+) -> list[Step]:
+    project = viewer.project
+    standings = {
+        **({} if project.scheme_version_id else {"scheme": (ATTENTION, _("Choose the points to place."))}),
+        "images": _images(images),
+        "duplicates": _copies(images),
+        "team": _team(project, work),
+        "agreement": _agreement(report),
+        "consensus": _consensus(project),
+        "locators": _locator(project),
+        "releases": _release(project),
+    }
+    sections = {name: (str(label), right) for name, label, _icon, right in SECTIONS}
+    return [
+        Step(
+            sections[name][0],
+            reverse(name, args=[project.slug]) if viewer.can(sections[name][1]) else None,
+            *standing,
+        )
+        for name, standing in standings.items()
+    ]
+
+
+def _images(images: dict[str, int]) -> Standing:
+    if not images["count"]:
+        return TO_DO, _("Add a folder of photos.")
+    if images["anonymous"]:
+        return ATTENTION, _("Images with no subject: {anonymous}. Add a subject table.").format_map(images)
+    return DONE, _("Every image has its subject.")
+
+
+def _copies(images: dict[str, int]) -> Standing:
+    if not images["count"]:
+        return TO_DO, _("They are found after each upload.")
+    if images["copies"]:
+        return ATTENTION, _("Images that repeat another: {copies}. Look at them.").format_map(images)
+    return DONE, _("None left.")
+
+
+def _team(project: Project, work: dict[str, int]) -> Standing:
+    text = _("{finished} of {targets} targets have all their raters.").format_map(work)
+    if work["targets"] and work["finished"] == work["targets"]:
+        return DONE, text
+    if work["made"] or project.memberships.filter(role=Role.EXPERT).exists():
+        return TO_DO, text
+    return TO_DO, _("Invite your experts by link.")
+
+
+def _agreement(report: dict[str, Any] | None) -> Standing:
+    if report and report["targets"]:
+        return DONE, _("Targets compared: {targets}.").format_map(report)
+    return TO_DO, _("See how far the experts differ.")
+
+
+def _consensus(project: Project) -> Standing:
+    counts = of_project(project).aggregate(
+        targets=Count("pk"),
+        disputes=Count("pk", filter=Q(disputed=True)),
+        open=Count("pk", filter=Q(unsettled=True)),
+    )
+    if not counts["targets"]:
+        return TO_DO, _("Average the experts into a ground truth.")
+    text = _("Averaged: {targets}. Disputed: {disputes}. Unsettled: {open}.").format_map(counts)
+    return ATTENTION if counts["open"] else DONE, text
+
+
+def _locator(project: Project) -> Standing:
+    if locator := project.predictors.exclude(file="").order_by("pk").last():
+        return DONE, _("The locator {name} is trained.").format(name=locator.name)
+    return TO_DO, _("Optional: let a locator propose the points.")
+
+
+def _release(project: Project) -> Standing:
+    if release := project.releases.first():
+        return DONE, _("Release {version} is ready to download.").format(version=release.version)
+    return TO_DO, _("Freeze a dataset for model teams.")

@@ -1,0 +1,29 @@
+import htmx from "htmx.org";
+import { find } from "../lib/dom";
+import { setUpUpload } from "../pages/upload";
+
+Object.assign(htmx.config, { allowEval: false, includeIndicatorStyles: false, historyCacheSize: 0 });
+
+for (const form of document.querySelectorAll<HTMLFormElement>("form.upload")) setUpUpload(form);
+
+// A job that ends changes what the page shows. Reloading must not cost the user any typing or an upload.
+let typed = false;
+document.addEventListener("input", (event) => {
+  typed ||= !(event.target as Element).matches("[type=file], select");
+});
+document.addEventListener("job-ended", () => {
+  if (!typed && !document.querySelector("form[data-busy]")) location.reload();
+});
+
+document.addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm ?? (event.target as HTMLElement).dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+for (const button of document.querySelectorAll("[data-copy]")) {
+  button.addEventListener("click", () => {
+    find<HTMLInputElement>("input", button.parentElement ?? document).select();
+    // navigator.clipboard does not exist over plain http on a clinic's network.
+    if (document.execCommand("copy")) find("span", button).textContent = gettext("Copied");
+  });
+}

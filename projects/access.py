@@ -1,0 +1,129 @@
+"""The one gate that decides what a user may do and see. Blinding lives here and nowhere else."""
+
+from collections.abc import Callable
+from enum import StrEnum, auto
+from typing import TypeVar
+
+from django.core.exceptions import PermissionDenied
+from django.db.models import Exists, Model, OuterRef, Q, QuerySet
+from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
+
+from projects.models import Membership, Project, Role, Unblinding, User
+
+M = TypeVar("M", bound=Model)
+
+
+class Can(StrEnum):
+    ENTER = auto()
+    ANNOTATE = auto()
+    REVIEW = auto()
+    """See images, their names and the reports. Others' points need unblinding as well."""
+    PULL = auto()
+    """Read releases and send predictions."""
+    MANAGE = auto()
+
+
+RIGHTS: dict[str, frozenset[Can]] = {
+    Role.MANAGER: frozenset(Can),
+    Role.EXPERT: frozenset({Can.ENTER, Can.ANNOTATE}),
+    Role.REVIEWER: frozenset({Can.ENTER, Can.REVIEW}),
+    Role.MODEL_TEAM: frozenset({Can.ENTER, Can.PULL}),
+}
+
+
+class Viewer:
+    """A user inside one project."""
+
+    def __init__(self, user: User, project: Project, role: str) -> None:
+        self.user, self.project, self.role = user, project, role
+        self.rights = RIGHTS[role]
+
+    @classmethod
+    def enter(cls, user: User, need: Can = Can.ENTER, **lookup: object) -> "Viewer":
+        """404 for outsiders, who should not learn that the project exists; 403 for the wrong role."""
+        if user.is_superuser:
+            viewer = cls(user, get_object_or_404(Project, **lookup), Role.MANAGER)
+        else:
+            memberships = Membership.objects.select_related("project").filter(user=user)
+            member = get_object_or_404(
+                memberships, **{f"project__{key}": value for key, value in lookup.items()}
+            )
+            viewer = cls(user, member.project, member.role)
+        viewer.require(need)
+        return viewer
+
+    def can(self, right: Can) -> bool:
+        return right in self.rights
+
+    def require(self, right: Can) -> None:
+        if not self.can(right):
+            raise PermissionDenied(_("Your role in this project does not allow this."))
+
+    def visible(self, model: type[M]) -> QuerySet[M]:
+        """The project's rows of this model that the user may see. A model without a rule is an error."""
+        rows = model._default_manager.all()
+        project_field, rule = RULES[model._meta.label]
+        condition = rule(self)
+        return rows.none() if condition is None else rows.filter(condition, **{project_field: self.project})
+
+    def sees_all_marks(self) -> bool:
+        return self.role == Role.REVIEWER or self._unblindings().filter(target=None).exists()
+
+    def has_seen(self, target_field: str) -> Exists:
+        """True for rows whose target shows, or once showed, others' points to this user."""
+        return Exists(self._unblindings().filter(target=OuterRef(target_field)))
+
+    def _unblindings(self) -> QuerySet[Unblinding]:
+        return Unblinding.objects.filter(user=self.user, project=self.project)
+
+
+def projects_of(user: User) -> QuerySet[Project]:
+    return Project.objects.all() if user.is_superuser else Project.objects.filter(memberships__user=user)
+
+
+def may_create_projects(user: User) -> bool:
+    return user.is_superuser or (not user.is_program and user.memberships.filter(role=Role.MANAGER).exists())
+
+
+Rule = Callable[[Viewer], Q | None]
+
+
+def _with(right: Can, otherwise: Rule = lambda viewer: None) -> Rule:
+    return lambda viewer: Q() if viewer.can(right) else otherwise(viewer)
+
+
+def _marks(viewer: Viewer) -> Q | None:
+    """Experts get even their own marks only through their tasks, which close before a repeat."""
+    if not viewer.can(Can.REVIEW):
+        return None
+    return Q() if viewer.sees_all_marks() else Q(viewer.has_seen("target"))
+
+
+def _own_tasks(viewer: Viewer) -> Q | None:
+    return Q(rater__user=viewer.user) if viewer.can(Can.ANNOTATE) else None
+
+
+def _exports_for_outsiders(viewer: Viewer) -> Q | None:
+    return Q(release__isnull=False, opaque=True) if viewer.can(Can.PULL) else None
+
+
+RULES: dict[str, tuple[str, Rule]] = {
+    "projects.SchemeVersion": ("project", _with(Can.ENTER)),
+    "projects.Membership": ("project", _with(Can.MANAGE)),
+    "projects.Invitation": ("project", _with(Can.MANAGE)),
+    "projects.Image": ("project", _with(Can.REVIEW)),
+    "projects.Target": ("project", _with(Can.REVIEW)),
+    "projects.CopyGroup": ("project", _with(Can.REVIEW)),
+    "projects.Job": ("project", _with(Can.MANAGE, otherwise=lambda viewer: Q(user=viewer.user))),
+    "annotate.Task": ("target__project", _own_tasks),
+    "annotate.Note": ("target__project", _with(Can.REVIEW)),
+    "annotate.Annotation": ("target__project", _marks),
+    "annotate.Consensus": ("target__project", _marks),
+    "annotate.Prediction": ("target__project", _with(Can.REVIEW)),
+    "annotate.Predictor": ("project", _with(Can.REVIEW)),
+    "annotate.Report": ("project", _with(Can.REVIEW)),
+    "datasets.Release": ("project", _with(Can.PULL)),
+    "datasets.Export": ("project", _with(Can.MANAGE, otherwise=_exports_for_outsiders)),
+}
+"""For each model: the path to its project, and who sees which rows. None means no rows."""

@@ -1,0 +1,84 @@
+from collections.abc import Iterable, Sequence
+from itertools import count
+from typing import TypedDict
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from acumark.errors import Conflict, Refusal
+from projects.actions.checks import check
+from projects.bulk import BATCH
+from projects.models import Image, Project, Subject, Target
+
+MAX_TARGETS = 50
+
+
+class TargetShape(TypedDict):
+    id: int | None
+    box: list[float] | None
+    side: str
+
+
+def set_excluded(images: QuerySet[Image], excluded: bool) -> int:
+    """Keep images out of the queue, the reports and new releases, or bring them back. Nothing is deleted."""
+    return images.update(excluded=excluded)
+
+
+def set_scale(image: Image, mm_per_px: float | None) -> None:
+    image.mm_per_px_x = image.mm_per_px_y = mm_per_px
+    check(image)
+    image.save(update_fields=["mm_per_px_x", "mm_per_px_y"])
+
+
+def set_subject(image: Image, code: str) -> None:
+    code = code.strip()
+    image.subject = subjects_for(image.project, [code])[code.casefold()] if code else None
+    image.save(update_fields=["subject"])
+
+
+@transaction.atomic
+def subjects_for(project: Project, codes: Iterable[str]) -> dict[str, Subject]:
+    """The project's subjects by folded code, with any new ones added. `P01` and `p01` are one person."""
+    project.lock()
+    subjects = {subject.code.casefold(): subject for subject in project.subjects.all()}
+    for code in codes:
+        subjects.setdefault(code.casefold(), Subject(project=project, code=code))
+    Subject.objects.bulk_create([subject for subject in subjects.values() if subject.pk is None], BATCH)
+    return subjects
+
+
+@transaction.atomic
+def set_targets(image: Image, shapes: Sequence[TargetShape]) -> None:
+    """Make the image's targets exactly these. Those without an id are new."""
+    if not 1 <= len(shapes) <= MAX_TARGETS:
+        raise Refusal(_("An image has from 1 to {limit} targets.").format(limit=MAX_TARGETS))
+    if len(shapes) > 1 and not all(shape["box"] for shape in shapes):
+        raise Refusal(_("Where an image has several targets, each needs a box."))
+    existing = {target.pk: target for target in image.targets.select_for_update()}
+    taken = {target.label for target in existing.values()}
+    labels = (label for label in map(str, count(1)) if label not in taken)
+    for shape in shapes:
+        if shape["id"] is None:
+            target = Target(project_id=image.project_id, image=image, label=next(labels))
+        elif shape["id"] in existing:
+            target = existing.pop(shape["id"])
+        else:
+            raise Conflict(_("The image's targets have changed. Reload the page."))
+        target.box, target.side = _inside(shape["box"], image), shape["side"]
+        check(target)
+        target.save()
+    if any(target.rater_count for target in existing.values()):
+        raise Refusal(_("A target that has annotations cannot be removed."))
+    image.targets.filter(pk__in=existing).delete()
+
+
+def _inside(box: list[float] | None, image: Image) -> list[float] | None:
+    if box is None:
+        return None
+    x, y, width, height = box
+    left, top = max(x, 0), max(y, 0)
+    width, height = min(x + width, image.width) - left, min(y + height, image.height) - top
+    if not (width >= 4 and height >= 4):
+        raise Refusal(_("A box must cover at least 4 × 4 pixels of the image."))
+    return [left, top, width, height]

@@ -1,0 +1,128 @@
+"""Invitations, roles and tokens. Secrets are shown once; only their hashes are stored."""
+
+import hashlib
+import secrets
+from collections.abc import Iterable
+from datetime import timedelta
+
+from django.db import transaction
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from acumark.errors import Refusal
+from projects.actions.checks import check
+from projects.bulk import BATCH
+from projects.models import Invitation, Membership, Project, Role, Token, Unblinding, User
+
+INVITATION_LIFE = timedelta(days=7)
+
+
+def secret_hash(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def invite(project: Project | None, role: str) -> str:
+    """The path of a new invitation link."""
+    secret = secrets.token_urlsafe(24)
+    expires = timezone.now() + INVITATION_LIFE
+    Invitation.objects.create(secret_hash=secret_hash(secret), project=project, role=role, expires=expires)
+    return reverse("join", args=[secret])
+
+
+@transaction.atomic
+def invite_administrator() -> str | None:
+    """A link that creates the administrator and voids earlier ones, or None if there is one."""
+    if User.objects.filter(is_superuser=True, is_active=True).exists():
+        return None
+    Invitation.objects.filter(project=None).delete()
+    return invite(None, Role.MANAGER)
+
+
+def find_invitation(secret: str) -> Invitation | None:
+    return Invitation.objects.filter(secret_hash=secret_hash(secret), expires__gt=timezone.now()).first()
+
+
+def withdraw_invitation(invitation: Invitation) -> None:
+    invitation.delete()
+
+
+@transaction.atomic
+def accept_invitation(invitation: Invitation, user: User) -> None:
+    """Use the invitation up. `user` is saved here, so that a spent link creates no account."""
+    deleted, _counts = Invitation.objects.filter(pk=invitation.pk).delete()
+    if not deleted:
+        raise Refusal(_("This link has been used or has expired. Ask for a new one."))
+    user.is_superuser = user.is_superuser or invitation.project is None
+    user.save()
+    if invitation.project:
+        if user.memberships.filter(project=invitation.project).exists():
+            raise Refusal(_("You are a member already. The link still works for someone else."))
+        add_member(invitation.project, user, invitation.role)
+
+
+def add_member(project: Project, user: User, role: str) -> Membership:
+    membership = Membership(project=project, user=user)
+    set_role(membership, role)
+    return membership
+
+
+@transaction.atomic
+def set_role(membership: Membership, role: str) -> None:
+    if role != Role.MANAGER:
+        _keep_a_manager(membership)
+    membership.role = role
+    check(membership)
+    membership.save()
+    if role == Role.REVIEWER:
+        unblind_project(membership.project, membership.user)
+
+
+@transaction.atomic
+def remove_member(membership: Membership) -> None:
+    """Their annotations stay."""
+    _keep_a_manager(membership)
+    membership.delete()
+
+
+def _keep_a_manager(leaving: Membership) -> None:
+    if leaving.role != Role.MANAGER or leaving.user.is_program:
+        return
+    others = leaving.project.memberships.filter(role=Role.MANAGER, user__is_program=False).exclude(
+        pk=leaving.pk
+    )
+    if not others.exists():
+        raise Refusal(_("A project needs a manager. Make someone else a manager first."))
+
+
+def unblind_project(project: Project, user: User) -> None:
+    """For good: whoever has seen everything can no longer annotate blind, whatever their later role."""
+    if not Unblinding.objects.filter(project=project, user=user, target=None).exists():
+        Unblinding.objects.create(project=project, user=user)
+
+
+def unblind_targets(project: Project, user: User, target_ids: Iterable[int]) -> None:
+    rows = [Unblinding(project=project, user=user, target_id=target_id) for target_id in target_ids]
+    Unblinding.objects.bulk_create(rows, BATCH, ignore_conflicts=True)
+
+
+def create_token(user: User, name: str) -> str:
+    secret = f"acumark_{secrets.token_urlsafe(30)}"
+    token = Token(secret_hash=secret_hash(secret), user=user, name=name)
+    check(token)
+    token.save()
+    return secret
+
+
+@transaction.atomic
+def create_project_token(project: Project, role: str) -> str:
+    """A token with a role in one project. It is listed as a member there; removing that revokes it."""
+    user = User(username=f"token-{secrets.token_hex(4)}", is_program=True)
+    user.set_unusable_password()
+    user.save()
+    add_member(project, user, role)
+    return create_token(user, project.slug)
+
+
+def revoke_token(token: Token) -> None:
+    token.delete()

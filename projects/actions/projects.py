@@ -1,0 +1,59 @@
+from itertools import count
+
+from django.db import transaction
+from django.utils.text import slugify
+from django.utils.translation import gettext as _
+
+from acumark import schemes
+from acumark.errors import Refusal
+from projects.actions.checks import check
+from projects.models import Membership, Project, Role, SchemeVersion, User
+
+SETTINGS = ["name", "raters", "mm_per_px", "repeat_percent", "repeat_gap_hours"]
+
+
+@transaction.atomic
+def create_project(
+    slug: str = "",
+    name: str = "",
+    scheme: schemes.Scheme | None = None,
+    manager: User | None = None,
+    **settings: object,
+) -> Project:
+    if Project.objects.filter(slug=slug).exists():
+        raise Refusal(_("A project named “{slug}” exists already.").format(slug=slug))
+    project = Project(slug=slug or _free_slug(name), name=name or slug, **settings)
+    check(project)
+    project.save()
+    if manager:
+        Membership.objects.create(project=project, user=manager, role=Role.MANAGER)
+    if scheme:
+        set_scheme(project, scheme)
+    return project
+
+
+def change_settings(project: Project, **settings: object) -> None:
+    for name, value in settings.items():
+        setattr(project, name, value)
+    check(project)
+    project.save(update_fields=list(settings))
+
+
+@transaction.atomic
+def set_scheme(project: Project, scheme: schemes.Scheme) -> SchemeVersion:
+    """Store the scheme as the project's next version, unless it is the current one."""
+    project.lock()
+    definition = schemes.to_dict(scheme)
+    version = project.scheme_versions.order_by("number").last()
+    if version is None or version.definition != definition:
+        number = version.number + 1 if version else 1
+        version = project.scheme_versions.create(number=number, definition=definition)
+    project.scheme_version = version
+    project.save(update_fields=["scheme_version"])
+    return version
+
+
+def _free_slug(name: str) -> str:
+    base = slugify(name, allow_unicode=True)[:50] or "project"
+    candidates = (base if number == 1 else f"{base}-{number}" for number in count(1))
+    return next(slug for slug in candidates if not Project.objects.filter(slug=slug).exists())

@@ -1,0 +1,82 @@
+from typing import Any, TypeVar, cast
+
+from django.db.models import Model, QuerySet
+from django.shortcuts import get_object_or_404
+from rest_framework import generics, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.reverse import reverse
+
+from projects.access import Can, Viewer
+from projects.jobs import kinds, queueing
+from projects.models import Job, Project, User
+
+M = TypeVar("M", bound=Model)
+
+
+class JobSerializer(serializers.ModelSerializer):
+    url = serializers.SerializerMethodField()
+    outcome = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Job
+        fields = [
+            "id",
+            "url",
+            "kind",
+            "state",
+            "step",
+            "done",
+            "total",
+            "outcome",
+            "result",
+            "error",
+            "created",
+        ]
+
+    def get_url(self, job: Job) -> str:
+        return reverse("api-job", [self.context["view"].project.slug, job.pk])
+
+    def get_outcome(self, job: Job) -> str:
+        return kinds.outcome(job)
+
+
+class Api(generics.GenericAPIView):
+    @property
+    def user(self) -> User:
+        return cast(User, self.request.user)
+
+    def valid(self, serializer: type[serializers.Serializer], **options: Any) -> dict[str, Any]:
+        instance = serializer(data=self.request.data, **options)
+        instance.is_valid(raise_exception=True)
+        return instance.validated_data
+
+    def show(self, value: object, status: int = 200) -> Response:
+        return Response(self.get_serializer(value).data, status=status)
+
+    def page(self, rows: QuerySet[Any]) -> Response:
+        return self.get_paginated_response(self.get_serializer(self.paginate_queryset(rows), many=True).data)
+
+
+class ProjectApi(Api):
+    """An endpoint below a project. Unless it says otherwise, it is for managers alone."""
+
+    to_read = to_write = Can.MANAGE
+    viewer: Viewer
+    project: Project
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        need = self.to_read if request.method in ("GET", "HEAD", "OPTIONS") else self.to_write
+        self.viewer = Viewer.enter(self.user, need, slug=kwargs["slug"])
+        self.project = self.viewer.project
+
+    def find(self, model: type[M], **lookup: object) -> M:
+        return get_object_or_404(self.viewer.visible(model), **lookup)
+
+    def start(self, kind: str, **params: object) -> Response:
+        return self.accepted(queueing.start(self.project, kind, self.user, **params))
+
+    def accepted(self, job: Job) -> Response:
+        data = JobSerializer(job, context={"view": self}).data
+        return Response(data, status=202, headers={"Location": data["url"]})

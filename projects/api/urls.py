@@ -1,0 +1,33 @@
+from django.urls import include, path, register_converter
+from django.urls.converters import StringConverter
+
+from projects.api import images, members, projects
+from projects.renditions import Size
+
+
+class SizeConverter(StringConverter):
+    regex = "|".join(Size)
+
+
+register_converter(SizeConverter, "size")
+
+in_project = [
+    path("", projects.ProjectDetail.as_view(), name="api-project"),
+    path("schemes/", projects.Schemes.as_view(), name="api-schemes"),
+    path("schemes/<int:number>/", projects.SchemeDetail.as_view(), name="api-scheme"),
+    path("jobs/", projects.Jobs.as_view(), name="api-jobs"),
+    path("jobs/<int:pk>/", projects.JobDetail.as_view(), name="api-job"),
+    path("members/", members.Members.as_view(), name="api-members"),
+    path("members/<int:pk>/", members.MemberDetail.as_view(), name="api-member"),
+    path("invitations/", members.Invitations.as_view(), name="api-invitations"),
+    path("tokens/", members.Tokens.as_view(), name="api-tokens"),
+    path("images/", images.Images.as_view(), name="api-images"),
+    path("images/<int:pk>/", images.ImageDetail.as_view(), name="api-image"),
+    path("images/<int:pk>/targets/", images.ImageTargets.as_view(), name="api-image-targets"),
+    path("images/<int:pk>/<size:size>.jpg", images.ImagePicture.as_view(), name="api-image-picture"),
+]
+
+urlpatterns = [
+    path("projects/", projects.Projects.as_view(), name="api-projects"),
+    path("projects/<str:slug>/", include(in_project)),
+]

@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+from django.utils.translation import gettext
+
+from acumark import i18n
+
+
+class ProjectsConfig(AppConfig):
+    name = "projects"
+
+    def ready(self) -> None:
+        i18n.install(gettext)

@@ -1,0 +1,95 @@
+from typing import Any
+
+from django import forms
+from django.contrib.auth.forms import UserCreationForm
+from django.core.files.uploadedfile import UploadedFile
+from django.forms.renderers import TemplatesSetting
+from django.utils.translation import gettext_lazy as _
+
+from acumark import schemes
+from acumark.errors import Refusal
+from projects.actions.projects import SETTINGS
+from projects.models import Project, Role, User
+
+SCHEME_TITLES = {
+    "hand": _("Hand acupoints"),
+    "face": _("Face acupoints"),
+    "forearm": _("Forearm acupoints"),
+    "back": _("Back acupoints"),
+    "hand21": _("Hand landmarks"),
+    "face68": _("Face landmarks"),
+    "body17": _("Body landmarks"),
+}
+
+
+class Renderer(TemplatesSetting):
+    form_template_name = "partials/form.html"
+    field_template_name = "partials/field.html"
+
+
+class JoinForm(UserCreationForm):
+    class Meta(UserCreationForm.Meta):
+        model = User
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["username"].help_text = _(
+            "Your team sees this name. Letters or characters, with no spaces."
+        )
+        self.fields["password1"].help_text = _("At least 8 characters, and not a common one.")
+        self.fields["password2"].help_text = ""
+
+
+def scheme_choices() -> list[tuple[str, str]]:
+    return [(name, f"{SCHEME_TITLES[name]} ({name})") for name in schemes.builtin_names()]
+
+
+class SchemeChoiceForm(forms.Form):
+    """Yields `scheme` in its cleaned data: the file's, else the built-in one, else None."""
+
+    builtin = forms.ChoiceField(
+        label=_("Points to place"),
+        required=False,
+        choices=lambda: [*scheme_choices(), ("", _("My own, or those of my earlier annotations"))],
+        initial="hand",
+    )
+    file = forms.FileField(
+        label=_("Or a scheme file"),
+        required=False,
+        help_text=_("YAML or JSON."),
+        widget=forms.FileInput({"accept": ".yaml,.yml,.json"}),
+    )
+
+    def clean(self) -> dict[str, Any]:
+        data = self.cleaned_data
+        file: UploadedFile | None = data.get("file")
+        try:
+            if file:
+                data["scheme"] = schemes.parse(file.read(16 * 2**20), str(file.name))
+            else:
+                data["scheme"] = schemes.load(data["builtin"]) if data.get("builtin") else None
+        except Refusal as refusal:
+            self.add_error("file", str(refusal))
+        return data
+
+
+class NewProjectForm(SchemeChoiceForm, forms.ModelForm):
+    field_order = ["name", "builtin", "file"]
+
+    class Meta:
+        model = Project
+        fields = ["name", "raters", "mm_per_px"]
+
+
+class SettingsForm(forms.ModelForm):
+    class Meta:
+        model = Project
+        fields = SETTINGS
+
+
+class RoleForm(forms.Form):
+    role = forms.ChoiceField(label=_("Role"), choices=Role.choices)
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(label=_("What the token is for"), max_length=100)

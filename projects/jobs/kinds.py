@@ -1,0 +1,50 @@
+"""The table of job kinds. Each app lists its own in a module named `job_kinds`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from django.utils.module_loading import autodiscover_modules, import_string
+
+from projects.jobs.progress import Progress
+from projects.models import Job
+
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
+
+Result = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Kind:
+    label: "StrOrPromise"
+    function: str
+    """Dotted path of `function(project, progress, **params)`, which must be safe to run twice."""
+    outcome: "StrOrPromise"
+    """A sentence with the result's keys in braces. A list stands for its length."""
+    page: str
+    """The name of the page that shows the result."""
+    then: str | None = None
+    """The kind of job that a worker goes on to."""
+
+    def run(self, job: Job, progress: Progress) -> Result:
+        function: Callable[..., Result] = import_string(self.function)
+        return function(job.project, progress, **job.params)
+
+
+KINDS: dict[str, Kind] = {}
+
+
+@cache
+def kind(name: str) -> Kind:
+    autodiscover_modules("job_kinds")
+    return KINDS[name]
+
+
+def summarise(result: Result) -> Result:
+    return {key: len(value) if isinstance(value, list | dict) else value for key, value in result.items()}
+
+
+def outcome(job: Job) -> str:
+    return str(kind(job.kind).outcome).format_map(job.summary) if job.summary is not None else ""

@@ -1,0 +1,41 @@
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+T = TypeVar("T")
+
+stopping = threading.Event()
+"""Set when the worker shuts down."""
+
+
+class Interrupted(Exception):
+    """The worker is shutting down; the job will run again."""
+
+
+class Progress:
+    """What a job reports as it goes. Reporting is free: others read these fields when they need them."""
+
+    def __init__(self, job_id: int | None = None) -> None:
+        self.job_id = job_id
+        self.step, self.done, self.total = "", 0, 0
+        self.on_step: Callable[[str], object] = str
+
+    def begin(self, step: str, total: int = 0) -> None:
+        if step != self.step:
+            self.on_step(step)
+        self.step = step
+        self.report(0, total)
+
+    def report(self, done: int, total: int) -> None:
+        if stopping.is_set():
+            raise Interrupted
+        self.done, self.total = done, total
+
+    def advance(self, count: int = 1) -> None:
+        self.report(self.done + count, self.total)
+
+    def track(self, items: Iterable[T], step: str, total: int) -> Iterator[T]:
+        self.begin(step, total)
+        for item in items:
+            yield item
+            self.advance()

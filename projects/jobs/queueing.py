@@ -1,0 +1,60 @@
+"""Handing jobs to the workers, and again when a worker or a message was lost."""
+
+import logging
+from datetime import timedelta
+from functools import partial
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone, translation
+from django.utils.module_loading import import_string
+from django.utils.translation import gettext as _
+
+from projects.models import Job, Project, User
+
+TASK_NAME = "acumark.run_job"
+MAX_ATTEMPTS = 3
+SILENCE = timedelta(seconds=45)
+"""Longer than a heartbeat can wait for SQLite's lock."""
+
+log = logging.getLogger(__name__)
+
+
+def start(project: Project, kind: str, user: User | None = None, **params: object) -> Job:
+    """Queue a job for the workers. Asking again while it still waits gives the same job."""
+    waiting = project.jobs.filter(kind=kind, user=user, state=Job.State.QUEUED, inline=False)
+    if job := next((job for job in waiting if job.params == params), None):
+        return job
+    job = project.jobs.create(kind=kind, params=params, user=user, language=translation.get_language())
+    transaction.on_commit(partial(send, job.pk))
+    return job
+
+
+def send(job_id: int) -> None:
+    try:
+        import_string(settings.CELERY_APP).send_task(TASK_NAME, [job_id], retry=False)
+    except Exception as error:  # each transport has errors of its own
+        log.warning("The broker did not take job %s, which waits to be sent again: %s", job_id, error)
+
+
+def bury_the_silent() -> None:
+    """Queue again the jobs whose process died, or fail them if that keeps happening."""
+    silent = Job.objects.filter(heartbeat__lt=timezone.now() - SILENCE)
+    running, waiting = Q(state=Job.State.RUNNING), Q(state=Job.State.QUEUED)
+    if not silent.filter(running | waiting).exists():
+        return
+    silent.filter(running | waiting, inline=True).update(
+        state=Job.State.FAILED, error=_("The command was interrupted.")
+    )
+    silent.filter(running, attempts__gte=MAX_ATTEMPTS).update(
+        state=Job.State.FAILED, error=_("The worker died each time that it ran this job. Is memory short?")
+    )
+    silent.filter(running).update(state=Job.State.QUEUED)
+
+
+def send_waiting(**lookup: object) -> None:
+    for job_id in (
+        Job.objects.filter(state=Job.State.QUEUED, inline=False, **lookup).order_by("pk").values_list("pk")
+    ):
+        send(*job_id)

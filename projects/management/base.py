@@ -1,0 +1,113 @@
+"""What Acumark's commands share: the home, exit statuses, progress and `--json`."""
+
+import json
+import sys
+import time
+from typing import Annotated, Any, NoReturn
+
+from django.db import OperationalError
+from django.utils import timezone, translation
+from django.utils.translation import gettext as _
+from django_typer.management import TyperCommand
+from rich import progress as bars
+from rich.console import Console
+from typer import Argument, Option
+
+from acumark.errors import Refusal, Skip
+from projects.jobs import queueing, runner
+from projects.jobs.kinds import kind, outcome
+from projects.jobs.progress import Progress
+from projects.models import Job, Project
+from projects.serving.schema import migrate_if_needed
+
+ProjectSlug = Annotated[str, Argument(help="The project's short name.", show_default=False)]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON document.")]
+
+FAILED, PARTLY_SKIPPED = 1, 3
+
+
+class AcumarkCommand(TyperCommand):
+    requires_system_checks = []
+    suppressed_base_arguments = {
+        "verbosity", "version", "settings", "pythonpath", "traceback", "no_color", "force_color", "skip_checks",
+        "show_locals", "hide_locals",
+    }  # fmt: skip
+    as_json = False
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        self.as_json = options.get("as_json", False)
+        try:
+            migrate_if_needed()
+            return super().execute(*args, **options)
+        except Refusal as refusal:
+            self.fail(str(refusal))
+        except OperationalError as error:
+            self.fail(_("The database cannot be used: {detail}").format(detail=error))
+
+    def fail(self, cause: str) -> NoReturn:
+        print(_("Error: {cause}").format(cause=cause), file=sys.stderr)
+        if self.as_json:
+            print(json.dumps({"error": cause}))
+        sys.exit(FAILED)
+
+    def finish(self, result: dict[str, Any], *lines: str) -> None:
+        """Print the result, and leave with status 3 if some input was skipped."""
+        for skip in result.get("skipped", []):
+            print(_("Skipped {skip}").format(skip=Skip(**skip)), file=sys.stderr)
+        print(json.dumps(result, indent=1) if self.as_json else "\n".join(lines))
+        if result.get("skipped"):
+            sys.exit(PARTLY_SKIPPED)
+
+    def do(self, slug: str, job_kind: str, **params: object) -> None:
+        job = run_here(find_project(slug), job_kind, **params)
+        self.finish(job.result or {}, outcome(job))
+
+
+def find_project(slug: str) -> Project:
+    if project := Project.objects.filter(slug=slug).first():
+        return project
+    known = ", ".join(Project.objects.order_by("slug").values_list("slug", flat=True)[:20]) or "-"
+    raise Refusal(_("There is no project “{slug}”. Projects here: {known}").format(slug=slug, known=known))
+
+
+def run_here(project: Project, job_kind: str, **params: object) -> Job:
+    """Run a job in this process, so that no server is needed. It shows on the Jobs page like any other."""
+    row = project.jobs.create(kind=job_kind, params=params, inline=True, language=translation.get_language())
+    progress = Progress(row.pk)
+    with _Bar(str(kind(job_kind).label), progress):
+        while (job := runner.claim(row.pk)) is None:
+            progress.begin(_("Waiting for another job of this kind"))
+            Job.objects.filter(pk=row.pk).update(heartbeat=timezone.now())
+            queueing.bury_the_silent()
+            time.sleep(0.5)
+        runner.run(job, progress)
+    if job.state != Job.State.DONE:
+        raise Refusal(job.error)
+    return job
+
+
+class _Bar(bars.Progress):
+    """Draws a job's progress on standard error. Off a terminal, it prints each step's name instead."""
+
+    def __init__(self, label: str, source: Progress) -> None:
+        self.source: Progress | None = None
+        columns = (
+            bars.TextColumn("{task.description}", markup=False),
+            bars.BarColumn(),
+            bars.TaskProgressColumn(),
+        )
+        console = Console(stderr=True)
+        super().__init__(*columns, console=console, transient=True, disable=not console.is_terminal)
+        self.source, self.label, self.line = source, label, self.add_task(label, total=None)
+        if not console.is_terminal:
+            source.on_step = lambda step: print(f"{step}...", file=sys.stderr)
+
+    def get_renderable(self) -> Any:
+        if self.source:
+            step, total = self.source.step or self.label, self.source.total or None
+            self.update(self.line, description=step, completed=self.source.done, total=total)
+        return super().get_renderable()
+
+    def stop(self) -> None:
+        if not self.disable:
+            super().stop()

@@ -1,0 +1,54 @@
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+
+class User(AbstractUser):
+    """`is_superuser` marks an administrator, who is a manager of every project."""
+
+    is_program = models.BooleanField(default=False, help_text="Exists only to hold a token.")
+
+
+class Role(models.TextChoices):
+    EXPERT = "expert", _("Expert")
+    REVIEWER = "reviewer", _("Reviewer")
+    MODEL_TEAM = "model_team", _("Model team")
+    MANAGER = "manager", _("Manager")
+
+
+class Membership(models.Model):
+    project = models.ForeignKey("Project", models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    role = models.CharField(_("role"), max_length=20, choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "project"], name="one_role_per_project")]
+
+
+class Invitation(models.Model):
+    """A link that works once. With no project, it creates the administrator."""
+
+    secret_hash = models.CharField(max_length=64, unique=True)
+    project = models.ForeignKey("Project", models.CASCADE, null=True, related_name="invitations")
+    role = models.CharField(_("role"), max_length=20, choices=Role, default=Role.EXPERT)
+    expires = models.DateTimeField()
+
+
+class Token(models.Model):
+    """Lets a program use the API as its user."""
+
+    secret_hash = models.CharField(max_length=64, unique=True)
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    name = models.CharField(_("name"), max_length=100)
+    created = models.DateTimeField(auto_now_add=True)
+
+
+class Unblinding(models.Model):
+    """A user has seen others' points on a target, or with no target on all, and may not annotate it."""
+
+    project = models.ForeignKey("Project", models.CASCADE, related_name="+")
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    target = models.ForeignKey("Target", models.CASCADE, null=True, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "target", "project"], name="unblinded_once")]

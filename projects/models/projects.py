@@ -1,0 +1,82 @@
+import math
+import uuid
+from functools import lru_cache
+
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from acumark import schemes
+from acumark.errors import Refusal
+
+
+def validate_scale(value: float) -> None:
+    if not (math.isfinite(value) and 1e-6 <= value <= 1000):
+        raise ValidationError(_("A scale is above 0 and at most 1000 millimetres per pixel."))
+
+
+class Project(models.Model):
+    slug = models.SlugField(_("short name"), unique=True, max_length=60, allow_unicode=True)
+    name = models.CharField(_("name"), max_length=100)
+    scheme_version = models.ForeignKey(
+        "SchemeVersion", models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    raters = models.PositiveSmallIntegerField(
+        _("raters per target"),
+        default=3,
+        validators=[MinValueValidator(1), MaxValueValidator(100)],
+        help_text=_("How many different experts annotate each image. Three can outvote a slip."),
+    )
+    mm_per_px = models.FloatField(
+        _("millimetres per pixel"),
+        null=True,
+        blank=True,
+        validators=[validate_scale],
+        help_text=_("Only if all photos share one scale. Without it, distances are in pixels."),
+    )
+    repeat_percent = models.PositiveSmallIntegerField(
+        _("hidden repeats, %"),
+        default=10,
+        validators=[MaxValueValidator(100)],
+        help_text=_("This share returns to the same expert unannounced, to measure their consistency."),
+    )
+    repeat_gap_hours = models.PositiveSmallIntegerField(
+        _("hours before a repeat"),
+        default=24,
+        validators=[MaxValueValidator(24 * 365)],
+        help_text=_("Until then an expert may also correct their work."),
+    )
+    salt = models.UUIDField(default=uuid.uuid4, editable=False, help_text="Keys the pseudonyms in exports.")
+    created = models.DateTimeField(auto_now_add=True)
+
+    @property
+    def scheme(self) -> schemes.Scheme:
+        if self.scheme_version_id is None:
+            raise Refusal(_("The project has no scheme yet. Choose one, or import annotations to define it."))
+        return scheme_of(self.scheme_version_id)
+
+    def lock(self) -> None:
+        """Wait for other transactions that hold the project. SQLite has one writer at a time anyway."""
+        Project.objects.select_for_update(no_key=True).values("pk").get(pk=self.pk)
+
+
+class SchemeVersion(models.Model):
+    """Never changed once stored, so an annotation always means what it meant when it was made."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="scheme_versions")
+    number = models.PositiveIntegerField()
+    definition = models.JSONField()
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "number"], name="scheme_numbers")]
+
+    @property
+    def scheme(self) -> schemes.Scheme:
+        return scheme_of(self.pk)
+
+
+@lru_cache(maxsize=256)
+def scheme_of(version_id: int) -> schemes.Scheme:
+    return schemes.from_dict(SchemeVersion.objects.values_list("definition", flat=True).get(pk=version_id))

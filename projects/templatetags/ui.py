@@ -1,0 +1,85 @@
+from functools import cache
+from typing import Any
+
+from django import template
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+from lucide.templatetags.lucide import lucide
+
+from projects import demo
+from projects.access import Can, Viewer
+from projects.jobs import kinds
+from projects.models import Job, Role
+
+register = template.Library()
+
+SECTIONS = [
+    ("project", _("Overview"), "layout-dashboard", Can.ENTER),
+    ("images", _("Images"), "images", Can.REVIEW),
+    ("duplicates", _("Copies"), "copy", Can.REVIEW),
+    ("annotate", _("Annotate"), "crosshair", Can.ANNOTATE),
+    ("agreement", _("Agreement"), "ruler", Can.REVIEW),
+    ("consensus", _("Consensus"), "git-merge", Can.REVIEW),
+    ("locators", _("Pre-annotation"), "wand-sparkles", Can.REVIEW),
+    ("releases", _("Releases"), "package", Can.PULL),
+    ("scheme", _("Scheme"), "waypoints", Can.MANAGE),
+    ("team", _("Team"), "users", Can.MANAGE),
+    ("jobs", _("Jobs"), "activity", Can.MANAGE),
+    ("settings", _("Settings"), "settings", Can.MANAGE),
+]
+
+
+@register.simple_tag
+@cache
+def icon(name: str) -> str:
+    return lucide(name, size=None, **{"class": "icon", "aria-hidden": "true"})
+
+
+@register.simple_tag
+def sections(viewer: Viewer) -> list[dict[str, Any]]:
+    return [
+        {"name": name, "label": label, "icon": icon_name, "url": reverse(name, args=[viewer.project.slug])}
+        for name, label, icon_name, right in SECTIONS
+        if viewer.can(right)
+    ]
+
+
+@register.simple_tag(takes_context=True)
+def demo_roles(context: template.RequestContext) -> list[Role]:
+    roles = [Role.MANAGER, Role.EXPERT, Role.REVIEWER, Role.MODEL_TEAM]
+    return roles if demo.entry_is_open(context.request) else []
+
+
+@register.inclusion_tag("partials/latest_jobs.html", takes_context=True)
+def latest_jobs(context: template.RequestContext, *job_kinds: str) -> dict[str, Any]:
+    """The newest job of each kind, with its progress or how it ended."""
+    jobs = context["viewer"].visible(Job).defer("result")
+    return {
+        "jobs": [job for kind in job_kinds for job in jobs.filter(kind=kind)[:1]],
+        "project": context["project"],
+    }
+
+
+@register.filter
+def job_kind(job: Job) -> kinds.Kind:
+    return kinds.kind(job.kind)
+
+
+@register.filter
+def outcome(job: Job) -> str:
+    return kinds.outcome(job)
+
+
+@register.filter
+def role_label(role: str) -> str:
+    return Role(role).label
+
+
+@register.filter
+def figure(value: float | None) -> str:
+    return f"{value:.2f}" if isinstance(value, int | float) else "–"
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    return "–" if share is None else f"{share:.1%}"

@@ -1,0 +1,85 @@
+"""A project's team, settings and jobs."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from acumark.formats.sheets import as_text
+from acumark.formats.table import csv_text
+from projects.access import Can, Viewer
+from projects.actions import members
+from projects.actions.projects import change_settings
+from projects.forms import RoleForm, SettingsForm
+from projects.models import Invitation, Job, Membership, Role
+from projects.serving import addresses
+from projects.views.base import back, chosen, page_of, posted, project_page, show
+
+
+@project_page()
+def team(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    memberships, invitations = viewer.visible(Membership), viewer.visible(Invitation)
+    new: dict[str, object] = {}
+    if "invite" in request.POST:
+        link = addresses.link(members.invite(viewer.project, posted(request, RoleForm)["role"]), request)
+        new = {"link": link, "link_is_local": addresses.is_local(link)}
+    elif "token" in request.POST:
+        new = {"token": members.create_project_token(viewer.project, posted(request, RoleForm)["role"])}
+    elif request.method == "POST":
+        if "withdraw" in request.POST:
+            members.withdraw_invitation(chosen(request, invitations, "withdraw"))
+        elif "remove" in request.POST:
+            members.remove_member(chosen(request, memberships, "remove"))
+        else:
+            members.set_role(chosen(request, memberships, "member"), posted(request, RoleForm)["role"])
+        return back(request)
+    return show(
+        request,
+        viewer,
+        "projects/team.html",
+        "team",
+        memberships=memberships.select_related("user").order_by("user__is_program", "user__username"),
+        invitations=invitations.filter(expires__gt=timezone.now()).order_by("pk"),
+        roles=Role,
+        **new,
+    )
+
+
+@project_page()
+def settings(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    form = SettingsForm(request.POST or None, instance=viewer.project)
+    if form.is_valid():
+        change_settings(viewer.project, **form.cleaned_data)
+        messages.success(request, _("Saved."))
+        return back(request)
+    return show(request, viewer, "projects/settings.html", "settings", form=form)
+
+
+@project_page()
+def jobs(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    page = page_of(request, viewer.visible(Job).defer("result"), 30)
+    return show(request, viewer, "projects/jobs.html", "jobs", page=page)
+
+
+@project_page(Can.ENTER)
+def job_status(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    """The fragment that a page polls while the job is active."""
+    job = get_object_or_404(viewer.visible(Job).defer("result"), pk=pk)
+    response = render(request, "partials/job.html", {"job": job, "project": viewer.project})
+    if not job.active:
+        response["HX-Trigger"] = "job-ended"
+    return response
+
+
+@project_page(Can.ENTER)
+def skipped(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    job = get_object_or_404(viewer.visible(Job), pk=pk)
+    skips = (job.result or {}).get("skipped", [])
+    if "csv" in request.GET:
+        rows = [(as_text(skip["file"]), skip["row"], as_text(skip["cause"])) for skip in skips]
+        headers = {"Content-Disposition": 'attachment; filename="skipped.csv"'}
+        return HttpResponse(
+            csv_text([("file", "row", "cause"), *rows]).encode("utf-8-sig"), "text/csv", headers=headers
+        )
+    return show(request, viewer, "projects/skipped.html", "jobs", job=job, page=page_of(request, skips, 100))

@@ -1,0 +1,54 @@
+"""Pages outside any project."""
+
+from django.contrib.auth.decorators import login_not_required
+from django.core.exceptions import PermissionDenied
+from django.db import DatabaseError
+from django.db.models import Count, F, Q
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+
+from projects import access
+from projects.actions.projects import create_project
+from projects.forms import NewProjectForm
+from projects.models import Project, Target
+from projects.views.base import user_of
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    projects, may_create = list(access.projects_of(user).order_by("-pk")), access.may_create_projects(user)
+    if len(projects) == 1 and not may_create:
+        return redirect("project", projects[0].slug)
+    targets = Target.objects.filter(project__in=projects, image__excluded=False).values("project")
+    counts = targets.annotate(
+        total=Count("pk"), done=Count("pk", filter=Q(rater_count__gte=F("project__raters")))
+    )
+    progress = {row["project"]: row for row in counts}
+    cards = [(project, progress.get(project.pk)) for project in projects]
+    return render(request, "projects/home.html", {"cards": cards, "may_create": may_create})
+
+
+def new_project(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    if not access.may_create_projects(user):
+        raise PermissionDenied(_("Only administrators and managers create projects."))
+    form = NewProjectForm(request.POST or None, request.FILES or None)
+    if form.is_valid():
+        settings = {name: form.cleaned_data[name] for name in ("name", "scheme", "raters", "mm_per_px")}
+        return redirect("project", create_project(manager=user, **settings).slug)
+    return render(request, "projects/new.html", {"form": form})
+
+
+@login_not_required
+def health(request: HttpRequest) -> HttpResponse:
+    try:
+        Project.objects.exists()
+    except DatabaseError:
+        return JsonResponse({"status": "the database does not answer"}, status=503)
+    return JsonResponse({"status": "ok"})
+
+
+def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    cause = _("The form was open too long, or cookies are off. Go back, reload the page and try again.")
+    return render(request, "403.html", {"exception": cause}, status=403)
