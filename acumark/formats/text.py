@@ -8,7 +8,8 @@ ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 
 
 def decode(data: bytes) -> str:
-    match = from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()
-    if match is None:
+    readings = from_bytes(data, cp_isolation=ENCODINGS, threshold=100)
+    if not readings:
         raise Refusal(_("This is not text in UTF-8, UTF-16, GB18030 or Windows-1252."))
-    return str(match)
+    # They come likeliest first, but valid UTF-8 is never an accident.
+    return str(max(readings, key=lambda reading: "utf_8" in reading.could_be_from_charset))

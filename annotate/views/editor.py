@@ -1,6 +1,5 @@
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
-from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 from django.views.decorators.csrf import ensure_csrf_cookie
 
@@ -8,6 +7,7 @@ from acumark import catalogue
 from acumark.errors import Refusal
 from annotate.queue import refresh_unstarted
 from projects.access import Can, Viewer
+from projects.language import current_language
 from projects.views.base import project_page, show
 
 
@@ -17,7 +17,7 @@ def editor(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if viewer.sees_all_marks():
         raise Refusal(_("You can see everyone's points in this project, so you cannot annotate in it."))
     refresh_unstarted(viewer)
-    language = get_language()
+    language = current_language()
     spans = [
         {
             "label": span.label(language),

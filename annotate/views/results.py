@@ -3,7 +3,6 @@ from typing import Any
 from django import forms
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
-from django.utils.translation import get_language
 from django.utils.translation import gettext_lazy as _
 
 from acumark import locators as library
@@ -13,12 +12,13 @@ from annotate.models import Annotation, Predictor, Report
 from projects.access import Can, Viewer
 from projects.jobs import queueing
 from projects.models import Job, Project
+from projects.language import current_language
 from projects.views.base import back, page_of, posted, project_page, show
 
 
 def ranked_points(project: Project, report: dict[str, Any]) -> list[dict[str, Any]]:
     """The report's points, the widest spread first."""
-    labels = {point.name: point.label for point in schemes.describe(project.scheme, get_language())}
+    labels = {point.name: point.label for point in schemes.describe(project.scheme, current_language())}
     return [row | {"label": labels.get(row["name"], "")} for row in _ranked(report["points"])]
 
 

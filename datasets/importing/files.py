@@ -83,9 +83,13 @@ def on_disk(paths: Iterable[str], skips: list[Skip]) -> Iterator[File]:
         for path in found:
             try:
                 name = clean_name(_as_text(os.fsencode(path.relative_to(base))))
-                yield File(str(base), name, path.stat().st_size, partial(path.open, "rb"))
+                yield File(str(base), name, path.stat().st_size, partial(_open, path))
             except OSError as error:
                 unreadable(error)
+
+
+def _open(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _below(walk: Iterable[tuple[str, list[str], list[str]]]) -> Iterator[Path]:

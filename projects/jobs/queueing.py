@@ -7,10 +7,11 @@ from functools import partial
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
-from django.utils import timezone, translation
+from django.utils import timezone
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
+from projects.language import current_language
 from projects.models import Job, Project, User
 
 TASK_NAME = "acumark.run_job"
@@ -26,7 +27,7 @@ def start(project: Project, kind: str, user: User | None = None, **params: objec
     waiting = project.jobs.filter(kind=kind, user=user, state=Job.State.QUEUED, inline=False)
     if job := next((job for job in waiting if job.params == params), None):
         return job
-    job = project.jobs.create(kind=kind, params=params, user=user, language=translation.get_language())
+    job = project.jobs.create(kind=kind, params=params, user=user, language=current_language())
     transaction.on_commit(partial(send, job.pk))
     return job
 

@@ -6,7 +6,7 @@ import time
 from typing import Annotated, Any, NoReturn
 
 from django.db import OperationalError
-from django.utils import timezone, translation
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django_typer.management import TyperCommand
 from rich import progress as bars
@@ -17,6 +17,7 @@ from acumark.errors import Refusal, Skip
 from projects.jobs import queueing, runner
 from projects.jobs.kinds import kind, outcome
 from projects.jobs.progress import Progress
+from projects.language import current_language
 from projects.models import Job, Project
 from projects.serving.schema import migrate_if_needed
 
@@ -72,7 +73,7 @@ def find_project(slug: str) -> Project:
 
 def run_here(project: Project, job_kind: str, **params: object) -> Job:
     """Run a job in this process, so that no server is needed. It shows on the Jobs page like any other."""
-    row = project.jobs.create(kind=job_kind, params=params, inline=True, language=translation.get_language())
+    row = project.jobs.create(kind=job_kind, params=params, inline=True, language=current_language())
     progress = Progress(row.pk)
     with _Bar(str(kind(job_kind).label), progress):
         while (job := runner.claim(row.pk)) is None:

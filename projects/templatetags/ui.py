@@ -72,7 +72,7 @@ def outcome(job: Job) -> str:
 
 @register.filter
 def role_label(role: str) -> str:
-    return Role(role).label
+    return str(Role(role).label)
 
 
 @register.filter
