@@ -22,6 +22,7 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("ACUMARK_HOSTS", d
 if PUBLIC_URL:
     ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+PROXIES = env.list("ACUMARK_PROXIES", default=["127.0.0.1", "::1"] if PUBLIC_URL else [])
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = env.bool("ACUMARK_TLS", PUBLIC_URL.startswith("https:"))
 # Browsers share cookies between the ports of one host, so each needs a name that others do not use.
 SESSION_COOKIE_NAME = "acumark_demo" if DEMO else "acumark_session"
@@ -109,8 +110,11 @@ WHITENOISE_IMMUTABLE_FILE_TEST = r"^/static/assets/"
 DJANGO_VITE = {"default": {"manifest_path": BASE_DIR / "frontend/dist/manifest.json"}}
 
 CELERY_BROKER_URL = env.str("BROKER_URL", "")
+# A request does not wait for a broker that is down: workers find the job's row later.
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, object] = {"max_retries": 0, "socket_connect_timeout": 2}
 if not CELERY_BROKER_URL:
     CELERY_BROKER_URL = "filesystem://localhost"
+    CELERY_BROKER_TRANSPORT = "config.broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "data_folder_in": str(HOME / "broker"),
         "data_folder_out": str(HOME / "broker"),
