@@ -28,9 +28,10 @@ def hand(person: int, shot: int = 0, size: tuple[int, int] = DEFAULT_SIZE) -> Dr
     left = person % 3 == 2
     skeleton = Skeleton.of(build, pose)
     zoom = min(size[0] / DEFAULT_SIZE[0], size[1] / DEFAULT_SIZE[1]) / MM_PER_PX
+    lowest = skeleton.fingers[1].at(1).imag - 114  # A lower aim would cut off the middle finger.
     camera = Camera(
         size=size,
-        target=complex(-6 + pose.uniform(-28, 28), 82 + pose.uniform(-6, 6)),
+        target=complex(-6 + pose.uniform(-28, 28), max(lowest, 82 + pose.uniform(-6, 6))),
         px_per_mm=zoom * pose.uniform(0.95, 1.05),
         turn=np.radians(pose.uniform(-25, 25)),
         mirrored=left,
