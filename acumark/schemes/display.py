@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
-from acumark.catalogue import Reading, split_side
+from acumark.catalogue import Acupoint, Reading, split_side
 from acumark.catalogue.table import is_chinese
 from acumark.schemes.matching import catalogue_points
 from acumark.schemes.model import Point, Scheme
@@ -34,13 +34,18 @@ def describe(scheme: Scheme, language: str) -> list[PointView]:
     return [_view(point, known.get(point.name), languages) for point in scheme.points]
 
 
+def builtin_hint(acupoint: Acupoint) -> dict[str, str]:
+    """By language. Only the points of the built-in schemes have one."""
+    return dict(_wording("hints").get(acupoint.code, {}))
+
+
 def _view(point: Point, reading: Reading | None, languages: tuple[str, str]) -> PointView:
     stem, side = split_side(point.name)
-    label = meridian = builtin_hint = ""
+    label = meridian = default_hint = ""
     if reading:
         acupoint = reading.candidates[0]
         label, meridian = acupoint.label, acupoint.meridian_code
-        builtin_hint = _pick(_wording("hints").get(acupoint.code, {}), languages)
+        default_hint = _pick(builtin_hint(acupoint), languages)
     elif point.landmark:
         label = _landmark_label(stem, languages)
     own_hint = _pick(point.hint, languages)
@@ -49,8 +54,8 @@ def _view(point: Point, reading: Reading | None, languages: tuple[str, str]) -> 
         label=label,
         meridian=meridian,
         side=side,
-        hint=own_hint or builtin_hint,
-        hint_reviewed=bool(own_hint) or not builtin_hint,
+        hint=own_hint or default_hint,
+        hint_reviewed=bool(own_hint) or not default_hint,
         reference=point.reference,
         landmark=point.landmark,
     )

@@ -1,7 +1,7 @@
 from django.urls import include, path, register_converter
 from django.urls.converters import StringConverter
 
-from projects.api import images, members, projects
+from projects.api import catalogue, images, members, projects, schemes
 from projects.renditions import Size
 
 
@@ -13,8 +13,9 @@ register_converter(SizeConverter, "size")
 
 in_project = [
     path("", projects.ProjectDetail.as_view(), name="api-project"),
-    path("schemes/", projects.Schemes.as_view(), name="api-schemes"),
-    path("schemes/<int:number>/", projects.SchemeDetail.as_view(), name="api-scheme"),
+    path("schemes/", schemes.Schemes.as_view(), name="api-schemes"),
+    path("schemes/preview/", schemes.SchemePreview.as_view(), name="api-scheme-preview"),
+    path("schemes/<int:number>/", schemes.SchemeDetail.as_view(), name="api-scheme"),
     path("jobs/", projects.Jobs.as_view(), name="api-jobs"),
     path("jobs/<int:pk>/", projects.JobDetail.as_view(), name="api-job"),
     path("members/", members.Members.as_view(), name="api-members"),
@@ -28,6 +29,8 @@ in_project = [
 ]
 
 urlpatterns = [
+    path("catalogue/", catalogue.Catalogue.as_view(), name="api-catalogue"),
+    path("catalogue/names/", catalogue.Names.as_view(), name="api-catalogue-names"),
     path("projects/", projects.Projects.as_view(), name="api-projects"),
     path("projects/<str:slug>/", include(in_project)),
 ]

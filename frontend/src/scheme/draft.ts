@@ -1,0 +1,103 @@
+/** The scheme that is being edited. A draft is never altered: each edit makes a new one, so undo is cheap. */
+
+export type Place = [x: number, y: number];
+export type Pair = [string, string];
+export type Hint = { en?: string; zh?: string };
+export type Change = (draft: Draft) => Draft;
+
+/** What the catalogue says of a point. It is shown, never saved. */
+export interface Wording {
+  code: string;
+  label: string;
+  meridian: string;
+  hint: Hint;
+}
+
+export interface Point {
+  name: string;
+  landmark: boolean;
+  hint: Hint;
+  /** Text while it is no valid number, so that a slip is refused and not dropped. */
+  tolerance_mm: number | string | null;
+  reference: Place | null;
+  wording?: Wording;
+}
+
+export interface Draft {
+  name: string;
+  points: Point[];
+  pairs: Pair[];
+  lines: Pair[];
+  normalise: Pair | null;
+  picture: string | null;
+}
+
+export const EMPTY: Draft = {
+  name: "points",
+  points: [],
+  pairs: [],
+  lines: [],
+  normalise: null,
+  picture: null,
+};
+
+export const namesOf = (draft: Draft): string[] => draft.points.map(({ name }) => name);
+
+export const joins = (pair: Pair, other: Pair): boolean => other.every((name) => pair.includes(name));
+
+/** The draft as a scheme file holds it. Half a normalising pair is none. */
+export function definition(draft: Draft): object {
+  return {
+    ...draft,
+    points: draft.points.map(({ wording: _, ...point }) => point),
+    normalise: draft.normalise?.every(Boolean) ? draft.normalise : null,
+  };
+}
+
+/** A scheme that says Hegu has LI4. */
+export function has(draft: Draft, name: string): boolean {
+  return draft.points.some((point) => point.name === name || point.wording?.code === name);
+}
+
+export function updatePoint(draft: Draft, name: string, fields: Partial<Point>): Draft {
+  const points = draft.points.map((point) => (point.name === name ? { ...point, ...fields } : point));
+  return { ...draft, points };
+}
+
+export function movePoint(draft: Draft, name: string, to: number): Draft {
+  const points = draft.points.filter((point) => point.name !== name);
+  points.splice(Math.max(to, 0), 0, ...draft.points.filter((point) => point.name === name));
+  return { ...draft, points };
+}
+
+export function removePoint(draft: Draft, name: string): Draft {
+  const isKept = (pair: Pair) => !pair.includes(name);
+  return {
+    ...draft,
+    points: draft.points.filter((point) => point.name !== name),
+    pairs: draft.pairs.filter(isKept),
+    lines: draft.lines.filter(isKept),
+    normalise: draft.normalise?.includes(name) ? null : draft.normalise,
+  };
+}
+
+export function renamePoint(draft: Draft, old: string, name: string): Draft {
+  const rename = (pair: Pair) => pair.map((member) => (member === old ? name : member)) as Pair;
+  return {
+    ...updatePoint(draft, old, { name }),
+    pairs: draft.pairs.map(rename),
+    lines: draft.lines.map(rename),
+    normalise: draft.normalise && rename(draft.normalise),
+  };
+}
+
+/** Segments that continue one another, grouped as one line each. */
+export function chains(lines: Pair[]): Pair[][] {
+  const all: Pair[][] = [];
+  for (const line of lines) {
+    const chain = all.find((other) => other.at(-1)?.[1] === line[0]);
+    if (chain) chain.push(line);
+    else all.push([line]);
+  }
+  return all;
+}
