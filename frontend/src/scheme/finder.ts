@@ -29,6 +29,7 @@ class Finder {
   private readonly popup = find(".found", this.root);
   private readonly note = find("p", this.popup);
   private readonly own = find<HTMLButtonElement>("#add-own");
+  private shown = "";
 
   constructor(private readonly store: Store) {}
 
@@ -58,6 +59,9 @@ class Finder {
     const answer = await request<Found>("GET", url).catch(causeOf);
     if (text !== this.text) return;
     const found = typeof answer === "string" ? undefined : answer;
+    // A second answer for one text must not replace the rows, and with them the button that has the focus.
+    if (text === this.shown && !this.popup.hidden) return found;
+    this.shown = found ? text : "";
     this.note.textContent = found ? noteOn(found) : String(answer);
     const rows = found?.results.slice(0, MOST_SHOWN).map((point) => this.row(point));
     find("ul", this.popup).replaceChildren(...(rows ?? []));
