@@ -171,7 +171,7 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "/static/logo.svg",
     # The default would send this server's address to an online validator.
-    "SWAGGER_UI_SETTINGS": {"validatorUrl": None, "deepLinking": True},
+    "SWAGGER_UI_SETTINGS": {"validatorUrl": None, "deepLinking": False},
 }
 
 LOGGING = {

@@ -14,7 +14,7 @@ urlpatterns = [
     path("api/", include("annotate.api.urls")),
     path("api/", include("datasets.api.urls")),
     path("api/schema/", SpectacularJSONAPIView.as_view(), name="schema"),
-    path("api/docs/", SpectacularSwaggerSplitView.as_view(), name="api-docs"),
+    path("api/docs/", SpectacularSwaggerSplitView.as_view(template_name="api.html"), name="api-docs"),
     path("language/", login_not_required(set_language), name="set_language"),
     path("language/catalogue.js", login_not_required(catalogue), name="javascript-catalog"),
 ]

@@ -1,12 +1,12 @@
 from django.urls import include, path
 
-from datasets.views import images, overview, releases
+from datasets.views import duplicates, gallery, image, overview, releases
 
 in_project = [
     path("", overview.overview, name="project"),
-    path("images/", images.images, name="images"),
-    path("images/<int:pk>/", images.image, name="image"),
-    path("copies/", images.duplicates, name="duplicates"),
+    path("images/", gallery.images, name="images"),
+    path("images/<int:pk>/", image.image, name="image"),
+    path("copies/", duplicates.duplicates, name="duplicates"),
     path("releases/", releases.releases, name="releases"),
 ]
 

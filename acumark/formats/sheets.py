@@ -7,9 +7,10 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 from zipfile import BadZipFile, ZipFile
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from acumark.errors import Refusal
 from acumark.formats.text import decode
@@ -93,10 +94,19 @@ def _workbook(data: bytes) -> Iterator[tuple[str, Rows]]:
             raise Refusal(_("The workbook is too large. Save it as CSV."))
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for title in book.sheet_names:
-            rows = book.get_sheet_by_name(title).to_python(skip_empty_area=False)
+            rows = _unmerged(book.get_sheet_by_name(title, load_merged_cells=True))
             yield title, enumerate(map(_cell_texts, rows), 1)
     except (BadZipFile, CalamineError) as error:
         raise Refusal(_("The workbook is corrupt ({detail}).").format(detail=error)) from error
+
+
+def _unmerged(sheet: CalamineSheet) -> list[list[Any]]:
+    """People merge an image's name down over its rows; the workbook keeps it in the first alone."""
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _right) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
 
 
 def _cell_texts(cells: Iterable[object]) -> list[str]:

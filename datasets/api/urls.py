@@ -1,12 +1,12 @@
 from django.urls import include, path
 
-from datasets.api import intake, releases
+from datasets.api import duplicates, intake, releases
 
 in_project = [
     path("uploads/", intake.Uploads.as_view(), name="api-uploads"),
     path("imports/", intake.Imports.as_view(), name="api-imports"),
-    path("duplicates/", intake.Duplicates.as_view(), name="api-duplicates"),
-    path("duplicates/exclude/", intake.ExcludeDuplicates.as_view(), name="api-duplicates-exclude"),
+    path("duplicates/", duplicates.Duplicates.as_view(), name="api-duplicates"),
+    path("duplicates/exclude/", duplicates.ExcludeDuplicates.as_view(), name="api-duplicates-exclude"),
     path("releases/", releases.Releases.as_view(), name="api-releases"),
     path("exports/", releases.Exports.as_view(), name="api-exports"),
     path("exports/<int:pk>.zip", releases.ExportFile.as_view(), name="api-export-file"),

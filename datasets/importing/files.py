@@ -78,7 +78,7 @@ def on_disk(paths: Iterable[str], skips: list[Skip]) -> Iterator[File]:
 
     for root in map(Path, paths):
         walk = os.walk(root, onerror=unreadable, followlinks=True)
-        found = _below(walk) if root.is_dir() else [root]
+        found = sorted(_below(walk)) if root.is_dir() else [root]
         base = root if root.is_dir() else root.parent
         for path in found:
             try:

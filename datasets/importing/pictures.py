@@ -10,8 +10,9 @@ from pathlib import PurePosixPath
 from django.db import transaction
 from django.utils import translation
 
-from acumark import images, similarity
+from acumark import images
 from acumark.errors import Refusal, Skip
+from datasets.fingerprints import DECODED_SIZE, fingerprint
 from datasets.importing.files import File
 from datasets.models import Fingerprint
 from projects import storage
@@ -20,14 +21,12 @@ from projects.jobs.progress import Progress
 from projects.models import Image, ImageName, Project, Target
 from projects.models.images import stored_path
 
-DECODED_SIZE = 4 * similarity.SIZE
-
 
 @dataclass(frozen=True)
 class Examined:
     file: File
     sha256: str
-    new: tuple[Image, bytes] | None
+    new: tuple[Image, Fingerprint] | None
     """The row and the fingerprint, unless the project has these bytes already."""
 
 
@@ -69,19 +68,19 @@ class PictureImport:
         storage.write(stored_path(self.project.pk, sha256), data)
         width, height = decoded.size
         image = Image(project=self.project, sha256=sha256, format=decoded.format, width=width, height=height)
-        return Examined(file, sha256, (image, similarity.thumbnail(decoded.picture).tobytes()))
+        return Examined(file, sha256, (image, fingerprint(decoded.picture)))
 
     @transaction.atomic
     def _record(self, examined: Sequence[Examined]) -> None:
-        new: dict[str, tuple[Image, bytes]] = {}
+        new: dict[str, tuple[Image, Fingerprint]] = {}
         for item in examined:
             if item.new and item.sha256 not in new:
                 new[item.sha256] = item.new
                 item.new[0].name = self._free_name(item.file.name, item.sha256)
-        rows = Image.objects.bulk_create(image for image, _pixels in new.values())
-        Fingerprint.objects.bulk_create(
-            Fingerprint(image=image, pixels=pixels) for image, pixels in new.values()
-        )
+        rows = Image.objects.bulk_create(image for image, _print in new.values())
+        for image, its_print in new.values():
+            its_print.image = image
+        Fingerprint.objects.bulk_create(its_print for _image, its_print in new.values())
         Target.objects.bulk_create(Target(project=self.project, image=image) for image in rows)
         self._ids |= {image.sha256: image.pk for image in rows}
         self.added += len(rows)

@@ -24,7 +24,7 @@ from projects.serving.schema import migrate_if_needed
 ProjectSlug = Annotated[str, Argument(help="The project's short name.", show_default=False)]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON document.")]
 
-FAILED, PARTLY_SKIPPED = 1, 3
+FAILED, WRONG_USAGE, PARTLY_SKIPPED = 1, 2, 3
 
 
 class AcumarkCommand(TyperCommand):
@@ -44,6 +44,13 @@ class AcumarkCommand(TyperCommand):
             self.fail(str(refusal))
         except OperationalError as error:
             self.fail(_("The database cannot be used: {detail}").format(detail=error))
+
+    def __exit__(self, kind: Any, error: Any, traceback: Any) -> Any:
+        # django-typer would print the whole help on standard output, and leave with status 1.
+        if getattr(error, "exit_code", None) == WRONG_USAGE and hasattr(error, "show"):
+            error.show()
+            sys.exit(WRONG_USAGE)
+        return super().__exit__(kind, error, traceback)
 
     def fail(self, cause: str) -> NoReturn:
         print(_("Error: {cause}").format(cause=cause), file=sys.stderr)

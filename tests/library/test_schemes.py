@@ -10,7 +10,6 @@ from PIL import Image
 
 from acumark.errors import Refusal
 from acumark.schemes import Point, Scheme, dump, from_dict, from_names, load, parse, picture_url, to_dict
-from acumark.schemes.syntax import read_yaml
 
 EXAMPLE = """\
 name: 前臂
@@ -181,5 +180,5 @@ def test_round_trips(points, name):
     as_json = json.dumps(to_dict(scheme))
     assert from_dict(json.loads(as_json)) == scheme
     assert parse(as_json.encode(), "a.json") == scheme
-    assert from_dict(read_yaml(dump(scheme))) == scheme
+    assert parse(dump(scheme).encode(), "a.yaml") == scheme
     assert yaml.safe_load(dump(scheme)) == to_dict(scheme)

@@ -6,13 +6,20 @@ Object.assign(htmx.config, { allowEval: false, includeIndicatorStyles: false, hi
 
 for (const form of document.querySelectorAll<HTMLFormElement>("form.upload")) setUpUpload(form);
 
-// A job that ends changes what the page shows. Reloading must not cost the user any typing or an upload.
+// A job that ends changes what the page shows. Reloading must not cost the user any typing, an upload or a click.
 let typed = false;
+let leaving = false;
+window.addEventListener("beforeunload", () => {
+  leaving = true;
+  setTimeout(() => {
+    leaving = false; // it was a download, or the user stayed
+  }, 3000);
+});
 document.addEventListener("input", (event) => {
   typed ||= !(event.target as Element).matches("[type=file], select");
 });
 document.addEventListener("job-ended", () => {
-  if (!typed && !document.querySelector("form[data-busy]")) location.reload();
+  if (!typed && !leaving && !document.querySelector("form[data-busy]")) location.reload();
 });
 
 document.addEventListener("submit", (event) => {

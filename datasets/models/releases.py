@@ -3,36 +3,7 @@ from django.utils.translation import gettext_lazy as _
 
 from acumark.splits import SPLITS
 from annotate.models import Marks
-from projects.models import Image, Job, Project, SchemeVersion, User
-
-
-class UploadedFile(models.Model):
-    """A file that waits for its import. The files of one upload may come in many requests."""
-
-    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
-    user = models.ForeignKey(User, models.CASCADE, related_name="+")
-    upload = models.UUIDField(db_index=True)
-    name = models.TextField()
-    path = models.CharField(max_length=200)
-    size = models.BigIntegerField()
-    created = models.DateTimeField(auto_now_add=True)
-
-
-class Fingerprint(models.Model):
-    """The small grey picture on which SSIM is measured."""
-
-    image = models.OneToOneField(Image, models.CASCADE, primary_key=True, related_name="fingerprint")
-    pixels = models.BinaryField()
-    compared = models.BooleanField(default=False)
-
-
-class SimilarPair(models.Model):
-    first = models.ForeignKey(Image, models.CASCADE, related_name="+", db_index=False)
-    second = models.ForeignKey(Image, models.CASCADE, related_name="+")
-    score = models.FloatField()
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["first", "second"], name="pairs_once")]
+from projects.models import Image, Job, Project, SchemeVersion
 
 
 class Release(models.Model):

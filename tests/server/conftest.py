@@ -1,0 +1,22 @@
+import pytest
+
+from projects.models.projects import scheme_of
+from tests.server.lab import Lab
+
+
+@pytest.fixture(autouse=True)
+def database(db):
+    scheme_of.cache_clear()  # ids come round again after each test's rollback
+
+
+@pytest.fixture
+def new_lab(tmp_path):
+    def create(points=("LI4", "TE3", "TE5"), **settings):
+        return Lab(tmp_path, points, **{"repeat_percent": 0} | settings)
+
+    return create
+
+
+@pytest.fixture
+def lab(new_lab):
+    return new_lab()

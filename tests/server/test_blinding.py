@@ -1,0 +1,104 @@
+"""Nobody who may still annotate a target can fetch another rater's points on it, or a file's name."""
+
+import pytest
+from django.test import Client
+
+from annotate.models import Task
+from projects.models import Membership
+from tests.pictures import jpeg
+from tests.server.lab import marks
+from tests.server.routes import urls
+
+SECRET = 0.375
+PUBLIC = {
+    "health",
+    "join",
+    "account_login",
+    "account_logout",
+    "account_inactive",
+    "enter-demo",
+    "set_language",
+}
+PUBLIC |= {"javascript-catalog", "schema", "api-docs"}
+GENERAL = PUBLIC | {"home", "new-project", "account", "account_change_password", "account_set_password"}
+GENERAL |= {"api-projects", "api-catalogue"}
+
+
+@pytest.fixture
+def busy(new_lab):
+    """One rater's points end in .375. They are in a consensus, a release and a download."""
+    lab = new_lab(raters=1)
+    lab.add({"patient-zhang.jpg": jpeg(1), "s.csv": "image,subject\npatient-zhang.jpg,zhang"})
+    first = lab.member()
+    first.submit(first.tasks()[0], marks(SECRET))
+    for kind in ("agreement", "release"):
+        lab.run(kind)
+    lab.run("export", format="csv")
+    lab.member("manager").send("PATCH", "", raters=3)
+    return lab
+
+
+def everything(client, lab, skip=()):
+    task = Task.objects.filter(rater__user=client.user).first()
+    answers = {
+        name: client.get(url)
+        for name, url in urls(lab, task).items()
+        if name not in {"account_logout", *skip}
+    }
+    assert not [name for name, answer in answers.items() if answer.status_code >= 500]
+    return b"".join(answer.getvalue() for answer in answers.values())
+
+
+def test_an_expert_finds_no_coordinates_and_no_names_anywhere(busy):
+    expert = busy.member()
+    (task,) = expert.tasks(5)
+    seen = everything(expert, busy) + str(task).encode()
+    assert b"20.375" not in seen
+    assert b"zhang" not in seen
+    assert expert.tasks(5) == [task]
+    assert expert.get(urls(busy, Task.objects.get(state="submitted"))["api-task-picture"]).status_code == 404
+
+
+def test_a_reviewer_sees_them_and_can_never_annotate_afterwards(busy):
+    reviewer = busy.member("reviewer")
+    assert b"20.375" in everything(reviewer, busy)
+    busy.member("manager").send(
+        "PUT", f"members/{Membership.objects.get(user=reviewer.user).pk}/", role="expert"
+    )
+    assert reviewer.tasks() == []
+    assert b"20.375" not in everything(reviewer, busy)
+
+
+def test_a_manager_is_blind_until_they_choose_to_look(busy):
+    manager = busy.member("manager")
+    (task,) = manager.tasks()
+    assert b"20.375" not in everything(manager, busy, skip={"api-export-file"})
+    assert "20.375" in manager.post(urls(busy)["image"], {"unblind": "image"}, follow=True).text
+    assert manager.tasks() == []
+    manager.submit(task, status=409)
+
+
+def test_downloading_points_counts_as_looking(busy):
+    manager = busy.member("manager")
+    assert manager.get(urls(busy)["api-export-file"]).getvalue()
+    assert manager.tasks() == []
+
+
+def test_visitors_and_members_of_other_projects_get_nothing(busy, new_lab):
+    outsider = new_lab().member("manager")
+    for name, url in urls(busy).items():
+        for method in ("GET", "POST", "PUT", "PATCH", "DELETE"):
+            if name not in PUBLIC:
+                answer = Client().generic(method, url)
+                assert answer.status_code == 401 or answer.url.startswith("/account/login/"), (method, name)
+            if name not in GENERAL:
+                assert outsider.generic(method, url).status_code == 404, (method, name)
+
+
+def test_a_picture_is_checked_again_at_each_use(busy):
+    manager, url = busy.member("manager"), urls(busy)["api-image-picture"]
+    first = manager.get(url)
+    assert first["Cache-Control"] == "private, no-cache"
+    assert manager.get(url, headers={"If-None-Match": first["ETag"]}).status_code == 304
+    Membership.objects.filter(user=manager.user).delete()
+    assert manager.get(url, headers={"If-None-Match": first["ETag"]}).status_code == 404
