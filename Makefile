@@ -6,6 +6,7 @@ TRANSLATIONS := $(patsubst %.po,%.mo,$(wildcard locale/*/LC_MESSAGES/*.po))
 MESSAGES := --locale zh_Hans --no-location --no-obsolete --no-wrap -i .venv -i node_modules -i dist -i tests
 
 .PHONY: install demo test lint messages lock
+.DELETE_ON_ERROR:
 
 install: .venv/.run $(FRONTEND) $(TRANSLATIONS)
 
@@ -36,7 +37,8 @@ lock:
 
 .venv/.run: pyproject.toml requirements/run.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Acumark needs Python 3.11 or later: make PYTHON=python3.12")'
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@echo "Installing the Python packages. This takes a minute, once."
 	$(PIP) --requirement requirements/run.txt
 	$(PIP) --no-deps --editable .
 	touch $@
@@ -46,6 +48,7 @@ lock:
 	touch $@
 
 frontend/node_modules/.package-lock.json: frontend/package-lock.json
+	@command -v npm > /dev/null || { echo "Building Acumark needs Node.js 20.19 or later." >&2; exit 1; }
 	cd frontend && npm ci --include=dev
 
 $(FRONTEND): frontend/node_modules/.package-lock.json frontend/vite.config.js $(shell find frontend/src frontend/public)

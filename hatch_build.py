@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -9,33 +10,41 @@ from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-SERVER_FOLDERS = ("config", "datasets", "annotate", "projects", "templates", "locale", "frontend/dist")
+SERVER_FOLDERS = ("config", "datasets", "annotate", "projects", "templates", "locale")
 
 
 class BuildHook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if version == "editable":  # the Makefile builds a checkout
             return
-        root = Path(self.root)
-        _build_frontend(root / "frontend")
-        _compile_translations(root / "locale")
+        # Apart from the source, so that a server running from it is not disturbed and nothing stale gets in.
+        self.scratch = tempfile.TemporaryDirectory(prefix="acumark-build-")
+        root, scratch = Path(self.root), Path(self.scratch.name)
+        server = scratch / "server"
+        leftovers = shutil.ignore_patterns("__pycache__", "*.mo", ".*")
         for folder in SERVER_FOLDERS:
-            for file in (root / folder).rglob("*"):
-                if file.is_file() and file.suffix not in (".pyc", ".po"):
-                    build_data["force_include"][str(file)] = (
-                        f"acumark/_server/{file.relative_to(root).as_posix()}"
-                    )
+            shutil.copytree(root / folder, server / folder, ignore=leftovers)
+        _compile_translations(server / "locale")
+        shutil.copytree(_build_frontend(root / "frontend", scratch / "frontend"), server / "frontend/dist")
+        build_data["force_include"][str(server)] = "acumark/_server"
+
+    def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
+        if version != "editable":
+            self.scratch.cleanup()
 
 
-def _build_frontend(folder: Path) -> None:
+def _build_frontend(source: Path, folder: Path) -> Path:
     npm = shutil.which("npm")
     if npm is None:
-        raise RuntimeError("Building Acumark from source needs Node.js 20 or later. A built wheel does not.")
-    subprocess.run([npm, "ci", "--include=dev"], cwd=folder, check=True)
+        raise RuntimeError("Building Acumark needs Node.js 20.19 or later. A built wheel does not.")
+    shutil.copytree(source, folder, ignore=shutil.ignore_patterns("node_modules", "dist"))
+    subprocess.run([npm, "ci", "--include=dev", "--prefer-offline"], cwd=folder, check=True)
     subprocess.run([npm, "run", "build"], cwd=folder, check=True)
+    return folder / "dist"
 
 
 def _compile_translations(folder: Path) -> None:
-    for source in folder.rglob("*.po"):
+    for source in list(folder.rglob("*.po")):
         with source.open("rb") as po, source.with_suffix(".mo").open("wb") as mo:
             write_mo(mo, read_po(po))
+        source.unlink()

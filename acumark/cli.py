@@ -51,9 +51,13 @@ def manage() -> None:
     # First on the path: the project's `datasets` must win over any package of that name.
     sys.path.insert(0, str(server_folder()))
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
+    os.environ.pop("ACUMARK_DEMO", None)  # no stray variable may open one-click entry
     if sys.argv[1:2] == ["demo"]:
         _move_to_demo_home()
-    import_module("config.startup").run_command(["acumark", *sys.argv[1:]])
+    try:
+        import_module("config.startup").run_command(["acumark", *sys.argv[1:]])
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
 def server_folder() -> Path:

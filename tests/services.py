@@ -31,7 +31,8 @@ def is_listening(port):
 
 
 @contextmanager
-def postgresql():
+def postgresql(database=None, password=None):
+    """Its user is `acumark`, whom it trusts unless given a password."""
     found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
     if not found:
         pytest.skip("PostgreSQL is not installed")
@@ -45,19 +46,25 @@ def postgresql():
             command = [tools / tool, "--pgdata", f"{folder}/data", *arguments]
             subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
-        run("initdb", "--username=acumark", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
+        Path(folder, "password").write_text(password or "")
+        access = ["--auth-host=scram-sha-256", "--pwfile=password"] if password else ["--auth-host=trust"]
+        plain = ["--auth-local=trust", "--encoding=UTF8", "--no-locale", "--no-sync"]
+        run("initdb", "--username=acumark", *access, *plain)
         run("pg_ctl", "start", "--log", f"{folder}/log", "-o", f"-h 127.0.0.1 -p {port} -k {folder} -F")
         try:
+            if database:
+                where = ["--host", folder, "--port", str(port), "--username=acumark"]
+                subprocess.run([tools / "createdb", *where, database], check=True)
             yield port
         finally:
             run("pg_ctl", "stop", "--mode=immediate")
 
 
 @contextmanager
-def redis():
+def redis(port=None):
     if not shutil.which("redis-server"):
         pytest.skip("Redis is not installed")
-    port = free_port()
+    port = port or free_port()
     command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         try:

@@ -28,7 +28,7 @@ def names_for(host: str) -> list[str]:
         names = [f"[{host}]" if ":" in host else host]
     else:
         names = [*_network_addresses(), "127.0.0.1"]
-    machine = socket.gethostname().removesuffix(".local")
+    machine = socket.gethostname().lower().removesuffix(".local")
     return names if is_loopback(host) else [*names, machine, f"{machine}.local"]
 
 

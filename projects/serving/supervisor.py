@@ -2,10 +2,8 @@
 
 import os
 import signal
-import socket
 import subprocess
 import sys
-import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -20,16 +18,16 @@ MAX_QUICK_EXITS = 5
 
 
 class Child:
-    """One of Acumark's own commands, started again whenever it ends."""
+    """A Python module with its arguments, started again whenever it ends."""
 
-    def __init__(self, arguments: Sequence[str], environment: Mapping[str, str]) -> None:
-        self.arguments, self.environment = arguments, environment
+    def __init__(self, name: str, arguments: Sequence[str], environment: Mapping[str, str]) -> None:
+        self.name, self.arguments, self.environment = name, arguments, environment
         self.quick_exits = 0
         self._start()
 
     def _start(self) -> None:
         # -P keeps the working folder off the path. In a session of its own, a child hears of Ctrl-C from us alone.
-        command = [sys.executable, "-P", "-m", "acumark", "manage", *self.arguments, "--supervised"]
+        command = [sys.executable, "-P", "-m", *self.arguments]
         self.process = subprocess.Popen(
             command, env={**os.environ, **self.environment}, stdin=subprocess.PIPE, start_new_session=True
         )
@@ -42,8 +40,8 @@ class Child:
         self.quick_exits = self.quick_exits + 1 if time.monotonic() - self.started < QUICK_EXIT_SECONDS else 0
         if self.quick_exits >= MAX_QUICK_EXITS:
             message = _("The {name} process keeps stopping. Its messages are above.")
-            raise Refusal(message.format(name=self.arguments[0]))
-        print(f"The {self.arguments[0]} process stopped; starting it again.", file=sys.stderr)
+            raise Refusal(message.format(name=self.name))
+        print(_("The {name} process stopped; starting it again.").format(name=self.name), file=sys.stderr)
         self._start()
 
     def kill(self) -> None:
@@ -54,20 +52,22 @@ class Child:
 
 
 def supervise(
-    commands: Sequence[Sequence[str]], environment: Mapping[str, str], announce: Callable[[], bool]
+    commands: Mapping[str, Sequence[str]], environment: Mapping[str, str], announce: Callable[[], bool]
 ) -> None:
     """Run until interrupted. `announce` is called until it reports that the server is up."""
-    stop = threading.Event()
+    # A list, since a handler that sets a threading.Event can deadlock with the wait that it interrupts.
+    received: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # honour nohup
-            signal.signal(number, lambda *_signal: stop.set())
-    children = [Child(command, environment) for command in commands]
+            signal.signal(number, lambda number, _frame: received.append(number))
+    children = [Child(name, command, environment) for name, command in commands.items()]
     announced = False
     try:
-        while not stop.wait(0.5 if announced else 0.05):
-            announced = announced or announce()
+        while not received:
             for child in children:
                 child.revive()
+            announced = announced or announce()
+            time.sleep(0.2 if announced else 0.05)
     finally:
         _stop(children)
 
@@ -80,29 +80,3 @@ def _stop(children: Sequence[Child]) -> None:
         with suppress(subprocess.TimeoutExpired):
             child.process.wait(max(deadline - time.monotonic(), 0))
         child.kill()
-
-
-def end_with_supervisor() -> None:
-    """In a child: the pipe on standard input closes when the supervisor dies, even by `kill -9`."""
-
-    def watch() -> None:
-        os.read(0, 1)
-        os.killpg(0, signal.SIGKILL)
-
-    threading.Thread(target=watch, daemon=True).start()
-
-
-def check_port(host: str, port: int) -> None:
-    """Granian would share a port with another server in silence, so look first."""
-    try:
-        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
-    except OSError as error:
-        message = _("Cannot listen on {host}:{port} ({detail}). Choose another --port or --host.")
-        raise Refusal(message.format(host=host, port=port, detail=error.strerror)) from error
-
-
-def is_listening(host: str, port: int) -> bool:
-    reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    with suppress(OSError), socket.create_connection((reachable, port), timeout=1):
-        return True
-    return False

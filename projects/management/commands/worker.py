@@ -1,12 +1,17 @@
+import os
+import threading
 import warnings
+from pathlib import Path
 from typing import Annotated
 
+from celery import signals
 from django.conf import settings
 from django.utils.module_loading import import_string
 from typer import Option
 
+from projects.jobs.worker import watch
 from projects.management.base import AcumarkCommand
-from projects.serving.supervisor import end_with_supervisor
+from projects.serving.lifeline import end_with_supervisor
 
 
 class Command(AcumarkCommand):
@@ -15,12 +20,18 @@ class Command(AcumarkCommand):
     def handle(
         self,
         jobs: Annotated[int, Option(min=1, help="How many jobs run at once.")] = 4,
+        pulse: Annotated[
+            Path | None, Option(help="A file to touch every few seconds, for health checks.")
+        ] = None,
         supervised: Annotated[bool, Option(hidden=True)] = False,
     ) -> None:
         if supervised:
             end_with_supervisor()
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # only Celery's farewell goes there
         # Celery warns about root because of pickled messages; ours are a job's id in JSON.
         warnings.filterwarnings("ignore", module="celery.platforms")
+        watcher = threading.Thread(target=watch, args=[pulse], daemon=True)
+        signals.worker_ready.connect(lambda **_signal: watcher.start(), weak=False)
         # Threads: the heavy work is in NumPy, Pillow and OpenCV, which release the interpreter's lock.
         options = ["--pool=threads", f"--concurrency={jobs}", "--without-mingle", "--without-gossip"]
         import_string(settings.CELERY_APP).start(["--quiet", "--skip-checks", "worker", *options])

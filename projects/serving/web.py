@@ -1,0 +1,33 @@
+"""Granian, as `serve` runs it. No management command: its workers load Django, so this process need not."""
+
+import os
+import sys
+from pathlib import Path
+
+from granian import Granian
+from granian.constants import Interfaces
+from granian.log import LogLevels
+
+from projects.serving.lifeline import end_with_supervisor
+
+
+def serve(address: str, port: str, certificate: str = "", key: str = "") -> None:
+    Granian(
+        "config.wsgi:application",
+        address,
+        int(port),
+        interface=Interfaces.WSGI,
+        workers=min(os.cpu_count() or 1, 4),
+        blocking_threads=4,
+        websockets=False,
+        ssl_cert=Path(certificate) if certificate else None,
+        ssl_key=Path(key) if key else None,
+        log_level=LogLevels.error,
+        respawn_failed_workers=True,
+        workers_kill_timeout=3,
+    ).serve()
+
+
+if __name__ == "__main__":
+    end_with_supervisor()
+    serve(*sys.argv[1:])
