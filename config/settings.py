@@ -111,7 +111,7 @@ DJANGO_VITE = {"default": {"manifest_path": BASE_DIR / "frontend/dist/manifest.j
 
 CELERY_BROKER_URL = env.str("BROKER_URL", "")
 # A request does not wait for a broker that is down: workers find the job's row later.
-CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, object] = {"max_retries": 0, "socket_connect_timeout": 2}
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, object] = {"max_retries": 0, "socket_timeout": 5}
 if not CELERY_BROKER_URL:
     CELERY_BROKER_URL = "filesystem://localhost"
     CELERY_BROKER_TRANSPORT = "config.broker:Transport"
