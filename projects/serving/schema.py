@@ -11,5 +11,5 @@ def migrate_if_needed() -> None:
         connection.ensure_connection()
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("createcachetable")
+            call_command("createcachetable", verbosity=0)
             call_command("migrate", verbosity=0, skip_checks=True)

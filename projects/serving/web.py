@@ -3,6 +3,7 @@
 import os
 import sys
 from pathlib import Path
+from pkgutil import resolve_name
 
 from granian import Granian
 from granian.constants import Interfaces
@@ -25,7 +26,7 @@ def serve(address: str, port: str, certificate: str = "", key: str = "") -> None
         log_level=LogLevels.error,
         respawn_failed_workers=True,
         workers_kill_timeout=3,
-    ).serve()
+    ).serve(target_loader=resolve_name)  # Granian's own loader puts the working folder first on the path
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 from celery import signals
+from celery.exceptions import CPendingDeprecationWarning
 from django.conf import settings
 from django.utils.module_loading import import_string
 from typer import Option
@@ -30,6 +31,7 @@ class Command(AcumarkCommand):
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # only Celery's farewell goes there
         # Celery warns about root because of pickled messages; ours are a job's id in JSON.
         warnings.filterwarnings("ignore", module="celery.platforms")
+        warnings.filterwarnings("ignore", category=CPendingDeprecationWarning)
         watcher = threading.Thread(target=watch, args=[pulse], daemon=True)
         signals.worker_ready.connect(lambda **_signal: watcher.start(), weak=False)
         # Threads: the heavy work is in NumPy, Pillow and OpenCV, which release the interpreter's lock.
