@@ -12,7 +12,7 @@ from kombu.utils.json import dumps
 class Channel(filesystem.Channel):
     supports_fanout = False  # which needs a table in a file, also written in place
 
-    def _put(self, queue: str, message: object, **kwargs: Any) -> None:
+    def _put(self, queue: str, message: object, **kwargs: Any) -> None:  # type: ignore[override]
         """Kombu writes in place, and a worker that takes the file while it is empty crashes."""
         file = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}.{queue}.msg")
         partial = file.with_suffix(".partial")
