@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-TIMEOUT = 30_000
+from tests.services import wait_for
 
 
 class Stage:
@@ -77,7 +77,7 @@ class Editor(Stage):
     def wait_ready(self):
         """Until an image is usable, or it is clear that there is none."""
         settled = re.compile("^(?!loading)")
-        expect(self.page.locator("#editor")).to_have_attribute("data-state", settled, timeout=TIMEOUT)
+        expect(self.page.locator("#editor")).to_have_attribute("data-state", settled)
 
     @property
     def task(self):
@@ -124,11 +124,15 @@ class Editor(Stage):
         self.wait_left(task)
 
     def wait_left(self, task):
-        expect(self.stage).not_to_have_attribute("data-task", task, timeout=TIMEOUT)
+        expect(self.stage).not_to_have_attribute("data-task", task)
         self.wait_ready()
 
+    def wait_prefetched(self, count):
+        script = "performance.getEntriesByType('resource').filter(e => e.name.endsWith('preview.jpg')).length"
+        wait_for(lambda: self.page.evaluate(script) >= count)
+
     def wait_status(self, state):
-        expect(self.page.locator("#save-status")).to_have_attribute("data-state", state, timeout=TIMEOUT)
+        expect(self.page.locator("#save-status")).to_have_attribute("data-state", state)
 
     def wait_saved(self):
         self.wait_status("saved")

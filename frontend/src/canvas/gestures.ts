@@ -65,6 +65,8 @@ export class Gestures {
     stage.addEventListener("pointercancel", (event) => this.down.has(event.pointerId) && this.cancel());
     stage.addEventListener("pointerleave", () => this.down.size || this.hover(null));
     stage.addEventListener("contextmenu", (event) => event.preventDefault());
+    // Otherwise a quick drag counts as a fling, and the browser swallows the next tap on a button.
+    stage.addEventListener("touchstart", (event) => event.preventDefault(), { passive: false });
     stage.addEventListener("wheel", (event) => this.onWheel(event), { passive: false });
     // On the window, so that a double click on a dialog's button does not land on the photo behind it.
     addEventListener("pointerup", (event) => {
@@ -101,6 +103,7 @@ export class Gestures {
     if (isFinger && (sincePen < PEN_NEAR_MS || (this.down.size && !this.isTouching))) return;
     if (!isFinger) this.cancel();
     const place = this.viewport.locate(event);
+    this.viewport.stage.focus({ preventScroll: true });
     this.viewport.stage.setPointerCapture(event.pointerId);
     this.down.set(event.pointerId, place);
     this.isTouching = isFinger;

@@ -15,7 +15,7 @@ export class Loupe {
   isEnabled = true;
   private readonly element = document.createElement("div");
   private readonly back = new Surface(this.element, "photo");
-  private readonly overlay = new Surface(this.element, "overlay");
+  private readonly overlay = new Surface(this.element, "drawing");
   private target: { at: Vec; finger?: Vec } | null = null;
   private isOnLeft = false;
 

@@ -1,5 +1,5 @@
 import { drawTag, measureTag, SHADOW, strokeLine, strokeOutlined, strokeRing } from "./draw";
-import { add, distance, isInside, keepInside, subtract, type Vec } from "./geometry";
+import { add, distance, isInside, keepInside, type Rect, subtract, type Vec } from "./geometry";
 import { arrange, NEAR_GAP } from "./labels";
 import type { Look } from "./palette";
 import type { Scene } from "./surface";
@@ -16,6 +16,7 @@ export interface Dot {
 }
 
 const RADIUS = 4.5;
+const FADE_WITHIN = 24;
 
 /** Dots keep their size on screen at any zoom. */
 export function drawDots(scene: Scene, dots: Dot[]): void {
@@ -64,20 +65,34 @@ export function drawLinks({ context, view }: Scene, links: [Vec, Vec][]): void {
   context.stroke();
 }
 
-export function drawLabels({ context, view, size }: Scene, dots: Dot[]): void {
+/** Labels close to `aim`, a place in the image, fade so as not to hide the skin there. */
+export function drawLabels({ context, view, size }: Scene, dots: Dot[], aim: Vec | null = null): void {
   const shown = dots
     .map((dot) => ({ ...dot, at: view.toScreen(dot.at) }))
     .filter((dot) => isInside(dot.at, size));
-  const labels = shown
-    .flatMap((dot) => (dot.label ? [{ ...dot, text: dot.label, size: measureTag(context, dot.label) }] : []))
-    .sort((a, b) => Number(!a.isSelected) - Number(!b.isSelected));
+  const labels = shown.flatMap((dot) =>
+    dot.label ? [{ ...dot, text: dot.label, size: measureTag(context, dot.label) }] : [],
+  );
   const places = shown.map((dot) => dot.at);
-  const rects = arrange(labels, places, size);
+  let rects = arrange(labels, places, size);
+  // The selected go first only when they must, or the others would jump about as the pointer passes.
+  if (labels.some((label, index) => label.isSelected && !rects[index])) {
+    labels.sort((a, b) => Number(!a.isSelected) - Number(!b.isSelected));
+    rects = arrange(labels, places, size);
+  }
+  const pointer = aim && view.toScreen(aim);
   labels.forEach(({ at, text, isSelected }, index) => {
     const rect = rects[index];
     if (!rect) return;
-    const edge = add(rect, keepInside(subtract(at, rect), rect));
+    const edge = closestIn(rect, at);
+    const isInTheWay = pointer && !isSelected && distance(pointer, closestIn(rect, pointer)) < FADE_WITHIN;
+    context.globalAlpha = isInTheWay ? 0.15 : 1;
     if (distance(at, edge) > NEAR_GAP + 4) strokeLine(context, at, edge, 0.75);
     drawTag(context, text, rect, isSelected);
   });
+  context.globalAlpha = 1;
+}
+
+function closestIn(rect: Rect, to: Vec): Vec {
+  return add(rect, keepInside(subtract(to, rect), rect));
 }

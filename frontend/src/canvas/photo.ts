@@ -9,6 +9,12 @@ export interface PhotoSource extends Size {
 
 /** How far a preview may be enlarged before it looks soft. */
 const STRETCH = 1.2;
+/**
+ * Smoothing works in sixteenths of a pixel and so shifts the picture a little. From this many device
+ * pixels per pixel on, that would show, and pixels are drawn as squares instead.
+ */
+const SQUARES_FROM = 8;
+const RETRY_MS = 10_000;
 
 export async function download(url: string, signal?: AbortSignal): Promise<Blob> {
   const response = await fetch(url, { signal });
@@ -44,16 +50,19 @@ export class Photo {
     try {
       this.full = await createImageBitmap(await download(this.size.full_url, signal));
     } catch {
-      this.loading = null;
+      setTimeout(() => {
+        this.loading = null;
+      }, RETRY_MS);
     }
     if (signal.aborted) this.close();
     return this.full !== null;
   }
 
   draw(scene: Scene): void {
-    const { context, view } = scene;
+    const { context, view, ratio, inLoupe } = scene;
     const bitmap = this.full && this.outgrowsPreview(scene) ? this.full : this.preview;
     context.save();
+    context.imageSmoothingEnabled = inLoupe || view.scale * ratio < SQUARES_FROM;
     context.transform(...view.matrix);
     context.drawImage(bitmap, 0, 0, this.size.width, this.size.height);
     context.restore();

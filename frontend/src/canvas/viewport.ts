@@ -33,7 +33,7 @@ export class Viewport {
 
   constructor(readonly stage: HTMLElement) {
     this.back = new Surface(stage, "photo");
-    this.overlay = new Surface(stage, "overlay");
+    this.overlay = new Surface(stage, "drawing");
     this.loupe = new Loupe(stage);
     this.size = { width: stage.clientWidth, height: stage.clientHeight };
     new ResizeObserver(() => this.resize()).observe(stage);

@@ -75,6 +75,6 @@ function recentRow(task: Task, index: number): HTMLElement {
   const points = interpolate(ngettext("%(count)s point", "%(count)s points", count), { count }, true);
   find<HTMLButtonElement>("button", row).value = task.id;
   find<HTMLImageElement>("img", row).src = task.preview_url;
-  find("span", row).textContent = index ? points : `${gettext("Latest")} · ${points}`;
+  find("span", row).textContent = index ? points : [gettext("Latest"), points].join(" · ");
   return row;
 }

@@ -198,7 +198,7 @@ export class Editor implements Screen {
         if (task) session.open(task);
       },
       leave: () => session.open(),
-      reload: () => session.open(session.task ?? undefined),
+      reload: () => session.open(),
       sweep: () => (session.sweep ? session.stopSweep() : session.startSweep()),
       status: () => this.status.show(),
       help: () => ask(find("#help-dialog")),

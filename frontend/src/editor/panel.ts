@@ -78,8 +78,11 @@ export class Panel {
     this.current?.setAttribute("tabindex", "-1");
     row.setAttribute("aria-current", "true");
     row.tabIndex = 0;
-    if (this.list.contains(document.activeElement)) row.focus();
-    row.scrollIntoView({ block: "nearest" });
+    if (this.list.contains(document.activeElement)) row.focus({ preventScroll: true });
+    const { scrollTop, clientHeight } = this.list;
+    const isInView =
+      row.offsetTop >= scrollTop && row.offsetTop + row.offsetHeight <= scrollTop + clientHeight;
+    if (!isInView) this.list.scrollTop = row.offsetTop - (clientHeight - row.offsetHeight) / 4;
     this.current = row;
   }
 }

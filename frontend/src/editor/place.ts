@@ -21,17 +21,18 @@ export class PlaceTool implements Tool {
   /** The point under way. The sheet hears of it only on release. */
   private moving: { index: number; at: Vec } | null = null;
   private hovered: number | null = null;
+  private aim: Vec | null = null;
 
   constructor(private readonly viewport: Viewport) {}
 
   hover(pointer: Pointer | null): string {
     const { sheet } = this;
-    const hovered = sheet && pointer && this.pointUnder(sheet, pointer);
-    if (hovered !== this.hovered) this.viewport.redraw();
-    this.hovered = hovered;
-    this.onAim(pointer?.at ?? null);
+    this.hovered = sheet && pointer && this.pointUnder(sheet, pointer);
+    this.aim = pointer?.at ?? null;
+    this.onAim(this.aim);
+    this.viewport.redraw();
     if (sheet?.isArmed) return "crosshair";
-    return hovered === null ? "grab" : "move";
+    return this.hovered === null ? "grab" : "move";
   }
 
   press(start: Pointer): Stroke | null {
@@ -42,19 +43,19 @@ export class PlaceTool implements Tool {
     if (grabbed === null && !canPlace) return null;
     const offset = subtract(sheet.places[grabbed ?? -1] ?? start.at, start.at);
     // A click on a dot places the waiting point there; only a drag takes the dot along.
-    const aim = ({ at, hasTravelled }: Pointer) =>
+    const locate = ({ at, hasTravelled }: Pointer) =>
       grabbed !== null && (hasTravelled || !canPlace)
         ? { index: grabbed, at: keepInside(add(at, offset), sheet.task) }
         : { index: sheet.current, at: keepInside(at, sheet.task) };
     return {
       move: (pointer) => {
-        this.moving = aim(pointer);
+        this.moving = locate(pointer);
         this.onAim(this.moving.at);
         return this.moving.at;
       },
       finish: (pointer) => {
         this.moving = null;
-        const { index, at } = aim(pointer);
+        const { index, at } = locate(pointer);
         if (canPlace && index === sheet.current) {
           if (pointer.hasTravelled || !pointer.isRepeat) sheet.place(at, pointer.shiftKey);
         } else if (pointer.hasTravelled) sheet.move(index, at);
@@ -87,7 +88,7 @@ export class PlaceTool implements Tool {
       scene,
       links.filter((ends): ends is [Vec, Vec] => ends.every(Boolean)),
     );
-    drawLabels(scene, dots);
+    drawLabels(scene, dots, moving?.at ?? this.aim);
     drawDots(scene, dots);
   }
 

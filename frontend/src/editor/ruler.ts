@@ -61,7 +61,8 @@ export class Ruler {
     this.tool = new LineTool(viewport, () => this.render());
     for (const region of new Set(spans.map((span) => span.region))) {
       const group = Object.assign(document.createElement("optgroup"), { label: region });
-      group.append(...spans.filter((span) => span.region === region).map(toOption));
+      const own = spans.filter((span) => span.region === region);
+      group.append(...own.map(({ label, cun }) => new Option(label, String(cun))));
       this.span.append(group);
     }
     this.form.addEventListener("input", () => this.render());
@@ -115,13 +116,11 @@ export class Ruler {
     for (const button of this.form.querySelectorAll("button")) {
       button.disabled = !(button.type === "submit" ? this.target : this.tool.line);
     }
+    const cun = this.span.value;
+    setText(find("#ruler-span"), interpolate(gettext("The line spans %(cun)s cun"), { cun }, true));
     this.read(null);
     this.viewport.redraw();
   }
-}
-
-function toOption({ cun, label }: Span): HTMLOptionElement {
-  return new Option(interpolate(gettext("%(cun)s cun: %(label)s"), { cun, label }, true), String(cun));
 }
 
 function drawTicks({ context, view, inLoupe }: Scene, frame: Frame): void {

@@ -135,9 +135,11 @@ export class Session {
 
   private wait(why: Pause, detail?: string): void {
     this.screen.pause(why, detail);
+    // It can still be skipped, and otherwise comes back if the server offers it again.
+    if (why === "failed" && this.task) this.forget(this.task);
     if (why === "failed") return;
     const delay = why === "empty" ? LOOK_AGAIN_MS.empty : LOOK_AGAIN_MS.blocked;
-    this.timer = setTimeout(() => this.open(this.task ?? undefined), delay);
+    this.timer = setTimeout(() => this.open(), delay);
   }
 
   private enter(sheet: Sheet, photo: Photo, prepare?: (sheet: Sheet) => void): void {

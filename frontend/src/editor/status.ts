@@ -57,7 +57,7 @@ export class SaveStatus {
     find("strong", row).textContent = kinds[letter.kind];
     find("time", row).textContent = time;
     find("p", row).textContent = letter.refusal ?? gettext("Waiting to be sent.");
-    find(".choices", row).hidden = !letter.refusal;
+    find(".answers", row).hidden = !letter.refusal;
     find("[name=reopen]", row).addEventListener("click", () => {
       this.dialog.close();
       this.onReopen(letter);

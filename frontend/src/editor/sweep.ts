@@ -15,7 +15,6 @@ export class Sweep {
   stop: Stop | null;
   batch: Task[];
   private readonly names: string[];
-  private readonly firstPoint: number;
   private trail: { stop: Stop; editsBefore: number }[] = [];
   private editsBefore: number;
 
@@ -24,7 +23,6 @@ export class Sweep {
     const others = open.filter((other) => other.id !== task.id && other.scheme === task.scheme);
     this.batch = [task, ...others];
     this.names = scheme.points.map((point) => point.name);
-    this.firstPoint = current;
     this.stop = { task, point: current };
     this.editsBefore = sheet.edits;
   }
@@ -49,17 +47,12 @@ export class Sweep {
     const { stop, batch, names } = this;
     if (!stop) return;
     this.trail.push({ stop, editsBefore: this.editsBefore });
-    let { point } = stop;
-    let rest = batch.slice(batch.indexOf(stop.task) + 1);
-    do {
-      const task = rest.find((other) => !isSettled(other, names[point]));
-      if (task) {
-        this.stop = { task, point };
-        return;
-      }
-      [point, rest] = [(point + 1) % names.length, batch];
-    } while (point !== this.firstPoint);
-    this.stop = null;
+    const visited = new Set(this.trail.map((past) => `${past.stop.task.id} ${past.stop.point}`));
+    const route = names.flatMap((_, point) => batch.map((task) => ({ task, point })));
+    const here = stop.point * batch.length + batch.indexOf(stop.task);
+    const isDue = ({ task, point }: Stop) =>
+      !visited.has(`${task.id} ${point}`) && !isSettled(task, names[point]);
+    this.stop = [...route.slice(here), ...route.slice(0, here)].find(isDue) ?? null;
   }
 
   /** Whether there is anything to undo on this visit, before going back to the image before. */

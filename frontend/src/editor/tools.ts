@@ -69,6 +69,7 @@ export class Tools {
     showTool(name, TOOLS);
     find("#editor").dataset.tool = name;
     this.viewport.stage.focus();
+    this.viewport.magnify(null);
     this.viewport.redraw();
     this.onChange();
   }

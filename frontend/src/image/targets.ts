@@ -7,7 +7,7 @@ import { request } from "../lib/http";
 export interface Target {
   /** Null until it is saved. */
   id: number | null;
-  number: number;
+  number: string;
   box: Box | null;
   side: string;
   annotated: boolean;
@@ -29,7 +29,7 @@ export class Targets {
   }
 
   nameOf({ number }: Target): string {
-    return interpolate(gettext("Target %(number)s"), { number }, true);
+    return number ? interpolate(gettext("Target %(number)s"), { number }, true) : gettext("New target");
   }
 
   select(target: Target): void {
@@ -75,8 +75,7 @@ export class Targets {
   }
 
   private add(): Target {
-    const number = Math.max(0, ...this.all.map((target) => target.number)) + 1;
-    const target = { id: null, number, box: null, side: "", annotated: false };
+    const target = { id: null, number: "", box: null, side: "", annotated: false };
     this.all.push(target);
     return target;
   }
