@@ -1,12 +1,123 @@
+import django.db.models.deletion
+from django.conf import settings
 from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = []
+    dependencies = [
+        ("projects", "0001_initial"),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
+    ]
 
     operations = [
+        migrations.CreateModel(
+            name="Comparison",
+            fields=[
+                (
+                    "image",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="comparison",
+                        serialize=False,
+                        to="projects.image",
+                    ),
+                ),
+                (
+                    "closest",
+                    models.FloatField(help_text="Its best score against an earlier image.", null=True),
+                ),
+                (
+                    "threshold",
+                    models.FloatField(help_text="That at which all its pairs were last searched.", null=True),
+                ),
+                (
+                    "copy_set",
+                    models.BigIntegerField(
+                        db_index=True, help_text="Shared by images that are copies of each other.", null=True
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="CopyThreshold",
+            fields=[
+                (
+                    "project",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="projects.project",
+                    ),
+                ),
+                ("value", models.FloatField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Fingerprint",
+            fields=[
+                (
+                    "image",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="fingerprint",
+                        serialize=False,
+                        to="projects.image",
+                    ),
+                ),
+                ("blur", models.FloatField(db_index=True, help_text="The width of its edges.")),
+                ("pixels", models.BinaryField(help_text="The small grey picture on which SSIM is measured.")),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Release",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("version", models.PositiveIntegerField()),
+                ("checksum", models.CharField(max_length=64)),
+                ("sigmas", models.JSONField()),
+                ("facts", models.JSONField(help_text="How it was made, its counts, and what was left out.")),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                (
+                    "job",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="projects.job",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="releases",
+                        to="projects.project",
+                    ),
+                ),
+                (
+                    "scheme_version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="projects.schemeversion",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-version"],
+            },
+        ),
         migrations.CreateModel(
             name="Export",
             fields=[
@@ -34,9 +145,145 @@ class Migration(migrations.Migration):
                 ("path", models.CharField(max_length=200)),
                 ("size", models.BigIntegerField()),
                 ("created", models.DateTimeField(auto_now_add=True)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="exports",
+                        to="projects.project",
+                    ),
+                ),
+                (
+                    "release",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="exports",
+                        to="datasets.release",
+                    ),
+                ),
             ],
             options={
                 "ordering": ["-id"],
             },
+        ),
+        migrations.CreateModel(
+            name="ReleaseItem",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("points", models.BinaryField()),
+                ("split", models.CharField(max_length=10)),
+                ("subject", models.CharField(blank=True, max_length=100)),
+                ("label", models.CharField(max_length=100)),
+                ("box", models.JSONField(null=True)),
+                ("side", models.CharField(blank=True, max_length=5)),
+                ("mm_per_px", models.JSONField(null=True)),
+                (
+                    "image",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="projects.image"
+                    ),
+                ),
+                (
+                    "release",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="items",
+                        to="datasets.release",
+                    ),
+                ),
+                (
+                    "scheme_version",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="projects.schemeversion",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SimilarPair",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("score", models.FloatField()),
+                ("mirrored", models.BooleanField(default=False)),
+                ("warp", models.JSONField(null=True)),
+                (
+                    "is_copy",
+                    models.BooleanField(
+                        default=False, help_text="Null while it awaits the finer look.", null=True
+                    ),
+                ),
+                (
+                    "first",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="projects.image",
+                    ),
+                ),
+                (
+                    "second",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.image"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="UploadedFile",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("upload", models.UUIDField(db_index=True)),
+                ("name", models.TextField()),
+                ("path", models.CharField(max_length=200)),
+                ("size", models.BigIntegerField()),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project"
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddConstraint(
+            model_name="release",
+            constraint=models.UniqueConstraint(fields=("project", "version"), name="release_numbers"),
+        ),
+        migrations.AddIndex(
+            model_name="releaseitem",
+            index=models.Index(fields=["release", "split", "image"], name="release_order"),
+        ),
+        migrations.AddConstraint(
+            model_name="similarpair",
+            constraint=models.UniqueConstraint(fields=("first", "second"), name="pairs_once"),
         ),
     ]

@@ -314,6 +314,10 @@ class Migration(migrations.Migration):
                 ("mm_per_px_y", models.FloatField(blank=True, null=True)),
                 ("excluded", models.BooleanField(default=False)),
                 (
+                    "excluded_as_copy",
+                    models.BooleanField(default=False, help_text="So that one click can undo just that."),
+                ),
+                (
                     "split",
                     models.CharField(
                         blank=True, help_text="Set by the first release, and kept.", max_length=10
