@@ -3,11 +3,13 @@
 from PIL import Image
 
 from acumark import similarity
+from acumark.similarity import blur
 from datasets.models import Fingerprint
 
-DECODED_SIZE = 4 * similarity.SIZE
+DECODED_SIZE = blur.SIDE
 """The longest side at which an import decodes a picture."""
 
 
 def fingerprint(picture: Image.Image) -> Fingerprint:
-    return Fingerprint(pixels=similarity.thumbnail(picture).tobytes())
+    grey = picture.convert("L")
+    return Fingerprint(pixels=similarity.thumbnail(grey).tobytes(), blur=blur.blur(grey))

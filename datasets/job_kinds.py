@@ -12,7 +12,7 @@ KINDS["import"] = Kind(
 KINDS["dedup"] = Kind(
     _("Find copies"),
     "datasets.duplicates.find_copies",
-    _("Groups of copies or look-alikes: {groups}."),
+    _("Groups: {groups}. Copies: {copies}. Look-alikes: {look_alikes}."),
     "duplicates",
 )
 KINDS["release"] = Kind(

@@ -6,6 +6,7 @@ in_project = [
     path("", overview.overview, name="project"),
     path("images/", gallery.images, name="images"),
     path("images/<int:pk>/", image.image, name="image"),
+    path("images/<int:pk>/compare/", duplicates.compare, name="compare-copies"),
     path("copies/", duplicates.duplicates, name="duplicates"),
     path("releases/", releases.releases, name="releases"),
 ]

@@ -1,10 +1,12 @@
 from django.urls import include, path
 
-from datasets.api import duplicates, intake, releases
+from datasets.api import duplicates, images, intake, releases
 
 in_project = [
     path("uploads/", intake.Uploads.as_view(), name="api-uploads"),
     path("imports/", intake.Imports.as_view(), name="api-imports"),
+    path("images/", images.Images.as_view(), name="api-images"),
+    path("images/bulk/", images.BulkChange.as_view(), name="api-images-bulk"),
     path("duplicates/", duplicates.Duplicates.as_view(), name="api-duplicates"),
     path("duplicates/exclude/", duplicates.ExcludeDuplicates.as_view(), name="api-duplicates-exclude"),
     path("releases/", releases.Releases.as_view(), name="api-releases"),

@@ -1,38 +1,96 @@
+from typing import Any
+
+from django import forms
 from django.contrib import messages
-from django.db.models import Max, Prefetch
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext_lazy as _
 
-from datasets.duplicates import best_first, keep_one_of_each
-from datasets.models import SimilarPair
+from datasets.duplicates import review, threshold
+from datasets.duplicates.histogram import histogram
+from datasets.views.gallery import announce, id_in
 from projects.access import Can, Viewer
-from projects.actions.images import set_excluded
+from projects.actions.images import brought_back, exclude, set_excluded
 from projects.jobs import queueing
 from projects.models import CopyGroup, Image
-from projects.views.base import back, chosen, page_of, project_page, show
+from projects.views.base import back, chosen, page_of, posted, project_page, show
+
+GROUPS, SHOWN = 12, 15
+"""Groups on a page, and members of each."""
+
+
+class ThresholdForm(forms.Form):
+    threshold = forms.FloatField(label=_("Threshold"))
 
 
 @project_page(Can.REVIEW)
 def duplicates(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    groups = viewer.visible(CopyGroup).order_by("pk")
     if request.method == "POST":
-        if field := next((name for name in ("exclude", "include") if name in request.POST), None):
-            one = chosen(request, viewer.visible(Image), field)
-            set_excluded(Image.objects.filter(pk=one.pk), field == "exclude")
-        elif "keep_one" in request.POST:
-            messages.success(request, _("Images excluded: {count}.").format(count=keep_one_of_each(groups)))
-        else:
-            queueing.start(viewer.project, "dedup", viewer.user)
+        _change(request, viewer)
         return back(request)
-    in_order = Prefetch("images", best_first(Image.objects.select_related("subject"))[:24], to_attr="shown")
-    page = page_of(request, groups.prefetch_related(in_order), 15)
-    pairs = SimilarPair.objects.filter(first__copy_group__in=[group.pk for group in page])
-    scores = dict(pairs.values_list("first__copy_group").annotate(Max("score")))
+    project, images = viewer.project, viewer.visible(Image)
+    every = viewer.visible(CopyGroup).annotate(people=Count("images__subject", distinct=True))
+    mixed = every.filter(people__gt=1)
+    listed = mixed if "mixed" in request.GET else viewer.visible(CopyGroup)
+    page = page_of(request, listed.order_by("pk").values_list("pk", flat=True), GROUPS)
+    groups = review.members(Image.objects.filter(copy_group__in=list(page)))
+    value = threshold.threshold_of(project)
     return show(
         request,
         viewer,
         "datasets/duplicates.html",
         "duplicates",
         page=page,
-        groups=[(group, scores.get(group.pk)) for group in page],
+        groups=[_card(pk, groups[pk]) for pk in page if pk in groups],
+        remaining=review.remaining(project),
+        set_aside=images.filter(excluded_as_copy=True).count(),
+        mixed=mixed.count(),
+        histogram=histogram(project, value),
+        threshold={"value": value, "lowest": threshold.LOWEST, "highest": threshold.HIGHEST},
+    )
+
+
+def _card(pk: int, members: list[review.Member]) -> dict[str, Any]:
+    return {
+        "id": pk,
+        "size": len(members),
+        "shown": members[:SHOWN],
+        "subjects": review.subjects(members),
+    }
+
+
+def _change(request: HttpRequest, viewer: Viewer) -> None:
+    project, images = viewer.project, viewer.visible(Image)
+    if "exclude" in request.POST:
+        done = exclude(images.filter(pk=chosen(request, images, "exclude").pk))
+        announce(request, str(done), done.annotated)
+    elif "include" in request.POST:
+        set_excluded(images.filter(pk=chosen(request, images, "include").pk), False)
+    elif "exclude_all" in request.POST:
+        done = review.exclude_copies(project, request.POST["exclude_all"] == "look_alikes")
+        announce(request, str(done), done.annotated)
+    elif "undo" in request.POST:
+        messages.success(request, brought_back(review.bring_back_copies(project)))
+    else:
+        threshold.set_threshold(project, posted(request, ThresholdForm)["threshold"])
+        queueing.start(project, "dedup", viewer.user)
+
+
+@project_page(Can.REVIEW)
+def compare(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    """An image over another of its group, as a part of the page of copies."""
+    from datasets.duplicates.overlay import overlay  # loads OpenCV
+
+    images = viewer.visible(Image).filter(copy_group__isnull=False)
+    over = get_object_or_404(images, pk=pk)
+    under = get_object_or_404(images, pk=id_in(request, "with"), copy_group=over.copy_group_id)
+    return show(
+        request,
+        viewer,
+        "datasets/duplicates/comparison.html",
+        "duplicates",
+        under=under,
+        over=over,
+        **overlay(under, over),
     )

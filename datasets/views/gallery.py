@@ -1,19 +1,65 @@
-from django.db.models import Max, Q
-from django.http import HttpRequest, HttpResponse
+from typing import Any
 
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from acumark.errors import Refusal
+from annotate.models import Rater
+from datasets.browsing import bulk, cards, filters
 from projects.access import Can, Viewer
-from projects.models import Image
-from projects.views.base import page_of, project_page, show
+from projects.views.base import back, project_page, show
+
+SUGGESTIONS = 30
 
 
 @project_page(Can.REVIEW)
 def images(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    rows, search = viewer.visible(Image).order_by("pk"), request.GET.get("q", "").replace("\0", "").strip()
-    if search:
-        rows = rows.filter(Q(name__icontains=search) | Q(subject__code__icontains=search))
-    page = page_of(request, rows.values_list("pk", flat=True), 60)
-    shown = (
-        Image.objects.filter(pk__in=list(page)).annotate(raters=Max("targets__rater_count")).order_by("pk")
+    try:
+        chosen = filters.parse(request.GET)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+        return redirect(request.path)
+    matching = filters.matching(viewer, chosen)
+    if request.method == "POST":
+        done = bulk.apply(viewer.project, matching, filters.checked(bulk.Change(data=request.POST)))
+        announce(request, done.detail, done.annotated)
+        return back(request)
+    page = cards.page(viewer, matching, id_in(request, "after") or 0, id_in(request, "before"))
+    raters = Rater.objects.filter(project=viewer.project).order_by("name").values_list("name", flat=True)
+    attributes = {f"{name}={value}" for card in page.cards for name, value in card.attributes.items()}
+    return show(
+        request,
+        viewer,
+        "datasets/images.html",
+        "images",
+        page=page,
+        counted=cards.COUNTED,
+        last=str(cards.END),
+        chosen=chosen,
+        menus=_menus(chosen, list(raters)),
+        attributes=sorted(attributes)[:SUGGESTIONS],
+        bulk_actions=bulk.ACTIONS,
+        blind=bool(raters) and not viewer.sees_all_marks(),
     )
-    cards = shown.values("pk", "name", "excluded", "raters", "subject__code")
-    return show(request, viewer, "datasets/images.html", "images", page=page, cards=cards, search=search)
+
+
+def announce(request: HttpRequest, text: str, annotated: int) -> None:
+    """Setting annotated images aside is worth a second look."""
+    messages.add_message(request, messages.WARNING if annotated else messages.SUCCESS, text)
+
+
+def id_in(request: HttpRequest, name: str) -> int | None:
+    text = request.GET.get(name, "")
+    return int(text) if text.isdecimal() and len(text) <= len(str(cards.END)) else None
+
+
+def _menus(chosen: dict[str, Any], raters: list[str]) -> list[dict[str, Any]]:
+    fields = filters.Filters().fields
+    options = {name: getattr(field, "choices", None) for name, field in fields.items()}
+    options["rater"] = {name: name for name in raters}
+    return [
+        {"name": name, "label": fields[name].label, "options": choices.items(), "value": chosen.get(name)}
+        for name, choices in options.items()
+        if choices
+    ]

@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from annotate.consensus import of_project
+from datasets.duplicates.review import remaining
 from projects.access import Viewer
 from projects.models import Project, Role
 from projects.templatetags.ui import SECTIONS
@@ -32,7 +33,7 @@ def steps(
     standings = {
         **({} if project.scheme_version_id else {"scheme": (ATTENTION, _("Choose the points to place."))}),
         "images": _images(images),
-        "duplicates": _copies(images),
+        "duplicates": _copies(project, images),
         "team": _team(project, work),
         "agreement": _agreement(report),
         "consensus": _consensus(project),
@@ -58,12 +59,15 @@ def _images(images: dict[str, int]) -> Standing:
     return DONE, _("Every image has its subject.")
 
 
-def _copies(images: dict[str, int]) -> Standing:
+def _copies(project: Project, images: dict[str, int]) -> Standing:
     if not images["count"]:
         return TO_DO, _("They are found after each upload.")
-    if images["copies"]:
-        return ATTENTION, _("Images that repeat another: {copies}. Look at them.").format_map(images)
-    return DONE, _("None left.")
+    if not images["copies"]:
+        return DONE, _("None left.")
+    left = remaining(project)
+    if left["copies"]:
+        return ATTENTION, _("Copies: {copies}. Look-alikes: {look_alikes}. Look at them.").format_map(left)
+    return DONE, _("No copies left. Look-alikes, which share a split: {look_alikes}.").format_map(left)
 
 
 def _team(project: Project, work: dict[str, int]) -> Standing:

@@ -1,15 +1,18 @@
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import count
 from typing import TypedDict
 
+from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
 from acumark.errors import Conflict, Refusal
 from projects.actions.checks import check
 from projects.bulk import BATCH
 from projects.models import Image, Project, Subject, Target
+from projects.models.projects import validate_scale
 
 MAX_TARGETS = 50
 
@@ -20,21 +23,63 @@ class TargetShape(TypedDict):
     side: str
 
 
-def set_excluded(images: QuerySet[Image], excluded: bool) -> int:
+@dataclass(frozen=True)
+class Exclusion:
+    excluded: int
+    annotated: int
+    """How many of those have annotations."""
+
+    def __str__(self) -> str:
+        text = _("Images excluded: {count}.").format(count=self.excluded)
+        if not self.annotated:
+            return text
+        warning = _(
+            "Annotated among them: {count}. Their points are kept, but stay out of reports and releases."
+        )
+        return f"{text} {warning.format(count=self.annotated)}"
+
+
+@transaction.atomic
+def exclude(images: QuerySet[Image], as_copy: bool = False) -> Exclusion:
+    """`set_excluded`, with a count of the work that it sets aside."""
+    annotated = Exists(Target.objects.filter(image=OuterRef("pk"), rater_count__gt=0))
+    with_work = images.filter(annotated, excluded=False).count()
+    return Exclusion(set_excluded(images, True, as_copy), with_work)
+
+
+def brought_back(count: int) -> str:
+    return _("Images brought back: {count}.").format(count=count)
+
+
+def set_excluded(images: QuerySet[Image], excluded: bool, as_copy: bool = False) -> int:
     """Keep images out of the queue, the reports and new releases, or bring them back. Nothing is deleted."""
-    return images.update(excluded=excluded)
+    return images.exclude(excluded=excluded).update(excluded=excluded, excluded_as_copy=as_copy)
 
 
 def set_scale(image: Image, mm_per_px: float | None) -> None:
-    image.mm_per_px_x = image.mm_per_px_y = mm_per_px
-    check(image)
-    image.save(update_fields=["mm_per_px_x", "mm_per_px_y"])
+    set_scales(Image.objects.filter(pk=image.pk), mm_per_px)
+    image.refresh_from_db()
+
+
+def set_scales(images: QuerySet[Image], mm_per_px: float | None) -> int:
+    """None returns them to the project's scale."""
+    try:
+        if mm_per_px is not None:
+            validate_scale(mm_per_px)
+    except ValidationError as error:
+        raise Refusal(error.messages[0]) from error
+    return images.update(mm_per_px_x=mm_per_px, mm_per_px_y=mm_per_px)
 
 
 def set_subject(image: Image, code: str) -> None:
+    set_subjects(image.project, Image.objects.filter(pk=image.pk), code)
+    image.refresh_from_db()
+
+
+@transaction.atomic
+def set_subjects(project: Project, images: QuerySet[Image], code: str) -> int:
     code = code.strip()
-    image.subject = subjects_for(image.project, [code])[code.casefold()] if code else None
-    image.save(update_fields=["subject"])
+    return images.update(subject=subjects_for(project, [code])[code.casefold()] if code else None)
 
 
 @transaction.atomic

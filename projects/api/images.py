@@ -49,7 +49,7 @@ class ImageSerializer(serializers.ModelSerializer):
         model = Image
         fields = [
             "id", "name", "sha256", "width", "height", "subject", "attributes", "mm_per_px", "excluded", "split",
-            "targets",
+            "copy_group", "targets",
         ]  # fmt: skip
 
 
@@ -62,16 +62,6 @@ class ImageChangeSerializer(serializers.Serializer):
 class ImageApi(ProjectApi):
     serializer_class: Any = ImageSerializer
     to_read = Can.REVIEW
-
-
-class Images(ImageApi):
-    @extend_schema(
-        summary="The project's images", operation_id="images_list", responses=ImageSerializer(many=True)
-    )
-    def get(self, request: Request, slug: str) -> Response:
-        return self.page(
-            self.viewer.visible(Image).select_related("subject").prefetch_related("project", "targets")
-        )
 
 
 class ImageDetail(ImageApi):

@@ -22,7 +22,6 @@ in_project = [
     path("members/<int:pk>/", members.MemberDetail.as_view(), name="api-member"),
     path("invitations/", members.Invitations.as_view(), name="api-invitations"),
     path("tokens/", members.Tokens.as_view(), name="api-tokens"),
-    path("images/", images.Images.as_view(), name="api-images"),
     path("images/<int:pk>/", images.ImageDetail.as_view(), name="api-image"),
     path("images/<int:pk>/targets/", images.ImageTargets.as_view(), name="api-image-targets"),
     path("images/<int:pk>/<size:size>.jpg", images.ImagePicture.as_view(), name="api-image-picture"),

@@ -42,6 +42,7 @@ class Image(models.Model):
     )
     mm_per_px_y = models.FloatField(null=True, blank=True)
     excluded = models.BooleanField(default=False)
+    excluded_as_copy = models.BooleanField(default=False, help_text="So that one click can undo just that.")
     copy_group = models.ForeignKey(CopyGroup, models.SET_NULL, null=True, blank=True, related_name="images")
     split = models.CharField(max_length=10, blank=True, help_text="Set by the first release, and kept.")
 

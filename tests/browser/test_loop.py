@@ -85,7 +85,7 @@ def test_three_experts_then_an_export_that_is_the_mean_of_their_clicks(instance,
         manager.get_by_role("link", name="See what was skipped").click()
         expect(manager.get_by_role("row", name="broken.jpg")).to_contain_text("corrupt")
         go(manager, "Copies")
-        manager.get_by_role("button", name="Keep the first of each group").click()
+        manager.get_by_role("button", name="Exclude all copies").click()
         expect(manager.locator(".excluded")).to_contain_text("copy.jpg")
 
         def invite(role, name):

@@ -1,9 +1,12 @@
+from dataclasses import asdict
 from typing import Annotated
 
 from django.utils.translation import gettext as _
-from typer import Option
+from typer import BadParameter, Option
 
-from datasets.duplicates import keep_one_of_each
+from datasets.duplicates import review
+from datasets.duplicates.threshold import set_threshold
+from projects.actions.images import brought_back
 from projects.jobs.kinds import outcome
 from projects.management.base import AcumarkCommand, AsJson, ProjectSlug, find_project, run_here
 
@@ -14,13 +17,34 @@ class Command(AcumarkCommand):
     def handle(
         self,
         project: ProjectSlug,
-        exclude: Annotated[bool, Option("--exclude", help="Keep only the best image of each group.")] = False,
+        threshold: Annotated[
+            float | None, Option(help="The score from which images are grouped. The project keeps it.")
+        ] = None,
+        exclude: Annotated[
+            bool, Option("--exclude", help="Exclude copies, and keep the best of each.")
+        ] = False,
+        look_alikes: Annotated[
+            bool, Option("--exclude-look-alikes", help="Exclude copies and look-alikes.")
+        ] = False,
+        undo: Annotated[bool, Option("--undo", help="Bring back what those two options excluded.")] = False,
         as_json: AsJson = False,
     ) -> None:
-        job = run_here(find_project(project), "dedup")
+        if undo and (exclude or look_alikes):
+            raise BadParameter(_("It cannot be combined with excluding."), param_hint="--undo")
+        found = find_project(project)
+        if threshold is not None:
+            set_threshold(found, threshold)
+        restored = review.bring_back_copies(found) if undo else None
+        job = run_here(found, "dedup")
         result = job.result or {}
         lines = [*("  ".join(group) for group in result["groups"]), outcome(job)]
-        if exclude:
-            result["excluded"] = keep_one_of_each(job.project.copy_groups.all())
-            lines.append(_("Images excluded: {count}.").format(count=result["excluded"]))
+        if result["mixed"]:
+            lines.append(_("Groups that hold several subjects: {count}.").format(count=len(result["mixed"])))
+        if restored is not None:
+            result["brought_back"] = restored
+            lines.append(brought_back(restored))
+        if exclude or look_alikes:
+            exclusion = review.exclude_copies(found, look_alikes)
+            result |= asdict(exclusion)
+            lines.append(str(exclusion))
         self.finish(result, *lines)

@@ -1,4 +1,4 @@
-"""Finds copies and look-alikes among pictures, by the structural similarity (SSIM) of their thumbnails.
+"""Finds every pair of thumbnails that are alike as they stand.
 
 Exact SSIM on every pair is too slow, so one matrix product estimates it for many pairs at once and only
 those that come near the threshold are scored exactly.
@@ -9,18 +9,13 @@ from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from acumark.points import Array, Pixels
+from acumark.similarity.measure import C2, SIZE, WINDOW, Floats, Indices, ssim
 
-SIZE = 64
-DEFAULT_THRESHOLD = 0.9
+DEFAULT_THRESHOLD = 0.94
 CROWD = 100
 """The size of group past which `similar_pairs` reports only the pairs that make it grow."""
-
-# scikit-image's defaults for 8-bit pictures.
-WINDOW = 7
-C1, C2 = (0.01 * 255) ** 2, (0.03 * 255) ** 2
 
 FLAT = 0.95
 """Two unrelated pictures that are each this like a blank one already score 0.9 against each other."""
@@ -29,26 +24,7 @@ TILE = 2048
 BATCH = 32
 """Pairs scored at once: few enough to stay in the processor's cache."""
 
-Floats = NDArray[np.float32]
-Indices = NDArray[np.intp]
-
-
-def thumbnail(image: Image.Image) -> Pixels:
-    """What is compared of an upright 8-bit picture."""
-    small = image.convert("L").resize((SIZE, SIZE), Image.Resampling.LANCZOS, reducing_gap=3)
-    return np.asarray(small)
-
-
-def ssim(a: Pixels, b: Pixels) -> Array:
-    """SSIM of 8-bit grey pictures shaped (..., height, width), whose leading axes broadcast."""
-    x, y = np.asarray(a, np.float32), np.asarray(b, np.float32)
-    mean_x, mean_y = _window_means(x), _window_means(y)
-    cross, squares = mean_x * mean_y, mean_x**2 + mean_y**2
-    unbiased = WINDOW**2 / (WINDOW**2 - 1)
-    covariance = unbiased * (_window_means(x * y) - cross)
-    variances = unbiased * (_window_means(x * x + y * y) - squares)
-    local = (2 * cross + C1) * (2 * covariance + C2) / ((squares + C1) * (variances + C2))
-    return local.mean(axis=(-2, -1))
+Judge = Callable[[Pixels, Pixels], Array]
 
 
 def similar_pairs(
@@ -56,9 +32,11 @@ def similar_pairs(
     threshold: float = DEFAULT_THRESHOLD,
     new: NDArray[np.bool_] | None = None,
     progress: Callable[[int, int], None] | None = None,
+    judge: Judge = ssim,
 ) -> Iterator[tuple[int, int, float]]:
     """Yield (i, j, SSIM), with i < j, for the pairs that reach the threshold and hold a new thumbnail.
 
+    Another judge must never score above SSIM.
     Featureless thumbnails are never paired. Within a group of more than CROWD thumbnails, pairs that
     earlier ones already connect are left out: `groups` gives the same result, without the millions of
     pairs that a few thousand frames of one scene would make.
@@ -73,7 +51,9 @@ def similar_pairs(
         near = _near(thumbnails, rows, columns, threshold - margin(threshold))
         for row in np.flatnonzero(near.any(axis=1)):
             one = int(rows[row])
-            others, scores = _matches(thumbnails, one, crowds.apart(one, columns[near[row]]), threshold)
+            others, scores = _matches(
+                thumbnails, one, crowds.apart(one, columns[near[row]]), threshold, judge
+            )
             crowds.join(one, others)
             for other, score in zip(others.tolist(), scores.tolist(), strict=True):
                 yield min(one, other), max(one, other), score
@@ -133,17 +113,6 @@ def _blocks(thumbnails: Pixels) -> Floats:
     return blocks.reshape(-1, across**2, WINDOW**2).astype(np.float32)
 
 
-def _window_means(values: Floats) -> Array:
-    """Mean over each window that fits. Sums of 8-bit squares stay below 2**24, so float32 is exact."""
-    height, width = values.shape[-2:]
-    return (_band(height).T @ values @ _band(width)).astype(np.float64) / WINDOW**2
-
-
-def _band(length: int) -> Floats:
-    shape = length, length - WINDOW + 1
-    return np.tri(*shape, dtype=np.float32) - np.tri(*shape, -WINDOW, dtype=np.float32)
-
-
 def _tiles(chosen: NDArray[np.bool_]) -> list[Indices]:
     indices = np.flatnonzero(chosen)
     return [indices[start : start + TILE] for start in range(0, len(indices), TILE)]
@@ -156,11 +125,13 @@ def _near(thumbnails: Pixels, rows: Indices, columns: Indices, floor: float) -> 
     return left @ signatures(thumbnails[columns]).T >= floor
 
 
-def _matches(thumbnails: Pixels, one: int, others: Indices, threshold: float) -> tuple[Indices, Array]:
+def _matches(
+    thumbnails: Pixels, one: int, others: Indices, threshold: float, judge: Judge
+) -> tuple[Indices, Array]:
     scores = np.empty(len(others))
     for start in range(0, len(others), BATCH):
         batch = slice(start, start + BATCH)
-        scores[batch] = ssim(thumbnails[one], thumbnails[others[batch]])
+        scores[batch] = judge(thumbnails[one], thumbnails[others[batch]])
     return others[scores >= threshold], scores[scores >= threshold]
 
 

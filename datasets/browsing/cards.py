@@ -1,0 +1,105 @@
+"""One page of the image browser. Its cost does not grow with the project: no offsets, and no full count."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models import QuerySet
+
+from acumark.points import from_bytes, placed
+from annotate.models import Annotation, Consensus, Prediction
+from annotate.views.overlay import RATER_COLOURS
+from projects.access import Viewer
+from projects.models import Image, Target
+
+PAGE = 100
+COUNTED = 1000
+END = 10**17
+"""Past every id: the page before it is the last."""
+
+
+@dataclass
+class Card:
+    """Numbers are text already: the template would take longer to format them than all the rest."""
+
+    id: str
+    name: str
+    size: str
+    subject: str
+    excluded: bool
+    attributes: dict[str, str]
+    raters: int = 0
+    """Of its least annotated target."""
+    layers: list[tuple[str, str]] = field(default_factory=list)
+    """A style and an SVG path for each set of points."""
+
+
+@dataclass(frozen=True)
+class Page:
+    cards: list[Card]
+    before: str | None
+    after: str | None
+    count: int
+    """Of all that match, up to one more than COUNTED."""
+
+
+def page(viewer: Viewer, images: QuerySet[Image], after: int = 0, before: int | None = None) -> Page:
+    """The images that follow one id, or that come just before another."""
+    ids = images.values_list("pk", flat=True)
+    if before is None:
+        found = list(ids.filter(pk__gt=after).order_by("pk")[: PAGE + 1])
+        shown, has_earlier, has_later = found[:PAGE], after > 0, len(found) > PAGE
+    else:
+        found = list(ids.filter(pk__lt=before).order_by("-pk")[: PAGE + 1])
+        shown, has_earlier, has_later = found[:PAGE][::-1], len(found) > PAGE, before < END
+    if not shown and (after or before is not None):  # a bulk action has emptied this page
+        return page(viewer, images)
+    return Page(
+        _cards(viewer, shown),
+        str(shown[0]) if has_earlier else None,
+        str(shown[-1]) if has_later else None,
+        ids[: COUNTED + 1].count() if has_earlier or has_later else len(shown),
+    )
+
+
+def _cards(viewer: Viewer, ids: Sequence[int]) -> list[Card]:
+    rows = Image.objects.filter(pk__in=ids).order_by("pk")
+    cards = {
+        pk: Card(
+            str(pk), name, f"{width} {height}", subject or "", excluded, attributes, viewer.project.raters
+        )
+        for pk, name, width, height, subject, excluded, attributes in rows.values_list(
+            "pk", "name", "width", "height", "subject__code", "excluded", "attributes"
+        )
+    }
+    targets = list(Target.objects.filter(image__in=ids).values_list("pk", "image", "rater_count"))
+    layers = _layers(viewer, [pk for pk, _image, _raters in targets])
+    for pk, image, raters in targets:
+        cards[image].raters = min(cards[image].raters, raters)
+        cards[image].layers += layers.get(pk, [])
+    return list(cards.values())
+
+
+def _layers(viewer: Viewer, targets: Sequence[int]) -> dict[int, list[tuple[str, str]]]:
+    """For each target its consensus, else its raters' first rounds, else its newest prediction."""
+    layers: dict[int, list[tuple[str, str]]] = defaultdict(list)
+
+    def rows(model: Any, *more: str, **lookup: object) -> Any:
+        bare = [pk for pk in targets if pk not in layers]
+        return viewer.visible(model).filter(target__in=bare, **lookup).values_list("target", "points", *more)
+
+    for target, points in rows(Consensus):
+        layers[target].append(("consensus", _dots(points)))
+    for target, points, rater in rows(Annotation, "rater", current=True, round=1):
+        layers[target].append((f"rater-{rater % RATER_COLOURS}", _dots(points)))
+    for target, points in dict(rows(Prediction).order_by("pk")).items():
+        layers[target].append(("prediction", _dots(points)))
+    return layers
+
+
+def _dots(data: bytes) -> str:
+    """Lines of no length, which round caps draw as dots."""
+    points = from_bytes(data)
+    xy = points[placed(points), :2]
+    return "M%d %dh0" * len(xy) % tuple(xy.round().ravel().tolist())

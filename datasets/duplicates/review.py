@@ -1,0 +1,150 @@
+"""What a manager decides on: each group's keeper, copies and look-alikes, and setting them aside."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum, auto
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count, F, Max, QuerySet
+
+from datasets.duplicates.threshold import threshold_of
+from projects.actions.images import Exclusion, exclude, set_excluded
+from projects.bulk import batches
+from projects.models import Image, ImageName, Project
+
+SHARPER = 1.08
+"""Less than this factor is no sharper: saving a picture again changes its measure by a few percent."""
+
+
+class Mark(StrEnum):
+    KEEPER = auto()
+    COPY = auto()
+    LOOK_ALIKE = auto()
+
+
+@dataclass
+class Member:
+    id: int
+    name: str
+    width: int
+    height: int
+    subject: str | None
+    excluded: bool
+    raters: int
+    blur: float
+    copy_set: int | None
+    mark: Mark = Mark.KEEPER
+    like: "Member | None" = None
+    """Of a copy, the better one that it repeats. Of a look-alike, the keeper."""
+
+
+def members(images: QuerySet[Image]) -> dict[int, list[Member]]:
+    """By group. The keeper comes first, and each image is followed by its copies."""
+    rows = images.exclude(copy_group=None).annotate(raters=Max("targets__rater_count", default=0))
+    groups: dict[int, list[Member]] = defaultdict(list)
+    for group, *facts in rows.order_by("pk").values_list(
+        "copy_group", "pk", "name", "width", "height", "subject__code", "excluded", "raters",
+        "fingerprint__blur", "comparison__copy_set",
+    ):  # fmt: skip
+        groups[group].append(Member(*facts))
+    return {group: _marked(_best_first(its_members)) for group, its_members in groups.items()}
+
+
+def _best_first(group: list[Member]) -> list[Member]:
+    """The most annotated, then the largest, then the sharpest, then the earliest. Excluded ones come last."""
+
+    def standing(member: Member) -> tuple[bool, int, int]:
+        return member.excluded, -member.raters, -member.width * member.height
+
+    sharpest = {standing(member): member.blur for member in sorted(group, key=lambda member: -member.blur)}
+    return sorted(
+        group,
+        key=lambda member: (
+            standing(member),
+            int(math.log(member.blur / sharpest[standing(member)], SHARPER)),
+        ),
+    )
+
+
+def _marked(ranked: list[Member]) -> list[Member]:
+    copy_sets: dict[int, list[Member]] = defaultdict(list)
+    for member in ranked:
+        same = copy_sets[member.copy_set or member.id]
+        if same:
+            member.mark, member.like = Mark.COPY, same[0]
+        elif member is not ranked[0]:
+            member.mark, member.like = Mark.LOOK_ALIKE, ranked[0]
+        same.append(member)
+    return [member for same in copy_sets.values() for member in same]
+
+
+def remaining(project: Project) -> dict[str, int]:
+    """How many copies and look-alikes are not excluded."""
+    counts = project.images.filter(excluded=False, copy_group__isnull=False).aggregate(
+        others=Count("copy_group") - Count("copy_group", distinct=True),
+        copies=Count("comparison__copy_set") - Count("comparison__copy_set", distinct=True),
+    )
+    return {"copies": counts["copies"], "look_alikes": counts["others"] - counts["copies"]}
+
+
+def report(project: Project) -> dict[str, Any]:
+    groups = members(project.images.all()).values()
+
+    def marked(mark: Mark) -> list[str]:
+        return sorted(member.name for group in groups for member in group if member.mark == mark)
+
+    return {
+        "threshold": threshold_of(project),
+        "groups": _names(groups),
+        "keepers": marked(Mark.KEEPER),
+        "copies": marked(Mark.COPY),
+        "look_alikes": marked(Mark.LOOK_ALIKE),
+        "mixed": _names(group for group in groups if len(subjects(group)) > 1),
+        "same_bytes": _same_bytes(project),
+    }
+
+
+def subjects(group: Iterable[Member]) -> list[str]:
+    return sorted({member.subject for member in group if member.subject})
+
+
+def _names(groups: Iterable[list[Member]]) -> list[list[str]]:
+    return sorted(sorted(member.name for member in group) for group in groups)
+
+
+def _same_bytes(project: Project) -> list[list[str]]:
+    """Identical files are one image already; this lists the names of those that have several."""
+    names: dict[int, list[str]] = defaultdict(list)
+    renamed = ImageName.objects.filter(image__project=project).exclude(name=F("image__name"))
+    for image, name in ImageName.objects.filter(image__in=renamed.values("image")).values_list(
+        "image", "name"
+    ):
+        names[image].append(name)
+    return sorted(sorted(group) for group in names.values() if len(group) > 1)
+
+
+@transaction.atomic
+def exclude_copies(project: Project, look_alikes: bool = False) -> Exclusion:
+    project.lock()
+    groups = members(project.images.filter(excluded=False)).values()
+    spare = [member.id for group in groups for member in _spare(group, look_alikes)]
+    done = [exclude(Image.objects.filter(pk__in=ids), as_copy=True) for ids in batches(spare)]
+    return Exclusion(sum(part.excluded for part in done), sum(part.annotated for part in done))
+
+
+def _spare(group: list[Member], look_alikes: bool) -> Iterable[Member]:
+    """A look-alike of another subject is another person, or a wrong label. Each subject keeps its best."""
+    kept = {group[0].subject, None}
+    for member in group[1:]:
+        if member.mark == Mark.COPY or (look_alikes and member.subject in kept):
+            yield member
+        else:
+            kept.add(member.subject)
+
+
+def bring_back_copies(project: Project) -> int:
+    """Undo `exclude_copies`. What a manager excluded in any other way stays so."""
+    return set_excluded(project.images.filter(excluded_as_copy=True), False)
