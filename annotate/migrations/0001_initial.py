@@ -21,6 +21,12 @@ class Migration(migrations.Migration):
                 ("revision", models.PositiveIntegerField(default=1)),
                 ("current", models.BooleanField(default=True)),
                 (
+                    "blind",
+                    models.BooleanField(
+                        default=True, help_text="The last revision that no reviewer prompted."
+                    ),
+                ),
+                (
                     "origins",
                     models.BinaryField(
                         default=b"", help_text="An Origin for each point; empty if nothing was proposed."

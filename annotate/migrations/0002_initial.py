@@ -50,6 +50,13 @@ class Migration(migrations.Migration):
                     models.BinaryField(help_text="As shown, whatever becomes of the prediction.", null=True),
                 ),
                 ("revision", models.PositiveIntegerField(default=0)),
+                ("practice", models.BooleanField(default=False)),
+                (
+                    "request",
+                    models.JSONField(
+                        help_text="The points and the note with which a reviewer sent it back.", null=True
+                    ),
+                ),
                 (
                     "scheme_version",
                     models.ForeignKey(
@@ -68,6 +75,28 @@ class Migration(migrations.Migration):
                         to="projects.target",
                     ),
                 ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Limits",
+            fields=[
+                (
+                    "project",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="projects.project",
+                    ),
+                ),
+                (
+                    "shares",
+                    models.JSONField(help_text="For each point, a share of the normalising length, or null."),
+                ),
+                ("settings", models.JSONField(help_text="Those of the project that the run depended on.")),
+                ("based_on", models.PositiveIntegerField(help_text="How many targets the run saw.")),
+                ("updates", models.PositiveIntegerField(help_text="How many were updated since.")),
             ],
         ),
         migrations.CreateModel(
@@ -131,6 +160,21 @@ class Migration(migrations.Migration):
                         default=0, help_text="The last target handed out; the queue goes on from it."
                     ),
                 ),
+                ("group", models.CharField(default="experts", max_length=50, verbose_name="group")),
+                (
+                    "excluded",
+                    models.BooleanField(
+                        default=False, help_text="Their annotations stay, and count for nothing."
+                    ),
+                ),
+                (
+                    "qualified",
+                    models.BooleanField(
+                        blank=True,
+                        help_text="False during practice; null before their first task.",
+                        null=True,
+                    ),
+                ),
                 ("submitted", models.PositiveIntegerField(default=0)),
                 (
                     "project",
@@ -141,6 +185,7 @@ class Migration(migrations.Migration):
                 (
                     "user",
                     models.ForeignKey(
+                        blank=True,
                         null=True,
                         on_delete=django.db.models.deletion.SET_NULL,
                         related_name="+",
@@ -163,6 +208,16 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("content", models.JSONField()),
+                (
+                    "file",
+                    models.CharField(
+                        help_text="Every pair's distances, from which images are ranked.", max_length=200
+                    ),
+                ),
+                (
+                    "inputs",
+                    models.JSONField(help_text="Differs from the project's once the report is out of date."),
+                ),
                 ("created", models.DateTimeField(auto_now=True)),
             ],
         ),
@@ -187,41 +242,52 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
-            name="Consensus",
+            name="Decision",
             fields=[
-                ("points", models.BinaryField()),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("point", models.CharField(max_length=100)),
+                (
+                    "action",
+                    models.CharField(
+                        choices=[
+                            ("accept", "Accept"),
+                            ("pick", "Pick"),
+                            ("drop", "Drop"),
+                            ("place", "Place"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("x", models.FloatField(null=True)),
+                ("y", models.FloatField(null=True)),
+                ("visibility", models.SmallIntegerField()),
+                ("raters", models.JSONField(help_text="The ids of those whose marks make up the result.")),
+                ("basis", models.TextField(help_text="Names the annotations that the reviewer saw.")),
+                ("current", models.BooleanField(default=True)),
+                ("created", models.DateTimeField(auto_now_add=True)),
                 (
                     "target",
-                    models.OneToOneField(
+                    models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
-                        primary_key=True,
-                        related_name="consensus",
-                        serialize=False,
+                        related_name="decisions",
                         to="projects.target",
                     ),
                 ),
-                ("raters", models.JSONField(help_text="The ids of the raters who went into it.")),
                 (
-                    "disputes",
-                    models.JSONField(
-                        help_text="For each disputed point, the ids of the raters who were left out."
-                    ),
-                ),
-                ("disputed", models.BooleanField()),
-                ("unsettled", models.BooleanField()),
-                (
-                    "scheme_version",
+                    "user",
                     models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.RESTRICT,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
                         related_name="+",
-                        to="projects.schemeversion",
+                        to=settings.AUTH_USER_MODEL,
                     ),
                 ),
             ],
-            options={
-                "abstract": False,
-            },
         ),
         migrations.CreateModel(
             name="Draft",
@@ -238,6 +304,34 @@ class Migration(migrations.Migration):
                 ),
                 ("content", models.JSONField()),
             ],
+        ),
+        migrations.CreateModel(
+            name="Gold",
+            fields=[
+                ("points", models.BinaryField()),
+                (
+                    "target",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="gold",
+                        serialize=False,
+                        to="projects.target",
+                    ),
+                ),
+                (
+                    "scheme_version",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="projects.schemeversion",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.AddField(
             model_name="task",
@@ -268,6 +362,63 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Consensus",
+            fields=[
+                ("points", models.BinaryField()),
+                (
+                    "target",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="consensus",
+                        serialize=False,
+                        to="projects.target",
+                    ),
+                ),
+                ("raters", models.JSONField(help_text="The ids of the raters who were counted.")),
+                (
+                    "parts",
+                    models.BinaryField(
+                        help_text="For each of those raters and each point, what became of the mark."
+                    ),
+                ),
+                ("excluded_raters", models.JSONField(help_text="The ids of those whom a manager excluded.")),
+                (
+                    "disputes",
+                    models.JSONField(help_text="By point name: severity, majority, decided and outdated."),
+                ),
+                ("disputed", models.BooleanField()),
+                ("unsettled", models.BooleanField(help_text="Releases leave it out.")),
+                ("sent_back", models.BooleanField()),
+                ("to_review", models.BooleanField()),
+                ("severity", models.FloatField(help_text="Of its worst dispute.")),
+                (
+                    "spread",
+                    models.FloatField(
+                        help_text="The raters' mean distance over the normalising length.", null=True
+                    ),
+                ),
+                (
+                    "scheme_version",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="projects.schemeversion",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("to_review", True)),
+                        fields=["-unsettled", "-severity"],
+                        name="worst_first",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Note",
             fields=[
                 (
@@ -291,6 +442,40 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Trial",
+            fields=[
+                ("points", models.BinaryField()),
+                (
+                    "task",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="trial",
+                        serialize=False,
+                        to="annotate.task",
+                    ),
+                ),
+                ("truth", models.BinaryField()),
+                (
+                    "error",
+                    models.FloatField(help_text="The mean, as a share of the normalising length.", null=True),
+                ),
+                ("passed", models.BooleanField()),
+                (
+                    "scheme_version",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="projects.schemeversion",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="Prediction",

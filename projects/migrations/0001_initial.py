@@ -76,6 +76,52 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "unassisted_percent",
+                    models.PositiveSmallIntegerField(
+                        default=20,
+                        help_text="Experts who start from one proposal agree because of it. Repeats come from this share.",
+                        validators=[django.core.validators.MaxValueValidator(100)],
+                        verbose_name="work with no proposal, %",
+                    ),
+                ),
+                (
+                    "consensus_method",
+                    models.CharField(
+                        choices=[
+                            ("guarded", "Mean, without blunders"),
+                            ("mean", "Plain mean"),
+                            ("median", "Geometric median"),
+                        ],
+                        default="guarded",
+                        max_length=10,
+                        verbose_name="consensus",
+                    ),
+                ),
+                (
+                    "gold_passes",
+                    models.PositiveSmallIntegerField(
+                        default=3,
+                        help_text="If you mark images as gold, a new expert practises on them until this many are right.",
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(100),
+                        ],
+                        verbose_name="gold targets to pass",
+                    ),
+                ),
+                (
+                    "gold_tolerance_percent",
+                    models.PositiveSmallIntegerField(
+                        default=5,
+                        help_text="Of the scheme's normalising length.",
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(100),
+                        ],
+                        verbose_name="mean error that passes, %",
+                    ),
+                ),
+                (
                     "salt",
                     models.UUIDField(
                         default=uuid.uuid4, editable=False, help_text="Keys the pseudonyms in exports."
@@ -378,6 +424,24 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "extra_raters",
+                    models.PositiveSmallIntegerField(
+                        default=0, help_text="Further opinions that a reviewer asked for."
+                    ),
+                ),
+                (
+                    "changes",
+                    models.PositiveIntegerField(
+                        default=0, help_text="Counts what has happened to its annotations."
+                    ),
+                ),
+                (
+                    "merged",
+                    models.PositiveIntegerField(
+                        default=0, help_text="How many of those changes the consensus holds."
+                    ),
+                ),
+                (
                     "image",
                     models.ForeignKey(
                         db_index=False,
@@ -615,6 +679,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="target",
             index=models.Index(fields=["project", "id", "rater_count"], name="targets_in_order"),
+        ),
+        migrations.AddIndex(
+            model_name="target",
+            index=models.Index(
+                condition=models.Q(("changes__gt", models.F("merged"))),
+                fields=["project"],
+                name="stale_targets",
+            ),
         ),
         migrations.AddConstraint(
             model_name="target",
