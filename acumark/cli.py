@@ -16,6 +16,8 @@ COMMANDS = {
     "dedup": "Find copies and look-alikes",
     "agreement": "Measure inter- and intra-rater distances",
     "consensus": "Average the raters into a ground truth",
+    "raters": "List raters, set their groups, or exclude them",
+    "gold": "Choose the images that new experts practise on",
     "train": "Fit a locator to the consensus",
     "preannotate": "Propose points for unfinished targets",
     "release": "Freeze the ground truth, split by subject",

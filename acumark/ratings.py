@@ -34,6 +34,9 @@ class Ratings:
     def take(self, rows: Index | NDArray[np.bool_] | slice) -> Self:
         return replace(self, **{name: values[rows] for name, values in vars(self).items()})
 
+    def without(self, marks: NDArray[np.bool_]) -> Self:
+        return replace(self, xy=np.where(marks[..., None], np.nan, self.xy))
+
     def rater_starts(self) -> Index:
         """The row of each rater's first round on each target."""
         return starts(self.target, self.rater)

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from django.db import transaction
-from django.db.models import Count, OuterRef, Subquery
+from django.db.models import Count, F, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 
 from annotate.models import Annotation, Rater
 from projects.models import Project, Target, User
@@ -40,8 +41,13 @@ def store_annotations(annotations: Sequence[Annotation]) -> None:
     for new in annotations:
         if new.revision > 1:
             earlier = Annotation.objects.filter(target=new.target_id, rater=new.rater_id, round=new.round)
-            earlier.update(current=False)
+            earlier.update(current=False, **({"blind": False} if new.blind else {}))
     Annotation.objects.bulk_create(annotations)
-    raters = Annotation.objects.filter(target=OuterRef("pk")).values("target")
+    note_change(Target.objects.filter(pk__in={new.target_id for new in annotations}))
+
+
+def note_change(targets: QuerySet[Target]) -> None:
+    """Count the targets' raters again, and mark their consensus as out of date."""
+    raters = Annotation.objects.filter(target=OuterRef("pk"), rater__excluded=False).values("target")
     count = Subquery(raters.annotate(count=Count("rater", distinct=True)).values("count"))
-    Target.objects.filter(pk__in={new.target_id for new in annotations}).update(rater_count=count)
+    targets.update(rater_count=Coalesce(count, 0), changes=F("changes") + 1)

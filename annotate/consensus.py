@@ -1,88 +1,120 @@
-from collections.abc import Iterator
+"""Keeping the stored consensus up to date: in full, or for the targets that changed. No annotation is altered."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db import transaction
+from django.db.models import Count, F, Q, QuerySet
 from django.utils.translation import gettext as _
 
-from acumark import consensus
-from acumark.points import Array, to_bytes
 from annotate import ratings
-from annotate.models import Consensus
+from annotate.annotations import lock_targets
+from annotate.merging import Merger
+from annotate.models import Consensus, Limits
+from projects.actions.projects import change_settings
 from projects.bulk import batches
 from projects.jobs.progress import Progress
-from projects.models import Project
+from projects.models import Project, Target
 
-FIELDS = ["scheme_version_id", "points", "raters", "disputes", "disputed", "unsettled"]
+FIELDS = [field.attname for field in Consensus._meta.concrete_fields if not field.primary_key]
 
 
 def of_project(project: Project) -> QuerySet[Consensus]:
     return Consensus.objects.filter(target__project=project, target__image__excluded=False)
 
 
-def compute_consensus(
-    project: Project, progress: Progress, loaded: ratings.Loaded | None = None
-) -> dict[str, int]:
-    """Average every target that has enough raters, afresh. No annotation is altered."""
+def counts(project: Project) -> dict[str, int]:
+    flags = ("disputed", "unsettled", "to_review", "sent_back")
+    found = of_project(project).aggregate(
+        Count("pk"), **{f"_{flag}": Count("pk", filter=Q((flag, True))) for flag in flags}
+    )
+    return {"targets": found["pk__count"], **{flag: found[f"_{flag}"] for flag in flags}}
+
+
+def compute_consensus(project: Project, progress: Progress, method: str | None = None) -> dict[str, Any]:
+    """Measure the guard's limits and merge every target afresh. A `method` becomes the project's."""
+    if method:
+        change_settings(project, consensus_method=method)
     progress.begin(_("Reading annotations"))
-    loaded = loaded or ratings.load(project)
-    votes = consensus.Votes.of(loaded.ratings, loaded.scheme.normalising_pair)
-    merged = consensus.merge(votes, _limits(loaded, votes))
-    ready = np.diff(votes.group_starts, append=len(votes.group)) >= project.raters
-
-    progress.begin(_("Averaging the raters"), int(ready.sum()))
-    for batch in batches(_rows(project, loaded, votes, merged, np.flatnonzero(ready))):
-        _store(batch)
-        progress.advance(len(batch))
-    stored = Consensus.objects.filter(target__project=project).values_list("pk", flat=True)
-    for ids in batches(set(stored) - set(loaded.target_ids[votes.targets[ready]].tolist())):
-        Consensus.objects.filter(pk__in=ids).delete()
-    return {
-        "targets": int(ready.sum()),
-        "disputed": int(merged.disputed[ready].any(axis=1).sum()),
-        "unsettled": int(merged.unsettled[ready].any(axis=1).sum()),
-        "waiting": int((~ready).sum()),
-    }
+    # Read first: a target that changes from here on is left to the update that follows its change.
+    changes = dict(_annotated(project).order_by("pk").values_list("pk", "changes"))
+    merger = Merger(project, ratings.load(project))
+    progress.begin(_("Averaging the raters"), len(changes))
+    for ids in batches(changes):
+        _store(merger, {pk: changes[pk] for pk in ids})
+        progress.advance(len(ids))
+    shares = [None if np.isnan(share) else share for share in merger.usual.tolist()]
+    stored = {"shares": shares, "settings": _settings(project), "based_on": len(changes), "updates": 0}
+    Limits.objects.update_or_create(project=project, defaults=stored)
+    waiting = int((merger.votes.sizes() < project.raters).sum())
+    return counts(project) | {"waiting": waiting, "method": project.consensus_method}
 
 
-def _limits(loaded: ratings.Loaded, votes: consensus.Votes) -> Array:
-    """A point's own tolerance, where the image has a scale, replaces the limit that the raters' spread gives."""
-    usual = consensus.limits_in_pixels(votes, consensus.usual_limits(votes))
-    tolerances = np.array([point.tolerance_mm or np.nan for point in loaded.scheme.points])
-    stated = tolerances / np.sqrt(loaded.mm_per_px[votes.targets].prod(axis=1, keepdims=True))
-    return np.where(np.isnan(stated), usual, stated)
+def refresh_consensus(project: Project, progress: Progress) -> dict[str, Any]:
+    """Merge the targets that changed. The limits are measured again each time that the project has doubled."""
+    if project.scheme_version_id is None:
+        return {}
+    ids, limits = list(_stale(project).values_list("pk", flat=True)), _limits(project)
+    if limits is None or limits.updates + len(ids) > limits.based_on:
+        return compute_consensus(project, progress)
+    for batch in batches(ids):
+        update_targets(project, batch)
+    Limits.objects.filter(project=project).update(updates=F("updates") + len(ids))
+    return {}
 
 
-def _rows(
-    project: Project,
-    loaded: ratings.Loaded,
-    votes: consensus.Votes,
-    merged: consensus.Merged,
-    groups: np.ndarray,
-) -> Iterator[Consensus]:
-    bounds = [*votes.group_starts.tolist(), len(votes.group)]
-    for group in groups.tolist():
-        span = slice(bounds[group], bounds[group + 1])
-        raters, left_out = loaded.rater_ids[votes.rater[span]], merged.left_out[span]
-        disputed = np.flatnonzero(merged.disputed[group])
-        yield Consensus(
-            target_id=int(loaded.target_ids[votes.targets[group]]),
-            scheme_version_id=project.scheme_version_id or 0,
-            points=to_bytes(merged.points[group]),
-            raters=raters.tolist(),
-            disputes={loaded.scheme.names[point]: raters[left_out[:, point]].tolist() for point in disputed},
-            disputed=len(disputed) > 0,
-            unsettled=bool(merged.unsettled[group].any()),
-        )
+def is_outdated(project: Project) -> bool:
+    if project.scheme_version_id is None:
+        return False
+    return _stale(project).exists() or (_limits(project) is None and _annotated(project).exists())
 
 
-def _store(rows: list[Consensus]) -> None:
-    stored = {
-        pk: values
-        for pk, *values in Consensus.objects.filter(pk__in=[row.pk for row in rows]).values_list(
-            "pk", *FIELDS
-        )
-    }
-    changed = [row for row in rows if stored.get(row.pk) != [getattr(row, field) for field in FIELDS]]
+@transaction.atomic
+def update_targets(project: Project, target_ids: Sequence[int]) -> Merger:
+    """Merge these targets under the stored limits, at a cost that does not depend on the project's size."""
+    lock_targets(target_ids)
+    merger = merge_targets(project, target_ids)
+    _store(merger, dict(Target.objects.filter(pk__in=target_ids).values_list("pk", "changes")))
+    return merger
+
+
+def merge_targets(project: Project, target_ids: Sequence[int]) -> Merger:
+    limits = _limits(project)
+    if limits is None:
+        compute_consensus(project, Progress())
+        limits = Limits.objects.get(project=project)
+    return Merger(project, ratings.load(project, target_ids), np.array(limits.shares, float))
+
+
+def _annotated(project: Project) -> QuerySet[Target]:
+    return project.targets.filter(changes__gt=0, image__excluded=False)
+
+
+def _stale(project: Project) -> QuerySet[Target]:
+    return project.targets.filter(changes__gt=F("merged"), image__excluded=False)
+
+
+def _settings(project: Project) -> list[object]:
+    return [project.scheme_version_id, project.raters, project.consensus_method, project.mm_per_px]
+
+
+def _limits(project: Project) -> Limits | None:
+    limits = Limits.objects.filter(project=project).first()
+    return limits if limits and limits.settings == _settings(project) else None
+
+
+@transaction.atomic
+def _store(merger: Merger, changes: Mapping[int, int]) -> None:
+    lock_targets(changes)
+    now = Target.objects.filter(pk__in=changes).values_list("pk", "changes")
+    ids = [pk for pk, count in now if count == changes[pk]]
+    rows = merger.rows(ids)
+    stored = {pk: values for pk, *values in Consensus.objects.filter(pk__in=ids).values_list("pk", *FIELDS)}
+    changed = [row for row in rows if stored.pop(row.pk, None) != [getattr(row, field) for field in FIELDS]]
     Consensus.objects.bulk_create(
         changed, update_conflicts=True, unique_fields=["target"], update_fields=FIELDS
     )
+    if stored:  # what is left has too few raters now
+        Consensus.objects.filter(pk__in=stored).delete()
+    Target.objects.filter(pk__in=ids, changes__gt=F("merged")).update(merged=F("changes"))

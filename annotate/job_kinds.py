@@ -14,6 +14,9 @@ KINDS["consensus"] = Kind(
     _("Averaged: {targets}. Disputed: {disputed}. Unsettled: {unsettled}. Short of raters: {waiting}."),
     "consensus",
 )
+KINDS["refresh"] = Kind(
+    _("Update the consensus"), "annotate.consensus.refresh_consensus", "", "consensus", routine=True
+)
 KINDS["train"] = Kind(
     _("Train a locator"),
     "annotate.locating.train_locator",

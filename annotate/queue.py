@@ -11,12 +11,14 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from acumark.points import to_bytes
+from annotate import gold
 from annotate.annotations import rater_of
 from annotate.models import Annotation, Prediction, Rater, Task
 from projects.access import Viewer
 from projects.models import Project, Target
 
 LEASE = timedelta(minutes=30)
+GOLDEN_RATIO = (1 + 5**0.5) / 2
 REPEAT_CHANCE = 0.3
 """That the next task is a repeat, while one is due: they are spread among new work, not bunched."""
 
@@ -27,11 +29,13 @@ def next_tasks(viewer: Viewer, count: int, exclude: Collection[UUID] = ()) -> tu
     project = viewer.project
     project.lock()
     rater = rater_of(project, viewer.user)
-    if project.scheme_version_id is None or viewer.sees_all_marks():
+    if project.scheme_version_id is None or rater.excluded or viewer.sees_all_marks():
         return [], rater
+    gold.update_standing(viewer, rater)
     ids = list(_still_wanted(viewer, rater).exclude(pk__in=exclude).values_list("pk", flat=True)[:count])
     if len(ids) < count:
-        ids += [task.pk for task in _hand_out(viewer, rater, count - len(ids))]
+        hand_out = _hand_out if rater.qualified else _hand_out_practice
+        ids += [task.pk for task in hand_out(viewer, rater, count - len(ids))]
     tasks = Task.objects.filter(pk__in=ids)
     tasks.update(leased_until=timezone.now() + LEASE)
     return list(with_details(tasks).order_by("since")), rater
@@ -44,7 +48,7 @@ def with_details(tasks: QuerySet[Task]) -> QuerySet[Task]:
 
 def refresh_unstarted(viewer: Viewer) -> None:
     """As the editor opens, give the tasks that are not begun the newest scheme and proposals."""
-    tasks = list(viewer.visible(Task).filter(state=Task.State.OPEN, draft=None))
+    tasks = list(viewer.visible(Task).filter(state=Task.State.OPEN, draft=None, revision=0))
     _prepare(viewer.project, tasks)
     Task.objects.bulk_update(tasks, ["scheme_version", "predictor", "proposal"])
 
@@ -56,16 +60,27 @@ def _blind(viewer: Viewer, rater: Rater) -> QuerySet[Task]:
 def _still_wanted(viewer: Viewer, rater: Rater) -> QuerySet[Task]:
     """Once its lease has run out, a task comes back only if it was begun or nobody has taken its place."""
     imported = Annotation.objects.filter(target=OuterRef("target"), rater=rater, round=OuterRef("round"))
-    has_room = Q(target__rater_count__lt=viewer.project.raters - _leases("target"))
+    has_room = Q(
+        target__rater_count__lt=viewer.project.raters + F("target__extra_raters") - _leases("target")
+    )
     wanted = Q(leased_until__gt=timezone.now()) | Q(draft__isnull=False) | Q(round__gt=1) | has_room
-    return _blind(viewer, rater).filter(wanted, ~Exists(imported), state=Task.State.OPEN).order_by("since")
+    always = Q(request__isnull=False) | Q(practice=True)
+    tasks = _blind(viewer, rater).filter(state=Task.State.OPEN, practice=not rater.qualified)
+    return tasks.filter(always | (wanted & ~Exists(imported))).order_by("since")
 
 
 def _leases(target_field: str) -> Coalesce:
-    held = Task.objects.filter(
-        target=OuterRef(target_field), state=Task.State.OPEN, round=1, leased_until__gt=timezone.now()
-    )
+    first_go = Task.objects.filter(target=OuterRef(target_field), state=Task.State.OPEN, round=1, revision=0)
+    held = first_go.filter(leased_until__gt=timezone.now())
     return Coalesce(Subquery(held.values("target").annotate(count=Count("pk")).values("count")), 0)
+
+
+def lot(project: Project, target_id: int) -> float:
+    """A number from 0 to 100 that decides whether a target is repeated, and whether it gets a proposal.
+
+    Steps of the golden ratio spread it evenly, so that even a small project gets its shares.
+    """
+    return (project.salt.int % 1000 / 1000 + target_id * GOLDEN_RATIO) % 1 * 100
 
 
 def _hand_out(viewer: Viewer, rater: Rater, count: int) -> list[Task]:
@@ -87,14 +102,25 @@ def _hand_out(viewer: Viewer, rater: Rater, count: int) -> list[Task]:
     return tasks
 
 
+def _hand_out_practice(viewer: Viewer, rater: Rater, count: int) -> list[Task]:
+    tried = Task.objects.filter(target=OuterRef("pk"), rater=rater)
+    untried = gold.targets(viewer.project).filter(~Exists(tried), ~viewer.has_seen("pk")).order_by("?")
+    tasks = [
+        Task(target=target, rater=rater, round=0, practice=True, since=timezone.now())
+        for target in untried[:count]
+    ]
+    _prepare(viewer.project, tasks)
+    return Task.objects.bulk_create(tasks)
+
+
 def _free_targets(viewer: Viewer, rater: Rater, count: int) -> list[int]:
     project = viewer.project
     free = Target.objects.filter(
         ~Exists(Task.objects.filter(target=OuterRef("pk"), rater=rater)),
         ~Exists(Annotation.objects.filter(target=OuterRef("pk"), rater=rater)),
         ~viewer.has_seen("pk"),
-        Q(rater_count__lt=project.raters),
-        rater_count__lt=project.raters - _leases("pk"),
+        Q(rater_count__lt=project.raters + F("extra_raters")),
+        rater_count__lt=project.raters + F("extra_raters") - _leases("pk"),
         project=project,
         image__excluded=False,
     )
@@ -109,9 +135,13 @@ def _free_targets(viewer: Viewer, rater: Rater, count: int) -> list[int]:
 
 
 def _prepare(project: Project, tasks: Sequence[Task]) -> None:
-    """A repeat gets no proposal: it would measure the locator, not the rater."""
-    predictions = Prediction.objects.filter(target__in=[task.target_id for task in tasks if task.round == 1])
-    newest = {row.target_id: row for row in predictions.order_by("predictor__predicted")}
+    """Repeats get no proposal, which would measure the locator. Nor does some new work, among which they hide."""
+    unassisted = max(project.unassisted_percent, project.repeat_percent)
+    helped = [
+        task.target_id for task in tasks if task.round == 1 and lot(project, task.target_id) >= unassisted
+    ]
+    predictions = Prediction.objects.filter(target__in=helped).order_by("predictor__predicted")
+    newest = {row.target_id: row for row in predictions}
     for task in tasks:
         prediction = newest.get(task.target_id) if task.round == 1 else None
         task.scheme_version_id = project.scheme_version_id or task.scheme_version_id

@@ -1,58 +1,74 @@
 """A project's annotations as the library's arrays."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
+from django.db.models.functions import Length
+from numpy.typing import NDArray
 
 from acumark.points import Array
 from acumark.ratings import Index, Ratings
 from acumark.schemes import Scheme
 from annotate.models import Annotation, Rater, unpack
+from projects.bulk import batches
 from projects.models import Project, Target
 from projects.models.images import scale
 
 
 @dataclass(frozen=True)
 class Loaded:
-    """`ratings.target` and `ratings.rater` are places in the lists beside it."""
+    """`ratings.target` and `ratings.rater` are places in the fields that are listed by target and by rater."""
 
     scheme: Scheme
     ratings: Ratings
+    annotation_ids: Index
+    seconds: Array
+    assisted: NDArray[np.bool_]
+    raters: list[Rater]
     target_ids: Index
-    rater_ids: Index
-    rater_names: list[str]
+    image_ids: Index
+    subjects: Index
+    """A number for each person. An image with no subject counts as a person of its own."""
     mm_per_px: Array
-    """For each target, in x and y; NaN where no scale is known."""
+    """In x and y; NaN where no scale is known."""
 
 
-def load(project: Project) -> Loaded:
-    """The current revisions on images that are not excluded, in the order of the current scheme."""
+def load(project: Project, target_ids: Collection[int] | None = None, blind: bool = False) -> Loaded:
+    """The newest revisions, or with `blind` the last that no reviewer prompted, in the current scheme's order.
+
+    Excluded images and raters are left out.
+    """
     scheme = project.scheme
-    annotations = Annotation.objects.filter(
-        target__project=project, target__image__excluded=False, current=True
-    )
-    rows = annotations.values_list("target", "rater", "round", "scheme_version", "points")
-    keys, buffer = [], bytearray()
-    for target, rater, round_, version, data in rows.iterator(2000):
-        keys.append((target, rater, round_))
+    annotations = Annotation.objects.filter(target__image__excluded=False, rater__excluded=False)
+    annotations = annotations.filter(blind=True) if blind else annotations.filter(current=True)
+    # With ids, the project is left out of the query: it would tempt the planner to scan all its targets.
+    where = {"target__project": project} if target_ids is None else {"target__in": target_ids}
+    rows = annotations.filter(**where).order_by("target", "rater", "round")
+    fields = ["scheme_version", "points", "seconds", "target", "rater", "round", "pk", Length("origins")]
+    keys, seconds, buffer = [], [], bytearray()
+    for version, data, time, *key in rows.values_list(*fields).iterator(2000):
+        keys.append(key)
+        seconds.append(time)
         buffer += data if version == project.scheme_version_id else unpack(data, version, scheme).tobytes()
-    targets, raters, rounds = np.array(keys, np.intp).reshape(-1, 3).T
-    target_ids, target_places = np.unique(targets, return_inverse=True)
+    targets, raters, rounds, ids, origins = np.array(keys, np.intp).reshape(-1, 5).T
+    found_targets, target_places = np.unique(targets, return_inverse=True)
     rater_ids, rater_places = np.unique(raters, return_inverse=True)
     points = np.frombuffer(buffer, "<f8").reshape(-1, len(scheme.names), 3)
-    names = dict(Rater.objects.filter(project=project).values_list("pk", "name"))
+    ratings = Ratings.of(points, target_places, rater_places, rounds)  # keeps their order, which is sorted
+    found_raters = list(Rater.objects.filter(pk__in=rater_ids.tolist()).order_by("pk"))
+    about = _about_targets(project, found_targets.tolist())
     return Loaded(
-        scheme,
-        Ratings.of(points, target_places, rater_places, rounds),
-        target_ids,
-        rater_ids,
-        [names[pk] for pk in rater_ids.tolist()],
-        _scales(project, target_ids),
+        scheme, ratings, ids, np.array(seconds, float), origins > 0, found_raters, found_targets, *about
     )
 
 
-def _scales(project: Project, target_ids: Index) -> Array:
-    measured = Target.objects.filter(project=project, image__mm_per_px_x__isnull=False)
-    own = {pk: (x, y) for pk, x, y in measured.values_list("pk", "image__mm_per_px_x", "image__mm_per_px_y")}
-    scales = (scale(*own.get(pk, (None, None)), project.mm_per_px) for pk in target_ids.tolist())
-    return np.array([known or (np.nan, np.nan) for known in scales]).reshape(-1, 2)
+def _about_targets(project: Project, target_ids: list[int]) -> tuple[Index, Index, Array]:
+    images, subjects, scales = [], [], []
+    fields = ["image", "image__subject", "image__mm_per_px_x", "image__mm_per_px_y"]
+    for ids in batches(target_ids):
+        for image, subject, x, y in Target.objects.filter(pk__in=ids).order_by("pk").values_list(*fields):
+            images.append(image)
+            subjects.append(subject or -image)
+            scales.append(scale(x, y, project.mm_per_px) or (np.nan, np.nan))
+    return np.array(images, np.intp), np.array(subjects, np.intp), np.array(scales).reshape(-1, 2)

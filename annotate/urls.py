@@ -1,12 +1,16 @@
 from django.urls import include, path
 
-from annotate.views import editor, results
+from annotate.views import agreement, editor, locators, raters, review
 
 in_project = [
     path("annotate/", editor.editor, name="annotate"),
-    path("agreement/", results.agreement, name="agreement"),
-    path("consensus/", results.consensus, name="consensus"),
-    path("locators/", results.locators, name="locators"),
+    path("tasks/<uuid:pk>/feedback/", editor.feedback, name="feedback"),
+    path("agreement/", agreement.dashboard, name="agreement"),
+    path("agreement/images/", agreement.images, name="agreement-images"),
+    path("consensus/", review.disputes, name="consensus"),
+    path("review/<int:pk>/", review.case, name="review"),
+    path("raters/", raters.raters, name="raters"),
+    path("locators/", locators.locators, name="locators"),
 ]
 
 urlpatterns = [path("projects/<str:slug>/", include(in_project))]

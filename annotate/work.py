@@ -1,6 +1,5 @@
 """What an expert does with a task: save a draft, submit, correct or skip it."""
 
-import random
 from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
@@ -13,12 +12,13 @@ from django.utils.translation import gettext as _
 
 from acumark.errors import Conflict, Refusal
 from acumark.points import ABSENT, Array, placed, to_bytes
-from annotate import marks
-from annotate.annotations import lock_targets, store_annotations
+from annotate import gold, marks
+from annotate.annotations import lock_targets, note_change, store_annotations
 from annotate.models import Annotation, Draft, Note, Rater, Task, unpack
-from annotate.queue import LEASE, with_details
+from annotate.queue import LEASE, lot, with_details
 from projects.access import Viewer
-from projects.models import Project, SchemeVersion
+from projects.jobs import queueing
+from projects.models import Project, SchemeVersion, Target
 from projects.models.projects import scheme_of
 
 RECENT = 20
@@ -74,6 +74,10 @@ def submit(
     version_id, array = _read(task, points, scheme)
     array[:, 2] = np.maximum(array[:, 2], ABSENT)
     lock_targets([task.target_id])
+    task.refresh_from_db(fields=["state", "revision", "request"])
+    if task.practice:
+        gold.judge(viewer, task, version_id, array)
+        return
     stored = dict(own_annotation(task).values_list("revision", "points"))
     if revision in stored and bytes(stored[revision]) == to_bytes(array):
         return
@@ -88,21 +92,29 @@ def submit(
     )
     annotation.scheme_version_id, annotation.points = version_id, to_bytes(array)
     annotation.origins, annotation.seconds = _origins(task, version_id, array), seconds or None
+    annotation.blind = task.request is None
     store_annotations([annotation])
-    if revision == 1:
-        _finish(viewer.project, task)
-    Task.objects.filter(pk=task.pk).update(revision=revision)
+    _finish(viewer.project, task, revision)
     Draft.objects.filter(task=task).delete()
     _note(task, comment)
+    if Target.objects.filter(pk=task.target_id, rater_count__gte=viewer.project.raters).exists():
+        queueing.start(viewer.project, "refresh")
 
 
 @transaction.atomic
 def skip(task: Task, reason: str) -> None:
     """The target goes to someone else, and never back to this rater."""
-    unsubmitted = Task.objects.filter(pk=task.pk, state__in=[Task.State.OPEN, Task.State.SKIPPED])
-    if not unsubmitted.update(state=Task.State.SKIPPED, since=timezone.now()):
+    lock_targets([task.target_id])
+    task.refresh_from_db(fields=["state", "revision"])
+    if task.state == Task.State.SUBMITTED and task.request is None:
         raise Conflict(_("This image was submitted already, so it cannot be skipped."))
+    # To skip what a reviewer sent back is to stand by the earlier points.
+    state = Task.State.SUBMITTED if task.revision else Task.State.SKIPPED
+    Task.objects.filter(pk=task.pk).update(state=state, since=timezone.now(), leased_until=None)
     _note(task, reason)
+    if task.revision:
+        note_change(Target.objects.filter(pk=task.target_id))
+        queueing.start(task.target.project, "refresh")
 
 
 def _read(task: Task, points: Sequence[Any], scheme_number: int | None) -> tuple[int, Array]:
@@ -127,12 +139,17 @@ def _origins(task: Task, version_id: int, points: Array) -> bytes:
     )
 
 
-def _finish(project: Project, task: Task) -> None:
+def _finish(project: Project, task: Task, revision: int) -> None:
     now = timezone.now()
     closes = now + timedelta(hours=project.repeat_gap_hours)
-    Task.objects.filter(pk=task.pk).update(state=Task.State.SUBMITTED, since=now, leased_until=closes)
+    closing = {"state": Task.State.SUBMITTED, "since": now, "leased_until": closes}
+    Task.objects.filter(pk=task.pk).update(
+        revision=revision, **(closing if task.state == Task.State.OPEN else {})
+    )
+    if revision > 1:
+        return
     Rater.objects.filter(pk=task.rater_id).update(submitted=F("submitted") + 1)
-    if task.round == 1 and task.proposal is None and random.random() < project.repeat_percent / 100:
+    if task.round == 1 and task.proposal is None and lot(project, task.target_id) < project.repeat_percent:
         Task.objects.create(
             target_id=task.target_id,
             rater_id=task.rater_id,

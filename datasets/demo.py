@@ -11,6 +11,8 @@ from PIL import ImageEnhance
 
 from acumark import schemes, synthetic
 from acumark.formats.table import csv_text
+from annotate.models import Rater
+from annotate.raters import change_rater
 from projects.actions import members
 from projects.actions.projects import create_project
 from projects.demo import SLUG, username
@@ -37,6 +39,7 @@ def ensure_demo() -> None:
     with tempfile.TemporaryDirectory() as folder:
         _write_files(Path(folder))
         run_here(project, "import", paths=[folder])
+    change_rater(Rater.objects.get(project=project, name="simulated-C"), group="trainees")
     for kind in ("dedup", "agreement", "consensus", "train", "preannotate"):
         run_here(project, kind)
     run_here(project, "release", split="70/15/15")

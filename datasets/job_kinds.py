@@ -14,6 +14,7 @@ KINDS["dedup"] = Kind(
     "datasets.duplicates.find_copies",
     _("Groups: {groups}. Copies: {copies}. Look-alikes: {look_alikes}."),
     "duplicates",
+    then="refresh",
 )
 KINDS["release"] = Kind(
     _("Make a release"),

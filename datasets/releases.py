@@ -30,8 +30,7 @@ def make_release(
     if progress.job_id and (made := Release.objects.filter(job=progress.job_id).first()):
         return describe(made)  # the job died after its work was stored
     duplicates.compare_new_images(project, progress)
-    loaded = ratings.load(project)
-    counts = consensus.compute_consensus(project, progress, loaded)
+    counts = consensus.compute_consensus(project, progress)
     items = list(_settled(project))
     if not items:
         message = _(
@@ -48,11 +47,13 @@ def make_release(
     facts = {
         "split": split,
         "seed": seed,
+        "method": project.consensus_method,
         **_counts([item for item, _hash, _name in kept]),
         "unsettled": counts["unsettled"],
         "linking": sorted({name for item, _hash, name in items if item.image_id not in chosen}),
     }
-    sigmas = agreement.sigmas(loaded.ratings).round(5).tolist()
+    loaded = ratings.load(project, blind=True)
+    sigmas = agreement.sigmas(loaded.ratings, loaded.scheme.normalising_pair).round(5).tolist()
     release = Release(project=project, sigmas=sigmas, facts=facts, job_id=progress.job_id)
     release.scheme_version_id = project.scheme_version_id or 0
     release.checksum = checksum(project.scheme, sigmas, kept)

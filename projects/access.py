@@ -9,7 +9,7 @@ from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
-from projects.models import Membership, Project, Role, Unblinding, User
+from projects.models import Membership, Project, Role, Target, Unblinding, User
 
 M = TypeVar("M", bound=Model)
 
@@ -70,6 +70,18 @@ class Viewer:
     def sees_all_marks(self) -> bool:
         return self.role == Role.REVIEWER or self._unblindings().filter(target=None).exists()
 
+    def sees(self, target: Target) -> bool:
+        """Whether the user may be shown others' points on this target."""
+        return self.can(Can.REVIEW) and (
+            self.sees_all_marks() or self._unblindings().filter(target=target).exists()
+        )
+
+    def require_sight(self, target: Target) -> None:
+        if not self.sees(target):
+            raise PermissionDenied(
+                _("Others' points on this image are hidden from you until you choose to see them.")
+            )
+
     def has_seen(self, target_field: str) -> Exists:
         """True for rows whose target shows, or once showed, others' points to this user."""
         return Exists(self._unblindings().filter(target=OuterRef(target_field)))
@@ -80,6 +92,15 @@ class Viewer:
 
 def projects_of(user: User) -> QuerySet[Project]:
     return Project.objects.all() if user.is_superuser else Project.objects.filter(memberships__user=user)
+
+
+def may_annotate(user: User, target: Target) -> bool:
+    roles = [role for role, rights in RIGHTS.items() if Can.ANNOTATE in rights]
+    has_role = (
+        user.is_superuser or user.memberships.filter(project=target.project_id, role__in=roles).exists()
+    )
+    seen = Unblinding.objects.filter(Q(target=target) | Q(target=None), user=user, project=target.project_id)
+    return has_role and not seen.exists()
 
 
 def may_create_projects(user: User) -> bool:
@@ -104,6 +125,11 @@ def _own_tasks(viewer: Viewer) -> Q | None:
     return Q(rater__user=viewer.user) if viewer.can(Can.ANNOTATE) else None
 
 
+def _own_trials(viewer: Viewer) -> Q | None:
+    """A trial shows the gold points, and exists only once the rater has submitted their own."""
+    return Q(task__rater__user=viewer.user) if viewer.can(Can.ANNOTATE) else None
+
+
 def _exports_for_outsiders(viewer: Viewer) -> Q | None:
     return Q(release__isnull=False, opaque=True) if viewer.can(Can.PULL) else None
 
@@ -117,6 +143,8 @@ RULES: dict[str, tuple[str, Rule]] = {
     "projects.CopyGroup": ("project", _with(Can.REVIEW)),
     "projects.Job": ("project", _with(Can.MANAGE, otherwise=lambda viewer: Q(user=viewer.user))),
     "annotate.Task": ("target__project", _own_tasks),
+    "annotate.Trial": ("task__target__project", _own_trials),
+    "annotate.Rater": ("project", _with(Can.REVIEW)),
     "annotate.Note": ("target__project", _with(Can.REVIEW)),
     "annotate.Annotation": ("target__project", _marks),
     "annotate.Consensus": ("target__project", _marks),

@@ -18,6 +18,7 @@ from tests.services import free_port, wait_for
 
 COMMAND = Path(sys.executable).with_name("acumark")
 PASSWORD = "plum-blossom-needle"
+NO_CHANCE = {"repeat_percent": 0, "unassisted_percent": 0}
 
 
 class Instance:
@@ -85,7 +86,7 @@ class Server:
     def project(self, scheme, files=None, **settings):
         """A new project with these files imported: a mapping from name to bytes or a Pillow image."""
         slug = f"p-{uuid.uuid4().hex[:8]}"
-        self.admin.call("POST", "/api/projects/", slug=slug, scheme=scheme, **settings)
+        self.admin.call("POST", "/api/projects/", slug=slug, scheme=scheme, **NO_CHANCE | settings)
         project = Project(self, slug)
         if files:
             assert project.upload(files)["skipped"] == []

@@ -5,7 +5,7 @@ from acumark.schemes.fields import from_dict, from_names, to_dict
 from acumark.schemes.files import builtin_names, dump, load, parse
 from acumark.schemes.matching import match
 from acumark.schemes.model import Point, Scheme
-from acumark.schemes.picture import picture_names, picture_url
+from acumark.schemes.picture import picture_names, picture_size, picture_url
 
 __all__ = [
     "Point",
@@ -20,6 +20,7 @@ __all__ = [
     "match",
     "parse",
     "picture_names",
+    "picture_size",
     "picture_url",
     "to_dict",
 ]

@@ -5,6 +5,7 @@ import io
 import re
 from functools import cache
 from importlib.resources import files
+from xml.etree import ElementTree
 
 from acumark.errors import Refusal
 from acumark.i18n import gettext as _
@@ -28,6 +29,14 @@ def picture_url(scheme: Scheme) -> str | None:
         drawing = (_FOLDER / f"{scheme.picture}.svg").read_bytes()
         return f"data:image/svg+xml;base64,{base64.b64encode(drawing).decode()}"
     return scheme.picture
+
+
+def picture_size(scheme: Scheme) -> tuple[int, int] | None:
+    if scheme.picture in picture_names():
+        drawing = ElementTree.fromstring((_FOLDER / f"{scheme.picture}.svg").read_bytes())
+        return int(drawing.attrib["width"]), int(drawing.attrib["height"])
+    found = _DATA_URL.fullmatch(scheme.picture or "")
+    return _size(found[2], found[1].upper()) if found else None
 
 
 def check_picture(picture: str) -> None:

@@ -1,32 +1,24 @@
-"""Agreement, consensus, locators and the points behind them."""
+"""The consensus, locators and the points behind them."""
 
-from drf_spectacular.types import OpenApiTypes
+from typing import Any
+
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from acumark import locators
+from acumark.consensus import Method
+from annotate import cases
 from annotate.api.fields import MarksField
-from annotate.models import Annotation, Consensus, Predictor, Report
+from annotate.models import Annotation, Consensus, Predictor, Rater
 from projects.access import Can
 from projects.actions import members
 from projects.api.base import JobSerializer, ProjectApi
 from projects.models import Target
+from projects.models.projects import scheme_of
 
 STARTED = {202: JobSerializer}
-
-
-class Agreement(ProjectApi):
-    to_read = to_write = Can.REVIEW
-
-    @extend_schema(summary="The newest agreement report", responses=OpenApiTypes.OBJECT)
-    def get(self, request: Request, slug: str) -> Response:
-        return Response(self.find(Report).content)
-
-    @extend_schema(summary="Measure agreement", request=None, responses=STARTED)
-    def post(self, request: Request, slug: str) -> Response:
-        return self.start("agreement")
 
 
 class PlacedSerializer(serializers.ModelSerializer):
@@ -35,9 +27,22 @@ class PlacedSerializer(serializers.ModelSerializer):
 
 
 class ConsensusSerializer(PlacedSerializer):
+    provenance = serializers.SerializerMethodField(
+        help_text="By point: the raters `used`, and those `left_out`."
+    )
+
     class Meta:
         model = Consensus
-        fields = ["image", "target", "points", "disputed", "unsettled"]
+        fields = ["image", "target", "points", "provenance", "disputed", "unsettled", "spread"]
+
+    def get_provenance(self, row: Consensus) -> dict[str, Any]:
+        return cases.provenance(row, scheme_of(row.scheme_version_id).names, self.context["view"].raters)
+
+
+class MethodSerializer(serializers.Serializer):
+    method = serializers.ChoiceField(
+        list(Method), required=False, help_text="Becomes the project's; managers alone."
+    )
 
 
 class ConsensusList(ProjectApi):
@@ -46,11 +51,18 @@ class ConsensusList(ProjectApi):
 
     @extend_schema(summary="The consensus, where you are unblinded", responses=ConsensusSerializer(many=True))
     def get(self, request: Request, slug: str) -> Response:
-        return self.page(self.viewer.visible(Consensus).select_related("target__image"))
+        self.raters = self.viewer.visible(Rater).in_bulk()
+        return self.page(
+            self.viewer.visible(Consensus)
+            .filter(target__image__excluded=False)
+            .select_related("target__image")
+        )
 
-    @extend_schema(summary="Compute the consensus", request=None, responses=STARTED)
+    @extend_schema(summary="Compute the consensus", request=MethodSerializer, responses=STARTED)
     def post(self, request: Request, slug: str) -> Response:
-        return self.start("consensus")
+        if params := self.valid(MethodSerializer):
+            self.viewer.require(Can.MANAGE)
+        return self.start("consensus", **params)
 
 
 class AnnotationSerializer(PlacedSerializer):
@@ -96,10 +108,9 @@ class Unblind(ProjectApi):
     )
     def post(self, request: Request, slug: str) -> Response:
         target = self.valid(UnblindSerializer)["target"]
-        if target is None:
-            members.unblind_project(self.project, self.user)
-        else:
-            members.unblind_targets(self.project, self.user, [self.find(Target, pk=target).pk])
+        members.unblind(
+            self.project, self.user, None if target is None else [self.find(Target, pk=target).pk]
+        )
         return Response(status=204)
 
 

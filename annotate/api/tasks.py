@@ -6,6 +6,7 @@ from uuid import UUID
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
+from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -15,7 +16,7 @@ from acumark.points import from_bytes
 from annotate import queue, work
 from annotate.api.fields import MarksField
 from annotate.marks import to_marks
-from annotate.models import Task
+from annotate.models import Rater, Task
 from projects import renditions
 from projects.access import Can, Viewer
 from projects.actions.images import set_scale
@@ -38,6 +39,11 @@ class WorkSerializer(serializers.Serializer):
     )
 
 
+class RequestSerializer(serializers.Serializer):
+    points = serializers.ListField(child=serializers.CharField())
+    note = serializers.CharField()
+
+
 class TaskSerializer(serializers.Serializer):
     id = serializers.UUIDField()
     scheme = serializers.IntegerField()
@@ -53,10 +59,14 @@ class TaskSerializer(serializers.Serializer):
     points = MarksField(allow_null=True)
     comment = serializers.CharField()
     revision = serializers.IntegerField()
+    request = RequestSerializer(allow_null=True, help_text="Set where a reviewer has sent the task back.")
+    feedback_url = serializers.CharField(
+        allow_null=True, help_text="For practice: the page to open once submitted."
+    )
 
     def to_representation(self, instance: Any) -> dict[str, Any]:
         task, target, image = instance, instance.target, instance.target.image
-        scheme = scheme_of(task.scheme_version_id)
+        project, scheme = self.context["view"].project, scheme_of(task.scheme_version_id)
         submitted = (
             work.own_annotation(task).filter(revision=task.revision).first() if task.revision else None
         )
@@ -69,12 +79,14 @@ class TaskSerializer(serializers.Serializer):
             "full_url": reverse("api-task-picture", args=[task.pk, "full"]),
             "box": target.box,
             "side": target.side,
-            "mm_per_px": scale(image.mm_per_px_x, image.mm_per_px_y, self.context["view"].project.mm_per_px),
+            "mm_per_px": scale(image.mm_per_px_x, image.mm_per_px_y, project.mm_per_px),
             "proposal": to_marks(from_bytes(task.proposal), scheme.names) if task.proposal else None,
             "draft": task.draft.content if hasattr(task, "draft") else None,
             "points": to_marks(submitted.array(scheme), scheme.names) if submitted else None,
             "comment": task.note.text if hasattr(task, "note") else "",
             "revision": task.revision,
+            "request": task.request if task.state == Task.State.OPEN else None,
+            "feedback_url": reverse("feedback", args=[project.slug, task.pk]) if task.practice else None,
         }
 
 
@@ -92,6 +104,9 @@ class QueueSerializer(TasksSerializer):
         help_text="Tasks to pass over.",
     )
     done = serializers.IntegerField(read_only=True)
+    stopped = serializers.CharField(
+        read_only=True, help_text="Why this user gets no work, if it is not just done."
+    )
 
 
 class Queue(ProjectApi):
@@ -101,7 +116,17 @@ class Queue(ProjectApi):
     @extend_schema(summary="Your open tasks, topped up with new ones")
     def post(self, request: Request, slug: str) -> Response:
         tasks, rater = queue.next_tasks(self.viewer, **self.valid(QueueSerializer))
-        return self.show({"tasks": tasks, "done": rater.submitted})
+        return self.show(
+            {"tasks": tasks, "done": rater.submitted, "stopped": "" if tasks else _stopped(rater)}
+        )
+
+
+def _stopped(rater: Rater) -> str:
+    if rater.excluded:
+        return _("A manager has paused your work in this project.")
+    if rater.qualified is False:
+        return _("No practice images are left, and too few were close enough. Ask the manager how to go on.")
+    return ""
 
 
 class Recent(ProjectApi):
@@ -131,7 +156,8 @@ class TaskApi(Api):
 class TaskPicture(TaskApi):
     @extend_schema(summary="The task's picture", parameters=[SIZE], responses=JPEG)
     def get(self, request: Request, pk: UUID, size: renditions.Size) -> HttpResponse:
-        self.require_in_reach()
+        if not self.task.practice:  # its feedback shows it afterwards
+            self.require_in_reach()
         return renditions.response(request, self.task.target.image, size)
 
 

@@ -1,11 +1,21 @@
 from django.urls import include, path
 
-from annotate.api import results, tasks
+from annotate.api import agreement, raters, results, review, tasks
 
 in_project = [
     path("queue/", tasks.Queue.as_view(), name="api-queue"),
     path("recent/", tasks.Recent.as_view(), name="api-recent"),
-    path("agreement/", results.Agreement.as_view(), name="api-agreement"),
+    path("agreement/", agreement.Agreement.as_view(), name="api-agreement"),
+    path("agreement/report.html", agreement.AgreementHtml.as_view(), name="api-agreement-html"),
+    path("agreement/figures.csv", agreement.AgreementCsv.as_view(), name="api-agreement-csv"),
+    path("agreement/images/", agreement.AgreementImages.as_view(), name="api-agreement-images"),
+    path("review/", review.Disputes.as_view(), name="api-disputes"),
+    path("review/<int:pk>/", review.Case.as_view(), name="api-case"),
+    path("review/<int:pk>/decisions/", review.Decide.as_view(), name="api-decide"),
+    path("review/<int:pk>/send-back/", review.SendBack.as_view(), name="api-send-back"),
+    path("raters/", raters.Raters.as_view(), name="api-raters"),
+    path("raters/<int:pk>/", raters.RaterDetail.as_view(), name="api-rater"),
+    path("images/<int:pk>/gold/", raters.ImageGold.as_view(), name="api-image-gold"),
     path("consensus/", results.ConsensusList.as_view(), name="api-consensus"),
     path("annotations/", results.Annotations.as_view(), name="api-annotations"),
     path("unblind/", results.Unblind.as_view(), name="api-unblind"),

@@ -1,10 +1,18 @@
+import math
+from uuid import UUID
+
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.csrf import ensure_csrf_cookie
 
-from acumark import catalogue
+from acumark import catalogue, schemes
 from acumark.errors import Refusal
+from acumark.points import ABSENT, from_bytes
+from acumark.ratings import lengths
+from annotate import gold
+from annotate.models import Trial
 from annotate.queue import refresh_unstarted
 from projects.access import Can, Viewer
 from projects.language import current_language
@@ -35,3 +43,33 @@ def editor(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "spans": spans,
     }
     return show(request, viewer, "annotate/editor.html", "annotate", config=config)
+
+
+@project_page(Can.ANNOTATE)
+def feedback(request: HttpRequest, viewer: Viewer, pk: UUID) -> HttpResponse:
+    """How a practice submit compares with the gold points."""
+    trial = viewer.visible(Trial).filter(task=pk).first()
+    if trial is None:  # not submitted, or the image is no longer gold
+        return redirect("annotate", viewer.project.slug)
+    scheme, image = trial.scheme_version.scheme, trial.task.target.image
+    own, truth = trial.array(scheme), from_bytes(trial.truth)
+    distances = lengths((own - truth)[:, :2] * (image.mm_per_px or 1)).tolist()
+    columns = schemes.describe(scheme, current_language()), own.tolist(), truth.tolist(), distances
+    rows = [
+        {"point": point, "own": mine, "gold": right, "distance": None if math.isnan(distance) else distance}
+        for point, mine, right, distance in zip(*columns, strict=True)
+        if right[2] > ABSENT or (mine[2] > ABSENT and right[2] == ABSENT)
+    ]
+    passed, needed = gold.passes(viewer.project, trial.task.rater)
+    context = {"trial": trial, "image": image, "passed": passed, "needed": needed}
+    context["rows"] = sorted(
+        rows, key=lambda row: -(math.inf if row["distance"] is None else row["distance"])
+    )
+    return show(
+        request,
+        viewer,
+        "annotate/feedback.html",
+        "annotate",
+        radius=max(image.width, image.height) / 260,
+        **context,
+    )

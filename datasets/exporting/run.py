@@ -17,7 +17,7 @@ from datasets.exporting.sources import Selection
 from datasets.models import Export, Source
 from projects import storage
 from projects.access import Can, Viewer
-from projects.actions.members import unblind_targets
+from projects.actions.members import unblind
 from projects.jobs import queueing
 from projects.jobs.progress import Progress
 from projects.models import Job, Project
@@ -70,7 +70,7 @@ def open_download(viewer: Viewer, archive: Export) -> File:
             seen = seen.filter(image__in=archive.release.items.values("image"))
         elif archive.source == Source.CONSENSUS:
             seen = seen.exclude(consensus=None)
-        unblind_targets(viewer.project, viewer.user, seen.values_list("pk", flat=True).distinct())
+        unblind(viewer.project, viewer.user, seen.values_list("pk", flat=True).distinct())
     return default_storage.open(archive.path)
 
 

@@ -53,13 +53,13 @@ class Selection:
             description = f"{self.project.slug}, release {release.version}, checksum {release.checksum}"
             scheme = release.scheme_version.scheme
             return Dataset(self.name, description, scheme, release.sigmas, splits.SPLITS, self._released)
-        loaded = ratings.load(self.project)
+        loaded = ratings.load(self.project, blind=True)
         if self.source == Source.CONSENSUS:
-            consensus.compute_consensus(self.project, progress, loaded)
+            consensus.compute_consensus(self.project, progress)
         if not self._live_rows().exists():
             raise Refusal(_("There is nothing to export from this source yet."))
         what = f"model-labelled by {self.predictor.name}" if self.predictor else self.source
-        sigmas = agreement.sigmas(loaded.ratings).round(5).tolist()
+        sigmas = agreement.sigmas(loaded.ratings, loaded.scheme.normalising_pair).round(5).tolist()
         return Dataset(self.name, f"{self.project.slug}, {what}", loaded.scheme, sigmas, ["all"], self._live)
 
     def _released(self, split: str) -> Iterator[Record]:

@@ -5,6 +5,7 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from annotate.gold import set_gold
 from annotate.models import Note
 from annotate.views.overlay import layers
 from projects.access import Can, Viewer
@@ -25,8 +26,7 @@ def image(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     if request.method == "POST":
         _change(request, viewer, image)
         return back(request)
-    targets = image.targets.annotate(seen=viewer.has_seen("pk")).order_by("pk")
-    hidden = not viewer.sees_all_marks() and any(target.rater_count and not target.seen for target in targets)
+    targets = image.targets.order_by("pk")
     slug = viewer.project.slug
     config = {
         "url": reverse("api-image", args=[slug, pk]),
@@ -45,7 +45,9 @@ def image(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         "images",
         image=image,
         config=config,
-        hidden=hidden,
+        hidden=any(target.annotated and not viewer.sees(target) for target in targets),
+        merged=targets.exclude(consensus=None),
+        is_gold=targets.exclude(gold=None).exists(),
         layers=layers(viewer, image),
         radius=max(image.width, image.height) / 260,
         attributes=sorted(image.attributes.items()),
@@ -55,10 +57,13 @@ def image(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
 
 
 def _change(request: HttpRequest, viewer: Viewer, image: Image) -> None:
-    if request.POST.get("unblind") == "project":
-        members.unblind_project(viewer.project, viewer.user)
-    elif "unblind" in request.POST:
-        members.unblind_targets(viewer.project, viewer.user, image.targets.values_list("pk", flat=True))
+    if "unblind" in request.POST:
+        everywhere = request.POST["unblind"] == "project"
+        members.unblind(
+            viewer.project, viewer.user, None if everywhere else image.targets.values_list("pk", flat=True)
+        )
+    elif "gold" in request.POST:
+        set_gold(viewer.project, [image], request.POST["gold"] == "on")
     elif "exclude" in request.POST or "include" in request.POST:
         set_excluded(Image.objects.filter(pk=image.pk), "exclude" in request.POST)
     else:

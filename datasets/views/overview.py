@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from annotate.models import Note, Rater, Report
-from annotate.views.results import ranked_points
+from annotate.reports import ranked_points
 from datasets.views.steps import steps
 from projects.access import Can, Viewer
 from projects.models import Image, Job, Project

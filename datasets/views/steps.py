@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, Q
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from annotate.consensus import of_project
+from annotate import consensus
 from datasets.duplicates.review import remaining
 from projects.access import Viewer
 from projects.models import Project, Role
@@ -86,15 +85,11 @@ def _agreement(report: dict[str, Any] | None) -> Standing:
 
 
 def _consensus(project: Project) -> Standing:
-    counts = of_project(project).aggregate(
-        targets=Count("pk"),
-        disputes=Count("pk", filter=Q(disputed=True)),
-        open=Count("pk", filter=Q(unsettled=True)),
-    )
+    counts = consensus.counts(project)
     if not counts["targets"]:
-        return TO_DO, _("Average the experts into a ground truth.")
-    text = _("Averaged: {targets}. Disputed: {disputes}. Unsettled: {open}.").format_map(counts)
-    return ATTENTION if counts["open"] else DONE, text
+        return TO_DO, _("The experts are averaged as they submit.")
+    text = _("Averaged: {targets}. To review: {to_review}. Unsettled: {unsettled}.").format_map(counts)
+    return ATTENTION if counts["to_review"] else DONE, text
 
 
 def _locator(project: Project) -> Standing:

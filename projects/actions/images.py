@@ -113,7 +113,7 @@ def set_targets(image: Image, shapes: Sequence[TargetShape]) -> None:
         target.box, target.side = _inside(shape["box"], image), shape["side"]
         check(target)
         target.save()
-    if any(target.rater_count for target in existing.values()):
+    if any(target.annotated for target in existing.values()):
         raise Refusal(_("A target that has annotations cannot be removed."))
     image.targets.filter(pk__in=existing).delete()
 

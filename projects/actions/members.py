@@ -75,7 +75,7 @@ def set_role(membership: Membership, role: str) -> None:
     check(membership)
     membership.save()
     if role == Role.REVIEWER:
-        unblind_project(membership.project, membership.user)
+        unblind(membership.project, membership.user)
 
 
 @transaction.atomic
@@ -95,15 +95,13 @@ def _keep_a_manager(leaving: Membership) -> None:
         raise Refusal(_("A project needs a manager. Make someone else a manager first."))
 
 
-def unblind_project(project: Project, user: User) -> None:
-    """For good: whoever has seen everything can no longer annotate blind, whatever their later role."""
-    if not Unblinding.objects.filter(project=project, user=user, target=None).exists():
+def unblind(project: Project, user: User, target_ids: Iterable[int] | None = None) -> None:
+    """Show the user others' points on these targets, or with none on all. They can never annotate those again."""
+    if target_ids is not None:
+        rows = [Unblinding(project=project, user=user, target_id=target_id) for target_id in target_ids]
+        Unblinding.objects.bulk_create(rows, BATCH, ignore_conflicts=True)
+    elif not Unblinding.objects.filter(project=project, user=user, target=None).exists():
         Unblinding.objects.create(project=project, user=user)
-
-
-def unblind_targets(project: Project, user: User, target_ids: Iterable[int]) -> None:
-    rows = [Unblinding(project=project, user=user, target_id=target_id) for target_id in target_ids]
-    Unblinding.objects.bulk_create(rows, BATCH, ignore_conflicts=True)
 
 
 def create_token(user: User, name: str) -> str:

@@ -9,7 +9,8 @@ from acumark.errors import Refusal
 from projects.actions.checks import check
 from projects.models import Membership, Project, Role, SchemeVersion, User
 
-SETTINGS = ["name", "raters", "mm_per_px", "repeat_percent", "repeat_gap_hours"]
+SETTINGS = ["name", "raters", "mm_per_px", "consensus_method", "repeat_percent", "repeat_gap_hours"]
+SETTINGS += ["unassisted_percent", "gold_passes", "gold_tolerance_percent"]
 
 
 @transaction.atomic

@@ -51,6 +51,12 @@ class Api(generics.GenericAPIView):
         instance.is_valid(raise_exception=True)
         return instance.validated_data
 
+    def asked(self, serializer: type[serializers.Serializer]) -> dict[str, Any]:
+        """The query string's parameters."""
+        instance = serializer(data=self.request.query_params)
+        instance.is_valid(raise_exception=True)
+        return instance.validated_data
+
     def show(self, value: object, status: int = 200) -> Response:
         return Response(self.get_serializer(value).data, status=status)
 

@@ -28,7 +28,7 @@ class TargetSerializer(serializers.Serializer):
     annotated = serializers.SerializerMethodField()
 
     def get_annotated(self, target: Target) -> bool:
-        return target.rater_count > 0
+        return target.annotated
 
 
 class TargetsSerializer(serializers.Serializer):

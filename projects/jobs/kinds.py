@@ -27,6 +27,8 @@ class Kind:
     """The name of the page that shows the result."""
     then: str | None = None
     """The kind of job that a worker goes on to."""
+    routine: bool = False
+    """Runs so often that only its failures are kept."""
 
     def run(self, job: Job, progress: Progress) -> Result:
         function: Callable[..., Result] = import_string(self.function)

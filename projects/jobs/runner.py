@@ -40,6 +40,8 @@ def run(job: Job, progress: Progress) -> None:
         finally:
             this_attempt.update(**ending, heartbeat=timezone.now())
     job.refresh_from_db()
+    if job.state == Job.State.DONE and kind(job.kind).routine:
+        Job.objects.filter(pk=job.pk).delete()
 
 
 def _attempt(job: Job, progress: Progress) -> dict[str, object]:

@@ -42,6 +42,8 @@ class AcumarkCommand(TyperCommand):
             return super().execute(*args, **options)
         except Refusal as refusal:
             self.fail(str(refusal))
+        except (FileNotFoundError, PermissionError, NotADirectoryError) as error:
+            self.fail(_("A file could not be read or written: {detail}").format(detail=error))
         except OperationalError as error:
             self.fail(_("The database cannot be used: {detail}").format(detail=error))
 

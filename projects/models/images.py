@@ -103,7 +103,24 @@ class Target(models.Model):
     rater_count = models.PositiveSmallIntegerField(
         default=0, help_text="Kept here so that the queue stays fast."
     )
+    extra_raters = models.PositiveSmallIntegerField(
+        default=0, help_text="Further opinions that a reviewer asked for."
+    )
+    changes = models.PositiveIntegerField(default=0, help_text="Counts what has happened to its annotations.")
+    merged = models.PositiveIntegerField(
+        default=0, help_text="How many of those changes the consensus holds."
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["image", "label"], name="target_labels")]
-        indexes = [models.Index(fields=["project", "id", "rater_count"], name="targets_in_order")]
+        indexes = [
+            models.Index(fields=["project", "id", "rater_count"], name="targets_in_order"),
+            models.Index(
+                fields=["project"], condition=models.Q(changes__gt=models.F("merged")), name="stale_targets"
+            ),
+        ]
+
+    @property
+    def annotated(self) -> bool:
+        """Also where its only raters are excluded, and so not counted."""
+        return self.changes > 0

@@ -8,6 +8,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from acumark import schemes
+from acumark.consensus import Method
 from acumark.errors import Refusal
 
 
@@ -46,6 +47,34 @@ class Project(models.Model):
         default=24,
         validators=[MaxValueValidator(24 * 365)],
         help_text=_("Until then an expert may also correct their work."),
+    )
+    unassisted_percent = models.PositiveSmallIntegerField(
+        _("work with no proposal, %"),
+        default=20,
+        validators=[MaxValueValidator(100)],
+        help_text=_("Experts who start from one proposal agree because of it. Repeats come from this share."),
+    )
+    consensus_method = models.CharField(
+        _("consensus"),
+        max_length=10,
+        default=Method.GUARDED.value,
+        choices=[
+            (Method.GUARDED.value, _("Mean, without blunders")),
+            (Method.MEAN.value, _("Plain mean")),
+            (Method.MEDIAN.value, _("Geometric median")),
+        ],
+    )
+    gold_passes = models.PositiveSmallIntegerField(
+        _("gold targets to pass"),
+        default=3,
+        validators=[MinValueValidator(1), MaxValueValidator(100)],
+        help_text=_("If you mark images as gold, a new expert practises on them until this many are right."),
+    )
+    gold_tolerance_percent = models.PositiveSmallIntegerField(
+        _("mean error that passes, %"),
+        default=5,
+        validators=[MinValueValidator(1), MaxValueValidator(100)],
+        help_text=_("Of the scheme's normalising length."),
     )
     salt = models.UUIDField(default=uuid.uuid4, editable=False, help_text="Keys the pseudonyms in exports.")
     created = models.DateTimeField(auto_now_add=True)

@@ -13,6 +13,8 @@ from projects.models import Job, Role
 
 register = template.Library()
 
+UNDEFINED = "–"
+
 SECTIONS = [
     ("project", _("Overview"), "layout-dashboard", Can.ENTER),
     ("images", _("Images"), "images", Can.REVIEW),
@@ -20,6 +22,7 @@ SECTIONS = [
     ("annotate", _("Annotate"), "crosshair", Can.ANNOTATE),
     ("agreement", _("Agreement"), "ruler", Can.REVIEW),
     ("consensus", _("Consensus"), "git-merge", Can.REVIEW),
+    ("raters", _("Raters"), "user-check", Can.REVIEW),
     ("locators", _("Pre-annotation"), "wand-sparkles", Can.REVIEW),
     ("releases", _("Releases"), "package", Can.PULL),
     ("scheme", _("Scheme"), "waypoints", Can.MANAGE),
@@ -77,9 +80,9 @@ def role_label(role: str) -> str:
 
 @register.filter
 def figure(value: float | None) -> str:
-    return f"{value:.2f}" if isinstance(value, int | float) else "–"
+    return f"{value:.2f}" if isinstance(value, int | float) else UNDEFINED
 
 
 @register.filter
 def percent(share: float | None) -> str:
-    return "–" if share is None else f"{share:.1%}"
+    return f"{share:.1%}" if isinstance(share, int | float) else UNDEFINED

@@ -65,9 +65,13 @@ def jobs(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @project_page(Can.ENTER)
 def job_status(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     """The fragment that a page polls while the job is active."""
-    job = get_object_or_404(viewer.visible(Job).defer("result"), pk=pk)
-    response = render(request, "partials/job.html", {"job": job, "project": viewer.project})
-    if not job.active:
+    job = viewer.visible(Job).defer("result").filter(pk=pk).first()  # routine jobs vanish when done
+    response = (
+        render(request, "partials/job.html", {"job": job, "project": viewer.project})
+        if job
+        else HttpResponse()
+    )
+    if not (job and job.active):
         response["HX-Trigger"] = "job-ended"
     return response
 

@@ -6,7 +6,16 @@ from tests.browser.test_editor_access import serious_violations
 from tests.live import Instance
 
 SECTIONS = ["", "images/", "images/5/", "copies/", "agreement/", "consensus/", "locators/", "releases/"]
-SECTIONS += ["scheme/", "team/", "jobs/", "jobs/1/skipped/", "settings/"]
+SECTIONS += [
+    "raters/",
+    "agreement/images/?point=LI4",
+    "review/1/",
+    "scheme/",
+    "team/",
+    "jobs/",
+    "jobs/1/skipped/",
+    "settings/",
+]
 PAGES = {
     "manager": [*SECTIONS, "/", "/new/", "/account/", "/account/password/", "/account/logout/", "/api/docs/"],
     "reviewer": ["images/5/", "/demo/enter/", "/join/spent/", "/nowhere/", "team/"],

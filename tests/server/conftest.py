@@ -12,7 +12,7 @@ def database(db):
 @pytest.fixture
 def new_lab(tmp_path):
     def create(points=("LI4", "TE3", "TE5"), **settings):
-        return Lab(tmp_path, points, **{"repeat_percent": 0} | settings)
+        return Lab(tmp_path, points, **{"repeat_percent": 0, "unassisted_percent": 0} | settings)
 
     return create
 

@@ -48,6 +48,11 @@ class Lab:
         self.project.refresh_from_db()
         return result
 
+    def work_off(self):
+        """Run the waiting jobs as the worker's task does."""
+        while job := Job.objects.filter(state="queued").last():
+            run_job(job.pk)
+
     def add(self, files, **params):
         return self.run("import", paths=[str(self.new_folder(files))], **params)
 
@@ -100,7 +105,6 @@ class Member(Client):
         return self.send("POST", f"/api/tasks/{task['id']}/submit/", status, points=points or marks(), **body)
 
     def finish(self, started):
-        """Run the waiting jobs as the worker's task does, and give the one that this answer started."""
-        while job := Job.objects.filter(state="queued").last():
-            run_job(job.pk)
+        """The job that this answer started, once it has run."""
+        self.lab.work_off()
         return self.send("GET", started["url"])

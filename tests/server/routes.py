@@ -4,7 +4,7 @@ import re
 
 from django.urls import URLResolver, get_resolver
 
-from annotate.models import Task
+from annotate.models import Rater, Task
 from datasets.models import Export
 
 
@@ -25,6 +25,8 @@ def urls(lab, task=None):
         "jobs": project.jobs.earliest("pk").pk,
         "members": project.memberships.earliest("pk").pk,
         "exports": Export.objects.filter(project=project).earliest("pk").pk,
+        "review": project.targets.earliest("pk").pk,
+        "raters": Rater.objects.filter(project=project).earliest("pk").pk,
         "tasks": task.pk,
     }
     values = {"slug": project.slug, "number": 1, "size": "preview", "secret": "wrong"}

@@ -3,7 +3,7 @@
 import pytest
 from django.test import Client
 
-from annotate.models import Task
+from annotate.models import Gold, Task
 from projects.models import Membership
 from tests.pictures import jpeg
 from tests.server.lab import marks
@@ -31,6 +31,7 @@ def busy(new_lab):
     lab.add({"patient-zhang.jpg": jpeg(1), "s.csv": "image,subject\npatient-zhang.jpg,zhang"})
     first = lab.member()
     first.submit(first.tasks()[0], marks(SECRET))
+    lab.member("manager").send("PUT", f"images/{lab.project.images.get().pk}/gold/", gold=True)
     for kind in ("agreement", "release"):
         lab.run(kind)
     lab.run("export", format="csv")
@@ -49,7 +50,10 @@ def everything(client, lab, skip=()):
     return b"".join(answer.getvalue() for answer in answers.values())
 
 
-def test_an_expert_finds_no_coordinates_and_no_names_anywhere(busy):
+@pytest.mark.parametrize("practising", [False, True])
+def test_an_expert_finds_no_coordinates_and_no_names_anywhere(busy, practising):
+    if not practising:
+        Gold.objects.all().delete()
     expert = busy.member()
     (task,) = expert.tasks(5)
     seen = everything(expert, busy) + str(task).encode()

@@ -133,6 +133,22 @@ def test_a_hidden_repeat_looks_like_new_work_and_measures_intra(new_lab):
     assert lab.run("agreement")["intra"]["mean"] == 2
 
 
+def test_the_default_shares_of_repeats_and_of_work_with_no_proposal(new_lab):
+    lab = new_lab(raters=1, repeat_percent=10, unassisted_percent=20)
+    lab.add_images(50)
+    lab.add(
+        {"p.csv": "image,point,x,y\n" + "".join(f"{image}.jpg,LI4,20,30\n" for image in range(50))},
+        model="net",
+    )
+    expert = lab.member()
+    tasks = expert.tasks(50)
+    for task in tasks:
+        expert.submit(task)
+    repeated = Task.objects.filter(round=1, target__tasks__round=2)
+    assert 8 <= sum(task["proposal"] is None for task in tasks) <= 12
+    assert 3 <= repeated.count() == repeated.filter(proposal=None).count() <= 7
+
+
 def test_a_repeat_waits_for_its_gap(new_lab):
     lab = new_lab(repeat_percent=100)
     lab.add_images(1)

@@ -100,7 +100,7 @@ def test_unfinished_and_unsettled_targets_are_left_out(new_lab):
     lab.add_points(range(4), {"a": 0, "b": 1})
     lab.add_points([4], {"a": 0, "b": 60})
     lab.add_points([5], {"a": 0})
-    assert lab.run("consensus") == {"targets": 5, "disputed": 1, "unsettled": 1, "waiting": 1}
+    assert lab.run("consensus").items() >= {"targets": 5, "disputed": 1, "unsettled": 1, "waiting": 1}.items()
     assert lab.run("release")["targets"] == 4
     assert len(lab.coco(source="consensus")["annotations"]) == 5
 

@@ -1,0 +1,65 @@
+"""The direction of disagreement: each point's Gaussian, raters' offsets, and Bland-Altman limits."""
+
+import numpy as np
+
+from acumark.agreement import figures as why
+from acumark.agreement.figures import Figures, Undefined, figures
+from acumark.agreement.pose import Complex
+from acumark.consensus import blunders
+from acumark.points import Array, padded_box
+from acumark.ratings import Ratings, lengths, ratio
+
+DEFAULT_SIGMA = 0.025
+"""Where no two raters have placed a point."""
+SMALLEST_SIGMA = 0.001
+
+
+def gaussian(differences: Complex) -> Figures:
+    """One rater's scatter about the true place, from differences between two raters, which have twice its variance."""
+    known = differences[~np.isnan(differences)]
+    if not len(known):
+        return figures(**dict.fromkeys(["covariance", "major", "minor", "angle"], why.NO_SECOND_RATER))
+    xy = np.array([known.real, known.imag])
+    covariance = xy @ xy.T / (2 * len(known))
+    variances, axes = np.linalg.eigh(covariance)
+    minor, major = np.sqrt(np.maximum(variances, 0)).tolist()
+    angle = float(np.degrees(np.arctan2(axes[1, 1], axes[0, 1])) % 180)
+    return figures(covariance=covariance.tolist(), major=major, minor=minor, angle=angle)
+
+
+def measured_sigmas(ratings: Ratings) -> Array:
+    """COCO's sigma: the root of the trace of each point's Gaussian, in units of the root of the box's area."""
+    left, right = ratings.inter_pairs()
+    area = padded_box(ratings.xy)[:, 2:].prod(axis=1)
+    squares = lengths(ratings.xy[left] - ratings.xy[right]) ** 2 / (area[left] + area[right])[:, None]
+    return np.maximum(
+        np.sqrt(ratio(np.nansum(squares, axis=0), (~np.isnan(squares)).sum(axis=0))), SMALLEST_SIGMA
+    )
+
+
+def sigmas(ratings: Ratings, normalise: tuple[int, int] | None = None) -> Array:
+    """As a dataset needs them: free of blunders, and above zero for every point."""
+    return np.nan_to_num(measured_sigmas(ratings.without(blunders(ratings, normalise))), nan=DEFAULT_SIGMA)
+
+
+def bland_altman(differences: Complex, empty: Undefined) -> Figures:
+    """For each axis, the mean difference and the limits that hold 95% of the differences."""
+    known = differences[~np.isnan(differences)]
+    return {"x": _limits(known.real, empty), "y": _limits(known.imag, empty)}
+
+
+def offset(differences: Complex) -> Figures:
+    known = differences[~np.isnan(differences)]
+    if not len(known):
+        return figures(**dict.fromkeys(["x", "y", "length"], why.NO_SECOND_RATER))
+    mean = complex(known.mean())
+    return figures(x=mean.real, y=mean.imag, length=abs(mean))
+
+
+def _limits(values: Array, empty: Undefined) -> Figures:
+    if len(values) < 2:
+        return figures(
+            bias=float(values[0]) if len(values) else empty, limits=why.ONE_VALUE if len(values) else empty
+        )
+    bias, reach = float(values.mean()), 1.96 * float(values.std(ddof=1))
+    return figures(bias=bias, limits=[bias - reach, bias + reach])

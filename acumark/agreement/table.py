@@ -1,0 +1,37 @@
+"""The agreement report as rows, one for each figure."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from acumark.agreement.figures import Figures
+
+HEADER = ("scope", "name", "other", "figure", "value", "reason")
+NOT_FIGURES = ("reasons", "order", "drawing", "raters", "groups")
+SCOPES = {"points": "point", "raters": "rater", "pairs": "pair of raters", "groups": "pair of groups"}
+
+Row = tuple[str, str, str, str, Any, str]
+
+
+def rows(report: Figures) -> Iterator[Row]:
+    overall = {key: value for key, value in report.items() if key not in SCOPES}
+    yield from _flatten(("all", "", ""), overall)
+    for key in ("points", "raters"):
+        for name in report.get("order", report)[key]:
+            yield from _flatten((SCOPES[key], name, ""), report[key][name])
+    for key, members in (("pairs", "raters"), ("groups", "groups")):
+        for entry in report[key]:
+            yield from _flatten((SCOPES[key], *entry[members]), entry)
+
+
+def _flatten(subject: tuple[str, str, str], figures: Mapping[Any, Any], path: str = "") -> Iterator[Row]:
+    for key, value in sorted(figures.items()):
+        if key in NOT_FIGURES:
+            continue
+        if key in ("interval", "limits") and value:
+            value = {"high": value[1], "low": value[0]}
+        elif key == "covariance" and value:
+            value = {"xx": value[0][0], "xy": value[0][1], "yy": value[1][1]}
+        if isinstance(value, Mapping):
+            yield from _flatten(subject, value, f"{path}{key}.")
+        else:
+            yield *subject, f"{path}{key}", value, figures.get("reasons", {}).get(key, "")

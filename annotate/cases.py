@@ -1,0 +1,79 @@
+"""One target as a reviewer sees it: every rater's marks, the consensus, and what is in dispute."""
+
+import hashlib
+from typing import Any
+
+import numpy as np
+from django.urls import reverse
+
+from acumark.consensus import Part
+from annotate import consensus, review
+from annotate.marks import to_marks
+from annotate.models import Consensus, Rater
+from projects.access import Viewer
+from projects.models import Target
+
+
+def case(viewer: Viewer, target: Target, names: bool = False) -> dict[str, Any] | None:
+    """None while the target has too few raters. Merged afresh, so that `basis` names what is shown."""
+    project, image = viewer.project, target.image
+    merger = consensus.merge_targets(project, [target.pk])
+    row = next(iter(merger.rows([target.pk])), None)
+    if row is None:
+        return None
+    scheme, votes, span = merger.loaded.scheme, merger.votes, merger.rows_of(target.pk)
+    placed = np.dstack([votes.xy[span], votes.visibility[span]])
+    raters = [
+        {
+            "id": rater.pk,
+            "name": rater.name if names else None,
+            "can_return": review.can_return_to(rater, target),
+            "points": [mark | {"part": parts[mark["name"]]} for mark in to_marks(points, scheme.names)],
+        }
+        for rater, points, parts in zip(
+            merger.loaded.raters, placed, parts_by_name(row, scheme.names), strict=True
+        )
+    ]
+    following = review.worst_first(project).exclude(pk=target.pk).values_list("pk", flat=True)
+    return {
+        "target": target.pk,
+        "basis": merger.basis(target.pk),
+        "scheme": project.scheme_version and project.scheme_version.number,
+        "width": image.width,
+        "height": image.height,
+        "preview_url": reverse("api-image-picture", args=[project.slug, image.pk, "preview"]),
+        "full_url": reverse("api-image-picture", args=[project.slug, image.pk, "full"]),
+        "box": target.box,
+        "mm_per_px": image.mm_per_px,
+        "raters": sorted(raters, key=lambda rater: _shuffled(target, rater["id"])),
+        "points": to_marks(row.array(scheme), scheme.names),
+        "disputes": row.disputes,
+        **{flag: getattr(row, flag) for flag in ("unsettled", "sent_back", "to_review")},
+        "next": list(following[:20]),
+    }
+
+
+def parts_by_name(row: Consensus, names: tuple[str, ...]) -> list[dict[str, str]]:
+    """For each of the row's raters, what became of each mark."""
+    table = np.frombuffer(row.parts, np.uint8).reshape(len(row.raters), len(names)).tolist()
+    return [
+        {name: Part(part).name.lower() for name, part in zip(names, parts, strict=True)} for parts in table
+    ]
+
+
+def provenance(row: Consensus, names: tuple[str, ...], raters: dict[int, Rater]) -> dict[str, dict[str, Any]]:
+    """For each point, who went into it, and who was left out and why."""
+    parts = list(zip((raters[pk].name for pk in row.raters), parts_by_name(row, names), strict=True))
+    excluded = {raters[pk].name: "excluded" for pk in row.excluded_raters}
+    return {
+        name: {
+            "used": [rater for rater, own in parts if own[name] == "used"],
+            "left_out": {rater: own[name] for rater, own in parts if own[name] != "used"} | excluded,
+        }
+        for name in names
+    }
+
+
+def _shuffled(target: Target, rater_id: object) -> bytes:
+    """With names hidden, a rater's place in the list must not give them away."""
+    return hashlib.sha256(f"{target.pk} {rater_id}".encode()).digest()

@@ -1,0 +1,40 @@
+from typing import Annotated
+
+from django.utils.translation import gettext as _
+from typer import Argument, BadParameter, Option
+
+from acumark.errors import Refusal
+from annotate.models import Rater
+from annotate.raters import change_rater, with_counts
+from projects.management.base import AcumarkCommand, AsJson, ProjectSlug, find_project
+
+
+class Command(AcumarkCommand):
+    help = "List the raters, or change those that are named."
+
+    def handle(
+        self,
+        project: ProjectSlug,
+        names: Annotated[list[str] | None, Argument(show_default=False)] = None,
+        group: Annotated[str | None, Option(help="Such as experts or trainees.")] = None,
+        excluded: Annotated[
+            bool | None, Option("--exclude/--include", help="From agreement and consensus.")
+        ] = None,
+        qualify: Annotated[bool, Option("--qualify", help="End their practice on gold targets.")] = False,
+        as_json: AsJson = False,
+    ) -> None:
+        raters = Rater.objects.filter(project=find_project(project)).order_by("name")
+        known = {rater.name.casefold(): rater for rater in raters}
+        if not names and (group or qualify or excluded is not None):
+            raise BadParameter("name the raters to change")
+        if unknown := [name for name in names or () if name.casefold() not in known]:
+            raise Refusal(_("The project has no rater called “{name}”.").format(name=unknown[0]))
+        for name in names or ():
+            change_rater(known[name.casefold()], group, excluded, qualify)
+        rows = list(with_counts(raters).values("name", "group", "excluded", "qualified", "annotation_count"))
+        lines = (
+            "{name}\t{group}\t{annotation_count}\t".format_map(row)
+            + (_("Excluded") if row["excluded"] else "")
+            for row in rows
+        )
+        self.finish({"raters": rows}, *lines)

@@ -1,0 +1,22 @@
+from annotate.models.annotations import Annotation, Marks, Rater, unpack
+from annotate.models.predictions import Prediction, Predictor
+from annotate.models.results import Consensus, Decision, Limits, Report
+from annotate.models.tasks import Draft, Gold, Note, Task, Trial
+
+__all__ = [
+    "Annotation",
+    "Consensus",
+    "Decision",
+    "Draft",
+    "Gold",
+    "Limits",
+    "Marks",
+    "Note",
+    "Prediction",
+    "Predictor",
+    "Rater",
+    "Report",
+    "Task",
+    "Trial",
+    "unpack",
+]

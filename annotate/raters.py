@@ -1,0 +1,31 @@
+"""What a manager changes about a rater."""
+
+from django.db import transaction
+from django.db.models import Count, Q, QuerySet
+
+from annotate.annotations import note_change
+from annotate.models import Rater, Task
+from projects.actions.checks import check
+from projects.jobs import queueing
+from projects.models import Target
+
+
+def with_counts(raters: QuerySet[Rater]) -> QuerySet[Rater]:
+    return raters.annotate(annotation_count=Count("annotations", filter=Q(annotations__current=True)))
+
+
+@transaction.atomic
+def change_rater(
+    rater: Rater, group: str | None = None, excluded: bool | None = None, qualified: bool = False
+) -> None:
+    """Excluding takes their marks out of agreement and consensus, and hands their targets to others."""
+    was_excluded = rater.excluded
+    rater.group = rater.group if group is None else group.strip().lower()
+    rater.excluded = was_excluded if excluded is None else excluded
+    rater.qualified = qualified or rater.qualified
+    check(rater)
+    rater.save(update_fields=["group", "excluded", "qualified"])
+    if rater.excluded != was_excluded:
+        rater.tasks.filter(state=Task.State.OPEN).update(leased_until=None)
+        note_change(Target.objects.filter(pk__in=rater.annotations.values("target")))
+        queueing.start(rater.project, "refresh")

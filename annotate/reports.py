@@ -1,0 +1,125 @@
+"""The agreement report as the dashboard shows it, and as files for a paper's appendix."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from django.conf import settings
+from django.contrib.staticfiles import finders
+from django.template.loader import render_to_string
+from django_vite.templatetags.django_vite import vite_asset_url
+
+from acumark import schemes
+from acumark.agreement import table
+from acumark.formats.sheets import as_text
+from acumark.formats.table import csv_text
+from annotate.agreement import KINDS, layout, rank_images
+from annotate.models import Report
+from projects.language import current_language
+from projects.models import Project
+
+HEAT_LEVELS = 5
+HOLDS_95_PERCENT = math.sqrt(-2 * math.log(0.05))
+"""An ellipse of this many standard deviations, in two dimensions."""
+
+
+def ranked_points(project: Project, report: dict[str, Any]) -> list[dict[str, Any]]:
+    """The report's points, the widest spread first."""
+    labels = {point.name: point.label for point in schemes.describe(project.scheme, current_language())}
+    return [row | {"label": labels.get(row["name"], "")} for row in _ranked(report["points"])]
+
+
+def dashboard(report: Report) -> dict[str, Any]:
+    content = report.content
+    points, raters = ranked_points(report.project, content), _ranked(content["raters"])
+    return {
+        "project": report.project,
+        "report": content,
+        "measured": report.created,
+        "points": points,
+        "raters": [rater | _leaning(rater) for rater in raters],
+        "pairs": sorted(content["pairs"], key=lambda row: -(row["inter"]["mean"] or 0)),
+        "heat": _heat(points, raters),
+        "picture": _picture(report, points),
+    }
+
+
+def as_html(report: Report) -> str:
+    """One file that needs no server. It holds no photo and no image's name."""
+    stylesheet = finders.find(vite_asset_url("src/entries/styles.css").removeprefix(settings.STATIC_URL))
+    css = Path(str(stylesheet)).read_text(encoding="utf-8")
+    return render_to_string("annotate/agreement/report.html", dashboard(report) | {"css": css})
+
+
+def as_csv(report: Report) -> str:
+    """Images go by their numbers: their names may be patients'."""
+    rows: list[Any] = [table.HEADER, *table.rows(report.content)]
+    for kind in KINDS:
+        rows += [
+            ("image", pk, "", f"{kind}.mean", mean, "")
+            for pk, mean, _count in sorted(rank_images(report, kind))
+        ]
+    return csv_text([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+
+
+def _ranked(figures: dict[str, Any]) -> list[dict[str, Any]]:
+    rows = ({"name": name, **row} for name, row in sorted(figures.items()))
+    return sorted(rows, key=lambda row: -(row["inter"]["mean"] or 0))
+
+
+def _leaning(rater: dict[str, Any]) -> dict[str, Any]:
+    """The point that the rater most consistently puts elsewhere."""
+    offsets = {
+        name: offset["length"] for name, offset in rater["offset"]["points"].items() if offset["length"]
+    }
+    return {
+        "leaning": max(offsets, key=offsets.__getitem__, default=""),
+        "leaning_by": max(offsets.values(), default=0),
+    }
+
+
+def _heat(points: list[dict[str, Any]], raters: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    means = [[rater["points"][point["name"]]["mean"] for rater in raters] for point in points]
+    highest = max((mean for row in means for mean in row if mean), default=1)
+    return [
+        {
+            "point": point,
+            "cells": [
+                {"rater": rater["name"], "mean": mean, "level": round((mean or 0) / highest * HEAT_LEVELS)}
+                for rater, mean in zip(raters, row, strict=True)
+            ],
+        }
+        for point, row in zip(points, means, strict=True)
+    ]
+
+
+def _picture(report: Report, points: list[dict[str, Any]]) -> dict[str, Any] | None:
+    """Ellipses on the scheme's reference picture, or with none, on the mean shape alone."""
+    drawing = report.content.get("drawing", {})
+    if not drawing.get("scale"):
+        return None
+    scheme = report.project.scheme_versions.get(number=report.content["scheme_version"]).scheme
+    places, size, url = layout(scheme), schemes.picture_size(scheme), None
+    shape = drawing["shape"] if places is None else dict(zip(scheme.names, places.tolist(), strict=True))
+    shown = [point for point in points if point["spread"]["major"] is not None and point["name"] in shape]
+    if not shown:
+        return None
+    xy, reach = np.array([shape[point["name"]] for point in shown]), drawing["scale"] * HOLDS_95_PERCENT
+    margin = max(0.25 * np.ptp(xy, axis=0).max(), reach * max(point["spread"]["major"] for point in shown), 1)
+    corner, extent = xy.min(axis=0) - margin, np.ptp(xy, axis=0) + 2 * margin
+    if places is not None:
+        url = schemes.picture_url(scheme)
+    ellipses = [
+        {
+            "name": point["name"],
+            "x": x,
+            "y": y,
+            "angle": point["spread"]["angle"],
+            "mean": point["inter"]["mean"],
+        }
+        | {"rx": reach * point["spread"]["major"], "ry": reach * point["spread"]["minor"]}
+        for point, (x, y) in zip(shown, (xy - corner).round(2).tolist(), strict=True)
+    ]
+    frame = {"url": url, "size": size, "offset": (-corner).tolist(), "extent": extent.tolist()}
+    return frame | {"ellipses": ellipses, "text": round(float(extent.max()) / 42, 2)}

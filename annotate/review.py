@@ -1,0 +1,154 @@
+"""What a reviewer does about a dispute."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from acumark.consensus import Part
+from acumark.errors import Conflict, Refusal
+from acumark.points import ABSENT, OCCLUDED, VISIBLE, blank
+from acumark.ratings import lengths
+from annotate import consensus, marks
+from annotate.annotations import lock_targets, note_change
+from annotate.merging import Merger
+from annotate.models import Annotation, Consensus, Decision, Rater, Task
+from projects.access import Can, Viewer, may_annotate
+from projects.models import Project, Target
+
+UNDO = "undo"
+STATES = {
+    "open": {"to_review": True},
+    "sent_back": {"sent_back": True},
+    "decided": {"to_review": False, "sent_back": False, "target__decisions__current": True},
+}
+
+
+def worst_first(project: Project, state: str = "open") -> QuerySet[Consensus]:
+    """Which points are disputed says nothing about where they lie, so this list needs no unblinding."""
+    rows = consensus.of_project(project).filter(**STATES[state])
+    return (rows.distinct() if state == "decided" else rows).order_by("-unsettled", "-severity", "pk")
+
+
+@transaction.atomic
+def decide(
+    viewer: Viewer,
+    target: Target,
+    action: str,
+    points: Sequence[str],
+    basis: str,
+    raters: Sequence[int] = (),
+    mark: marks.Mark | None = None,
+) -> None:
+    """Settle these points, or with `undo` hand them back to the algorithm. Earlier decisions stay on record."""
+    merger = _begin(viewer, target, points, raters, basis)
+    target.decisions.filter(point__in=points, current=True).update(current=False)
+    for name in dict.fromkeys(points) if action != UNDO else ():
+        if action == Decision.Action.PLACE:
+            size = target.image.width, target.image.height
+            result, used = marks.to_array([{**(mark or {}), "name": name}], merger.loaded.scheme, size), []
+            x, y, visibility = result[merger.loaded.scheme.index[name]].tolist()
+        else:
+            (x, y, visibility), used = _from_marks(merger, target.pk, name, action, raters)
+        place = {"x": x, "y": y} if visibility > ABSENT else {}
+        facts = {"point": name, "action": action, "visibility": max(visibility, ABSENT), "raters": used}
+        target.decisions.create(**facts, **place, basis=basis, user=viewer.user)
+    if action != UNDO:
+        _recall(target)
+    _end(viewer.project, target)
+
+
+@transaction.atomic
+def send_back(
+    viewer: Viewer,
+    target: Target,
+    points: Sequence[str],
+    basis: str,
+    raters: Sequence[int] = (),
+    note: str = "",
+) -> None:
+    """Ask these raters to look again at their own points, or with none, ask one more expert."""
+    merger = _begin(viewer, target, points, raters, basis)
+    if not raters:
+        target.extra_raters = len(merger.rater_ids(target.pk)) + 1 - viewer.project.raters
+        target.save(update_fields=["extra_raters"])
+    for rater in Rater.objects.filter(pk__in=raters):
+        if not can_return_to(rater, target):
+            raise Refusal(_("This rater cannot open the image here. Ask for one more opinion instead."))
+        _reopen(merger, target, rater, {"points": list(points), "note": note})
+    target.decisions.filter(point__in=points, current=True).update(current=False)
+    _end(viewer.project, target)
+
+
+def can_return_to(rater: Rater, target: Target) -> bool:
+    return rater.user is not None and may_annotate(rater.user, target)
+
+
+def _begin(
+    viewer: Viewer, target: Target, points: Sequence[str], raters: Sequence[int], basis: str
+) -> Merger:
+    viewer.require(Can.REVIEW)
+    lock_targets([target.pk])
+    merger = consensus.merge_targets(viewer.project, [target.pk])
+    if target.pk not in merger.places or merger.basis(target.pk) != basis:
+        raise Conflict(_("The marks have changed since you opened this image. Look at them again."))
+    if unknown := [name for name in points if name not in merger.loaded.scheme.index]:
+        raise Refusal(_("The scheme has no point {name}.").format(name=unknown[0]))
+    if not set(raters) <= set(merger.rater_ids(target.pk)):
+        raise Refusal(_("This rater has not annotated this image."))
+    return merger
+
+
+def _end(project: Project, target: Target) -> None:
+    note_change(Target.objects.filter(pk=target.pk))
+    consensus.update_targets(project, [target.pk])
+
+
+def _from_marks(
+    merger: Merger, target_id: int, name: str, action: str, raters: Sequence[int]
+) -> tuple[list[float], list[int]]:
+    """The point that the action gives, and the raters whose marks make it up."""
+    rows, column = merger.rows_of(target_id), merger.loaded.scheme.index[name]
+    everyone = np.array(merger.rater_ids(target_id))
+    if action == Decision.Action.ACCEPT:
+        used = everyone[merger.merged.parts[rows, column] == Part.USED]
+        return merger.merged.points[merger.places[target_id], column].tolist(), used.tolist()
+    kept = np.isin(everyone, raters, invert=action == Decision.Action.DROP)
+    if not len(raters) or not kept.any():
+        raise Refusal(_("Choose at least one rater, and leave at least one."))
+    flags = merger.votes.visibility[rows, column]
+    placed = kept & (flags > ABSENT)
+    if not placed.any() or placed.sum() < (kept & (flags == ABSENT)).sum():
+        return blank(1)[0].tolist(), everyone[kept & ~placed].tolist()
+    visibility = VISIBLE if 2 * (flags[placed] == VISIBLE).sum() > placed.sum() else OCCLUDED
+    return [*merger.votes.xy[rows, column][placed].mean(axis=0).tolist(), visibility], everyone[
+        placed
+    ].tolist()
+
+
+def _reopen(merger: Merger, target: Target, rater: Rater, request: dict[str, object]) -> None:
+    scheme, truth = merger.loaded.scheme, merger.merged.points[merger.places[target.pk]]
+
+    def error(annotation: Annotation) -> float:
+        return float(np.nansum(lengths(annotation.array(scheme)[:, :2] - truth[:, :2])))
+
+    worst = max(target.annotations.filter(rater=rater, current=True), key=error)
+    # Having seen their first round again, they can no longer repeat it blind.
+    target.tasks.filter(rater=rater, round__gt=worst.round, revision=0).delete()
+    fields: dict[str, object] = {
+        "state": Task.State.OPEN,
+        "since": timezone.now(),
+        "request": request,
+        "revision": worst.revision,
+    }
+    fields |= {"scheme_version_id": merger.project.scheme_version_id, "proposal": None}
+    target.tasks.update_or_create(rater=rater, round=worst.round, defaults=fields)
+
+
+def _recall(target: Target) -> None:
+    """A decision ends the wait for raters who were asked to look again, and for a further opinion."""
+    Target.objects.filter(pk=target.pk).update(extra_raters=0)
+    target.tasks.filter(state=Task.State.OPEN, request__isnull=False).update(state=Task.State.SUBMITTED)
