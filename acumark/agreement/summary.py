@@ -126,7 +126,7 @@ class _Reporter:
 
     def _rows_by_label(self, labels: Any) -> dict[tuple[str, str], Index]:
         """The inter pairs of each two labels that raters carry."""
-        names, codes = np.unique(np.array(labels, str), return_inverse=True)
+        names, codes = np.unique(np.array(list(labels), str), return_inverse=True)
         keys = np.sort(codes[self.inter.raters], axis=1) @ [len(names), 1]
         order = np.argsort(keys, kind="stable")
         runs = np.split(order, starts(keys[order])[1:]) if len(order) else []
@@ -141,7 +141,7 @@ class _Reporter:
         if not self.study.groups:
             return []
         entries = {tuple(entry["groups"]): entry for entry in self._by_label(self.study.groups, "groups")}
-        own = np.array(self.study.groups)[self.intra.raters[:, 0]]
+        own = np.array(list(self.study.groups))[self.intra.raters[:, 0]]
         selections = {group: (np.flatnonzero(own == group), EVERY) for group in self.study.groups}
         alone = self.summariser.summarise(self.inter, {0: ([], EVERY)}, why.NO_SECOND_RATER)[0]
         for group, intra in self.summariser.summarise(self.intra, selections, why.NO_REPEAT).items():
