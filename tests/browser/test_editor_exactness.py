@@ -1,9 +1,13 @@
 """A click must land where the eye put it. The reference is a mark found in a screenshot."""
 
+import shutil
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.conftest import CHROMIUM_NAMES
+from tests.browser.editor import Editor
 from tests.browser.editor_study import Study, both_devices, find_mark, photo, stored_places
 
 MARK = (3217.5, 1203.5)
@@ -55,6 +59,21 @@ def test_a_click_is_as_exact_at_the_closest_zoom(live, new_page, ratio):
     assert editor.scale == 32
     editor.click_screen(*find_mark(editor))
     assert editor.places["a"] == pytest.approx(mark, abs=0.5 / editor.scale)
+
+
+def test_a_click_is_exact_on_a_screen_with_an_odd_pixel_ratio(live, browser):
+    """Not emulated: the browser then snaps the canvas to device pixels, and could stretch it by one."""
+    ratio, mark = 1.333, (1403.5, 1097.5)
+    path = next(filter(None, map(shutil.which, CHROMIUM_NAMES)))
+    options = [f"--force-device-scale-factor={ratio}", "--window-size=1211,803"]
+    work = Study(live, None, ["a"], [photo(size=(1600, 1200), mark=mark, radius=8)])
+    with browser.browser_type.launch(executable_path=path, args=options) as scaled:
+        page = scaled.new_page(no_viewport=True)
+        page.goto(work.url)
+        work.log_in(page)
+        editor = Editor(page).open(work.url)
+        editor.click_screen(*find_mark(editor))
+        assert editor.places["a"] == pytest.approx(mark, abs=0.25 / ratio / editor.scale)
 
 
 @both_devices

@@ -37,7 +37,10 @@ export class Surface {
     if (shape !== this.shape) {
       this.shape = shape;
       Object.assign(canvas, { width: Math.round(width * ratio), height: Math.round(height * ratio) });
-      Object.assign(canvas.style, { width: `${width}px`, height: `${height}px` });
+      Object.assign(canvas.style, {
+        width: `${canvas.width / ratio}px`,
+        height: `${canvas.height / ratio}px`,
+      });
     }
     context.setTransform(ratio, 0, 0, ratio, 0, 0);
     context.clearRect(0, 0, width, height);
