@@ -42,13 +42,7 @@ def refine(
 
 def overlap(first: Pixels, second: Pixels, warp: Array) -> tuple[Pixels, Pixels]:
     """The part that both pictures show, as each shows it, and in the same tones."""
-    shift, stretch = warp[:2] / 2, warp[2:] / 2
-    low = np.maximum((-0.5 + shift) / (1 - stretch), (-0.5 - shift) / (1 + stretch))
-    high = np.minimum((0.5 + shift) / (1 - stretch), (0.5 - shift) / (1 + stretch))
-    window = np.array([(low + high) / 2, high - low])
-    height, width = first.shape
-    [a] = _sample([first], -warp[None] / 2, window, (width, height), cv2.INTER_CUBIC)
-    [b] = _sample([second], warp[None] / 2, window, (width, height), cv2.INTER_CUBIC)
+    a, b = _shared(first, second, warp) if warp.any() else (first, second)
     # Brightening burns highlights out for good, so it is the darker one that changes.
     return (_toned(a, b), b) if a.sum() < b.sum() else (a, _toned(b, a))
 
@@ -68,6 +62,17 @@ def tangents(patches: Floats) -> Floats:
     slopes = np.stack([across, down, across * places, down * places[:, None]], axis=1)
     slopes = slopes.reshape(len(patches), 4, -1)
     return slopes - slopes.mean(axis=-1, keepdims=True)
+
+
+def _shared(first: Pixels, second: Pixels, warp: Array) -> tuple[Pixels, Pixels]:
+    shift, stretch = warp[:2] / 2, warp[2:] / 2
+    low = np.maximum((-0.5 + shift) / (1 - stretch), (-0.5 - shift) / (1 + stretch))
+    high = np.minimum((0.5 + shift) / (1 - stretch), (0.5 - shift) / (1 + stretch))
+    window = np.array([(low + high) / 2, high - low])
+    height, width = first.shape
+    [a] = _sample([first], -warp[None] / 2, window, (width, height), cv2.INTER_CUBIC)
+    [b] = _sample([second], warp[None] / 2, window, (width, height), cv2.INTER_CUBIC)
+    return a, b
 
 
 def _sample(

@@ -19,5 +19,7 @@ def blur(picture: Image.Image) -> float:
     for axis in (0, 1):
         slopes = np.diff(values, axis=axis)
         bends = np.diff(slopes, axis=axis)
-        ratios.append(float(np.square(slopes).sum() + 1) / float(np.square(bends).sum() + 1))
+        ratios.append(
+            float(np.einsum("ij,ij", slopes, slopes) + 1) / float(np.einsum("ij,ij", bends, bends) + 1)
+        )
     return float(np.sqrt(max(ratios) / 2)) * SIDE / max(picture.size)

@@ -15,7 +15,7 @@ from acumark.similarity import alignment
 from acumark.similarity.measure import SIZE, Floats, Indices, score
 from acumark.similarity.pairs import TILE, featureless
 
-SHIFTED, UNMOVED, FINALISTS = 16, 2, 3
+SHIFTED, UNMOVED, FINALISTS = 16, 4, 3
 """Candidates that may have moved, candidates as they stand, and how many of the first kind are scored."""
 MAX_MISFIT = 0.1
 """After the rough alignment. A pair that is further apart is not worth scoring."""
@@ -61,7 +61,9 @@ class _Index:
 
     def __init__(self, thumbnails: Pixels) -> None:
         self.flat = featureless(thumbnails)
-        self.soft, self.crisp = _sketches(thumbnails, 12, 0.06), _sketches(thumbnails, 16, 0.03)
+        self.soft = alignment.standardised(_sketches(thumbnails, 12, 0.06))
+        # Edges alone, which a change of tones leaves where they are.
+        self.crisp = alignment.standardised(_sketches(thumbnails, 16, 0.01) - _sketches(thumbnails, 16, 0.02))
 
     def candidates(self, rows: Indices) -> Iterator[tuple[Indices, Indices]]:
         end = rows.max()
@@ -96,14 +98,14 @@ def _judged(thumbnails: Pixels, row: int, shifted: Indices, unmoved: Indices) ->
     warps[:moved], _misfits = alignment.refine(
         firsts[:moved], seconds[:moved], np.array(list(finalists.values())), 32, 2
     )
-    overlaps = [alignment.overlap(*pair) for pair in zip(firsts, seconds, warps, strict=True)]
-    scores = 1 - ALIGNED_WEIGHT * (1 - score(*np.array(overlaps).swapaxes(0, 1)))
-    scores = np.maximum(scores, score(firsts, thumbnails[row]), where=mirrored == 0, out=scores)
+    overlaps = np.array([alignment.overlap(*pair) for pair in zip(firsts, seconds, warps, strict=True)])
+    scores = 1 - ALIGNED_WEIGHT * (1 - score(overlaps[:, 0], overlaps[:, 1]))
+    upright = np.flatnonzero(mirrored == 0)
+    scores[upright] = np.maximum(scores[upright], score(firsts[upright], thumbnails[row]))
     best: dict[int, Match] = {}
     for at in np.argsort(-scores, kind="stable"):
-        best.setdefault(
-            earlier[at], Match(int(earlier[at]), float(scores[at]), bool(mirrored[at]), warps[at])
-        )
+        found = Match(int(earlier[at]), float(scores[at]), bool(mirrored[at]), warps[at])
+        best.setdefault(found.earlier, found)
     return list(best.values())
 
 
@@ -124,7 +126,7 @@ def _sketches(thumbnails: Pixels, size: int, blur: float) -> Floats:
     sketches = np.empty((len(thumbnails), size, size), np.float32)
     for start in range(0, len(thumbnails), TILE):
         tile = slice(start, start + TILE)
-        sketches[tile] = alignment.standardised(weights @ thumbnails[tile].astype(np.float32) @ weights.T)
+        sketches[tile] = weights @ thumbnails[tile].astype(np.float32) @ weights.T
     return sketches
 
 

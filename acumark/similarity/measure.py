@@ -1,5 +1,7 @@
 """The structural similarity (SSIM) of two pictures' thumbnails."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -55,6 +57,7 @@ def _window_means(values: Floats) -> Array:
     return (_band(height).T @ values @ _band(width)).astype(np.float64) / WINDOW**2
 
 
+@cache
 def _band(length: int) -> Floats:
     shape = length, length - WINDOW + 1
     return np.tri(*shape, dtype=np.float32) - np.tri(*shape, -WINDOW, dtype=np.float32)
