@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 FRONTEND := frontend/dist/manifest.json
 TRANSLATIONS := $(patsubst %.po,%.mo,$(wildcard locale/*/LC_MESSAGES/*.po))
-MESSAGES := --locale zh_Hans --no-location --no-obsolete --no-wrap -i .venv -i node_modules -i dist -i tests
+MESSAGES := --locale zh_Hans --no-location --no-obsolete --no-wrap -i .venv -i node_modules -i dist -i tests -i benchmarks -i docs
 
 .PHONY: install demo test lint messages lock
 .DELETE_ON_ERROR:
@@ -25,9 +25,14 @@ lint: install .venv/.dev
 	cd frontend && npm run --silent check
 
 # Brings the .po files up to date with the source. Needs GNU gettext.
+# The loop empties gettext's fuzzy guesses, and drops the date that would change on every run.
 messages: .venv/.run
 	$(BIN)/python -m django makemessages $(MESSAGES) --extension html,py
 	$(BIN)/python -m django makemessages $(MESSAGES) --extension ts --domain djangojs
+	for po in locale/*/LC_MESSAGES/*.po; do \
+		msgattrib --clear-fuzzy --empty --clear-previous --no-wrap -o $$po $$po && \
+		sed -i.bak -e '/^"POT-Creation-Date:/d' -e '/^"Report-Msgid-Bugs-To:/d' $$po && rm $$po.bak || exit 1; \
+	done
 
 # Needs uv.
 lock: COMPILE = uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
