@@ -358,7 +358,10 @@ class Migration(migrations.Migration):
             model_name="annotation",
             name="rater",
             field=models.ForeignKey(
-                on_delete=django.db.models.deletion.RESTRICT, related_name="annotations", to="annotate.rater"
+                db_index=False,
+                on_delete=django.db.models.deletion.RESTRICT,
+                related_name="annotations",
+                to="annotate.rater",
             ),
         ),
         migrations.CreateModel(
@@ -538,6 +541,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="rater",
             constraint=models.UniqueConstraint(fields=("project", "user"), name="one_rater_per_user"),
+        ),
+        migrations.AddIndex(
+            model_name="annotation",
+            index=models.Index(fields=["rater", "current"], name="annotations_of_a_rater"),
         ),
         migrations.AddConstraint(
             model_name="annotation",
