@@ -37,6 +37,8 @@ def case(viewer: Viewer, target: Target, names: bool = False) -> dict[str, Any] 
     following = review.worst_first(project).exclude(pk=target.pk).values_list("pk", flat=True)
     return {
         "target": target.pk,
+        "image": image.name,
+        "side": target.side,
         "basis": merger.basis(target.pk),
         "scheme": project.scheme_version and project.scheme_version.number,
         "width": image.width,
@@ -50,6 +52,7 @@ def case(viewer: Viewer, target: Target, names: bool = False) -> dict[str, Any] 
         "disputes": row.disputes,
         **{flag: getattr(row, flag) for flag in ("unsettled", "sent_back", "to_review")},
         "next": list(following[:20]),
+        "others": following.count(),
     }
 
 

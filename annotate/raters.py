@@ -1,17 +1,23 @@
 """What a manager changes about a rater."""
 
+from typing import Any
+
 from django.db import transaction
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 
 from annotate.annotations import note_change
-from annotate.models import Rater, Task
+from annotate.models import Annotation, Rater, Task
 from projects.actions.checks import check
 from projects.jobs import queueing
 from projects.models import Target
 
 
-def with_counts(raters: QuerySet[Rater]) -> QuerySet[Rater]:
-    return raters.annotate(annotation_count=Count("annotations", filter=Q(annotations__current=True)))
+def with_counts(raters: QuerySet[Rater]) -> QuerySet[Any]:
+    own = Annotation.objects.filter(rater=OuterRef("pk"), current=True).values("rater")
+    return raters.annotate(
+        annotation_count=Coalesce(Subquery(own.annotate(count=Count("*")).values("count")), 0)
+    )
 
 
 @transaction.atomic

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from django.db.models.functions import Length
@@ -45,7 +46,16 @@ def load(project: Project, target_ids: Collection[int] | None = None, blind: boo
     # With ids, the project is left out of the query: it would tempt the planner to scan all its targets.
     where = {"target__project": project} if target_ids is None else {"target__in": target_ids}
     rows = annotations.filter(**where).order_by("target", "rater", "round")
-    fields = ["scheme_version", "points", "seconds", "target", "rater", "round", "pk", Length("origins")]
+    fields: list[Any] = [
+        "scheme_version",
+        "points",
+        "seconds",
+        "target",
+        "rater",
+        "round",
+        "pk",
+        Length("origins"),
+    ]
     keys, seconds, buffer = [], [], bytearray()
     for version, data, time, *key in rows.values_list(*fields).iterator(2000):
         keys.append(key)

@@ -47,9 +47,10 @@ def decide(
     merger = _begin(viewer, target, points, raters, basis)
     target.decisions.filter(point__in=points, current=True).update(current=False)
     for name in dict.fromkeys(points) if action != UNDO else ():
+        used: list[int] = []
         if action == Decision.Action.PLACE:
             size = target.image.width, target.image.height
-            result, used = marks.to_array([{**(mark or {}), "name": name}], merger.loaded.scheme, size), []
+            result = marks.to_array([{**(mark or {}), "name": name}], merger.loaded.scheme, size)
             x, y, visibility = result[merger.loaded.scheme.index[name]].tolist()
         else:
             (x, y, visibility), used = _from_marks(merger, target.pk, name, action, raters)

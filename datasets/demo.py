@@ -35,7 +35,7 @@ def ensure_demo() -> None:
         return
     print(_("Drawing the demo's pictures..."), file=sys.stderr)
     Project.objects.filter(slug=SLUG).delete()  # what an interrupted first start left
-    project = create_project(SLUG, "Hand acupoints (demo)", _scheme(), mm_per_px=synthetic.MM_PER_PX)
+    project = create_project(SLUG, "Hands 手部 (demo)", _scheme(), mm_per_px=synthetic.MM_PER_PX)
     with tempfile.TemporaryDirectory() as folder:
         _write_files(Path(folder))
         run_here(project, "import", paths=[folder])

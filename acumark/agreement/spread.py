@@ -49,11 +49,12 @@ def bland_altman(differences: Complex, empty: Undefined) -> Figures:
 
 
 def offset(differences: Complex) -> Figures:
+    """The median in each axis: a mean would take one rater's slip for a habit of all the others."""
     known = differences[~np.isnan(differences)]
     if not len(known):
         return figures(**dict.fromkeys(["x", "y", "length"], why.NO_SECOND_RATER))
-    mean = complex(known.mean())
-    return figures(x=mean.real, y=mean.imag, length=abs(mean))
+    usual = complex(np.median(known.real), np.median(known.imag))
+    return figures(x=usual.real, y=usual.imag, length=abs(usual))
 
 
 def _limits(values: Array, empty: Undefined) -> Figures:

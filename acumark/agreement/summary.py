@@ -127,7 +127,7 @@ class _Reporter:
     def _rows_by_label(self, labels: Any) -> dict[tuple[str, str], Index]:
         """The inter pairs of each two labels that raters carry."""
         names, codes = np.unique(np.array(list(labels), str), return_inverse=True)
-        keys = np.sort(codes[self.inter.raters], axis=1) @ [len(names), 1]
+        keys = np.sort(codes[self.inter.raters], axis=1).dot([len(names), 1]).astype(np.intp)
         order = np.argsort(keys, kind="stable")
         runs = np.split(order, starts(keys[order])[1:]) if len(order) else []
         return {tuple(names[list(divmod(keys[run[0]], len(names)))].tolist()): run for run in runs}

@@ -6,7 +6,7 @@ from typing import Any
 from acumark.agreement.figures import Figures
 
 HEADER = ("scope", "name", "other", "figure", "value", "reason")
-NOT_FIGURES = ("reasons", "order", "drawing", "raters", "groups")
+NOT_FIGURES = ("reasons", "order", "drawing", "worst_image", "raters", "groups")
 SCOPES = {"points": "point", "raters": "rater", "pairs": "pair of raters", "groups": "pair of groups"}
 
 Row = tuple[str, str, str, str, Any, str]
@@ -20,7 +20,7 @@ def rows(report: Figures) -> Iterator[Row]:
             yield from _flatten((SCOPES[key], name, ""), report[key][name])
     for key, members in (("pairs", "raters"), ("groups", "groups")):
         for entry in report[key]:
-            yield from _flatten((SCOPES[key], *entry[members]), entry)
+            yield from _flatten((SCOPES[key], entry[members][0], entry[members][1]), entry)
 
 
 def _flatten(subject: tuple[str, str, str], figures: Mapping[Any, Any], path: str = "") -> Iterator[Row]:

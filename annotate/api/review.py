@@ -67,6 +67,8 @@ class CaseRaterSerializer(serializers.Serializer):
 
 class CaseSerializer(serializers.Serializer):
     target = serializers.IntegerField()
+    image = serializers.CharField()
+    side = serializers.CharField()
     basis = serializers.CharField(help_text="Send it with a decision: it names the marks that you saw.")
     scheme = serializers.IntegerField()
     width = serializers.IntegerField()
@@ -84,6 +86,7 @@ class CaseSerializer(serializers.Serializer):
     next = serializers.ListField(
         child=serializers.IntegerField(), help_text="The worst of the other open targets."
     )
+    others = serializers.IntegerField(help_text="How many other targets are open.")
 
 
 class NamesSerializer(serializers.Serializer):

@@ -57,7 +57,7 @@ class Annotation(Marks):
         ACCEPTED = 2, _("accepted as proposed")
 
     target = models.ForeignKey(Target, models.CASCADE, related_name="annotations", db_index=False)
-    rater = models.ForeignKey(Rater, models.RESTRICT, related_name="annotations")
+    rater = models.ForeignKey(Rater, models.RESTRICT, related_name="annotations", db_index=False)
     round = models.PositiveSmallIntegerField(default=1)
     revision = models.PositiveIntegerField(default=1)
     current = models.BooleanField(default=True)
@@ -69,6 +69,7 @@ class Annotation(Marks):
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:
+        indexes = [models.Index(fields=["rater", "current"], name="annotations_of_a_rater")]
         constraints = [
             models.UniqueConstraint(
                 fields=["target", "rater", "round", "revision"], name="one_row_per_revision"

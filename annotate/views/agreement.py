@@ -19,7 +19,6 @@ def dashboard(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     context: dict[str, Any] = {}
     if report := viewer.visible(Report).first():
         context = reports.dashboard(report) | {"outdated": report.inputs != agreement.inputs(viewer.project)}
-        context["worst_images"] = agreement.named(agreement.rank_images(report)[:6])
     return show(request, viewer, "annotate/agreement.html", "agreement", **context)
 
 
@@ -29,7 +28,7 @@ def images(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if not figure.is_valid():
         raise Http404
     page = page_of(request, agreement.rank_images(report, **figure.validated_data), 40)
-    context = {"page": page, "images": agreement.named(page.object_list), "figure": figure.validated_data}
+    context = {"page": page, "images": agreement.named(list(page)), "figure": figure.validated_data}
     return show(
         request, viewer, "annotate/agreement/images.html", "agreement", report=report.content, **context
     )

@@ -5,7 +5,7 @@ from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
 from acumark import schemes
-from acumark.errors import Refusal
+from acumark.errors import Conflict, Refusal
 from projects.actions.checks import check
 from projects.models import Membership, Project, Role, SchemeVersion, User
 
@@ -41,12 +41,16 @@ def change_settings(project: Project, **settings: object) -> None:
 
 
 @transaction.atomic
-def set_scheme(project: Project, scheme: schemes.Scheme) -> SchemeVersion:
-    """Store the scheme as the project's next version, unless it is the current one."""
+def set_scheme(project: Project, scheme: schemes.Scheme, based_on: int | None = None) -> SchemeVersion:
+    """Store the scheme as the next version, unless it is the current one or its author has not seen that."""
     project.lock()
     definition = schemes.to_dict(scheme)
     version = project.scheme_versions.order_by("number").last()
     if version is None or version.definition != definition:
+        if version and based_on not in (None, version.number):
+            raise Conflict(
+                _("Version {number} was saved while you were editing.").format(number=version.number)
+            )
         number = version.number + 1 if version else 1
         version = project.scheme_versions.create(number=number, definition=definition)
     project.scheme_version = version

@@ -1,7 +1,6 @@
 from dataclasses import asdict
 from typing import Any
 
-from django.db import transaction
 from django.urls import reverse
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
@@ -11,14 +10,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from acumark import schemes
-from acumark.errors import Conflict, Refusal
+from acumark.errors import Refusal
 from acumark.schemes.editing import wording
 from acumark.schemes.files import MAX_FILE_BYTES
 from acumark.schemes.values import Invalid, shown
 from projects.access import Can
 from projects.actions.projects import set_scheme
 from projects.api.base import ProjectApi
-from projects.models import Project, SchemeVersion
+from projects.models import SchemeVersion
 
 
 class SchemeField(serializers.JSONField):
@@ -114,17 +113,6 @@ class PreviewSerializer(serializers.Serializer):
         }
 
 
-@transaction.atomic
-def save_edit(project: Project, scheme: schemes.Scheme, based_on: int | None = None) -> SchemeVersion:
-    """Store the scheme unless that would overwrite a version that its author has not seen."""
-    project.lock()
-    newest = project.scheme_versions.order_by("number").last()
-    # The same scheme again overwrites nothing: it is a retry after a lost answer.
-    if newest and based_on not in (None, newest.number) and newest.scheme != scheme:
-        raise Conflict(_("Version {number} was saved while you were editing.").format(number=newest.number))
-    return set_scheme(project, scheme)
-
-
 class Schemes(ProjectApi):
     serializer_class = VersionSerializer
 
@@ -140,7 +128,7 @@ class Schemes(ProjectApi):
         responses={201: SchemeSerializer, 409: OpenApiResponse(description="`based_on` is not the newest.")},
     )
     def post(self, request: Request, slug: str) -> Response:
-        version = save_edit(self.project, **self.valid(NewSchemeSerializer))
+        version = set_scheme(self.project, **self.valid(NewSchemeSerializer))
         return Response(SchemeSerializer(version).data, status=201)
 
 

@@ -7,6 +7,7 @@ from projects.models.projects import Project, validate_scale
 
 MAX_NAME_LENGTH = 500
 OPAQUE_LENGTH = 20
+SPLIT_TITLES = {"train": _("Training set"), "val": _("Validation set"), "test": _("Test set")}
 
 
 class Subject(models.Model):

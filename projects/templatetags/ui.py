@@ -1,15 +1,19 @@
+import io
 from functools import cache
+from importlib.resources import files
 from typing import Any
+from zipfile import ZipFile
 
 from django import template
 from django.urls import reverse
+from django.utils.safestring import mark_safe
 from django.utils.translation import gettext_lazy as _
-from lucide.templatetags.lucide import lucide
 
 from projects import demo
 from projects.access import Can, Viewer
 from projects.jobs import kinds
 from projects.models import Job, Role
+from projects.models.images import SPLIT_TITLES
 
 register = template.Library()
 
@@ -32,10 +36,17 @@ SECTIONS = [
 ]
 
 
+@cache
+def _icons() -> ZipFile:
+    """Lucide's own tag opens its archive anew for each icon, which cost a page's first render 0.4 s."""
+    return ZipFile(io.BytesIO((files("lucide") / "lucide.zip").read_bytes()))
+
+
 @register.simple_tag
 @cache
 def icon(name: str) -> str:
-    return lucide(name, size=None, **{"class": "icon", "aria-hidden": "true"})
+    svg = " ".join(_icons().read(f"{name}.svg").decode().split())
+    return mark_safe(svg.replace("<svg", '<svg class="icon" aria-hidden="true"', 1))
 
 
 @register.simple_tag
@@ -76,6 +87,17 @@ def outcome(job: Job) -> str:
 @register.filter
 def role_label(role: str) -> str:
     return str(Role(role).label)
+
+
+@register.filter
+def split_title(split: str) -> str:
+    return str(SPLIT_TITLES[split])
+
+
+@register.filter
+def group_title(group: str) -> str:
+    """The two usual groups of raters have translations; any other is the user's own word."""
+    return str({"experts": _("experts"), "trainees": _("trainees")}.get(group, group))
 
 
 @register.filter

@@ -10,6 +10,7 @@ from tests.browser.editor_study import Study, both_devices
 def image_tools(work, device="mouse"):
     tools = Stage(work.new_page(work.project.admin, has_touch=device == "touch"), device)
     tools.page.goto(work.image_url())
+    tools.page.get_by_text("Several targets, and the scale").click()
     expect(tools.stage).to_have_attribute("data-resolution", "full")
     tools.stage.scroll_into_view_if_needed()
     return tools
