@@ -1,4 +1,4 @@
-"""Speed, memory and completeness of the search for similar pictures, against scikit-image.
+"""CPU time, memory and completeness of the SSIM pass over all pairs, against scikit-image.
 
 python benchmarks/similarity.py [--images N]
 """
@@ -16,7 +16,7 @@ from skimage.metrics import structural_similarity
 from acumark import similarity, synthetic
 from acumark.points import Pixels
 
-CHECKED = 150
+CHECKED = 300
 ALIKE = 5000
 
 
@@ -42,25 +42,25 @@ def main() -> None:
     parser.add_argument("--images", type=int, default=7010)
     pictures = thumbnails(max(CHECKED, parser.parse_args().images))
 
-    start = time.perf_counter()
+    start = time.process_time()
     found = {(a, b) for a, b, _ in similarity.similar_pairs(pictures)}
-    seconds = time.perf_counter() - start
+    seconds = time.process_time() - start
     print(f"{len(pictures):,} images: {len(found):,} pairs in {seconds:.1f} s")
 
     pairs = list(combinations(range(CHECKED), 2))
-    start = time.perf_counter()
+    start = time.process_time()
     scores = [structural_similarity(pictures[a], pictures[b], data_range=255) for a, b in pairs]
-    scaled = (time.perf_counter() - start) / len(pairs) * len(pictures) * (len(pictures) - 1) / 2
+    scaled = (time.process_time() - start) / len(pairs) * len(pictures) * (len(pictures) - 1) / 2
     print(f"scikit-image, scaled from {len(pairs):,}: {scaled:,.0f} s ({scaled / seconds:,.0f}x)")
     wanted = {
         pair for pair, score in zip(pairs, scores, strict=True) if score >= similarity.DEFAULT_THRESHOLD
     }
     print(f"Missed {len(wanted - found)} of its {len(wanted)} pairs among the first {CHECKED} images")
 
-    start = time.perf_counter()
+    start = time.process_time()
     crowd = similarity.similar_pairs(np.repeat(pictures[:1], ALIKE, axis=0))
     [group] = similarity.groups((a, b) for a, b, _ in crowd)
-    print(f"{ALIKE:,} copies of one image: a group of {len(group):,} in {time.perf_counter() - start:.1f} s")
+    print(f"{ALIKE:,} copies of one image: a group of {len(group):,} in {time.process_time() - start:.1f} s")
 
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     print(f"Peak memory: {peak:,.0f} MB")

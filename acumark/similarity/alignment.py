@@ -17,6 +17,8 @@ MAX_WARP = np.array([0.12, 0.12, 0.25, 0.25])
 SPAN = 0.8
 """The middle part of the frame, which both pictures still show after a slight crop."""
 
+Pictures = Sequence[Pixels] | Pixels
+
 
 def softened(picture: Pixels, size: int) -> Pixels:
     """Smaller and blurred, so that a step of alignment reaches further."""
@@ -24,9 +26,7 @@ def softened(picture: Pixels, size: int) -> Pixels:
     return np.asarray(cv2.GaussianBlur(small, (5, 5), 1), np.uint8)
 
 
-def refine(
-    firsts: Sequence[Pixels], seconds: Sequence[Pixels], warps: Array, size: int, steps: int
-) -> tuple[Array, Array]:
+def refine(firsts: Pictures, seconds: Pictures, warps: Array, size: int, steps: int) -> tuple[Array, Array]:
     """Better warps for pairs of pictures, by Gauss-Newton steps on `size` samples a side, and the misfits."""
     window = np.array([[0, 0], [SPAN, SPAN]])
     for _step in range(steps):
@@ -76,7 +76,7 @@ def _shared(first: Pixels, second: Pixels, warp: Array) -> tuple[Pixels, Pixels]
 
 
 def _sample(
-    pictures: Sequence[Pixels],
+    pictures: Pictures,
     warps: Array,
     window: Array,
     size: tuple[int, int],

@@ -56,7 +56,7 @@ def _aligned(first: Pixels, second: Pixels, mirrored: bool, warp: Array) -> tupl
     )
     # Tones are matched before the last steps, since burnt highlights eat into edges and would look like a zoom.
     a, b = alignment.overlap(a, b, warp)
-    soft = np.array([cv2.GaussianBlur(picture, (0, 0), 1.5) for picture in (a, b)])
+    soft = np.array([cv2.GaussianBlur(picture, (0, 0), 1.5) for picture in (a, b)], np.uint8)
     [rest], _misfits = alignment.refine(soft[:1], soft[1:], np.zeros((1, 4)), 160, 3)
     return alignment.overlap(a, b, rest)
 

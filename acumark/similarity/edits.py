@@ -96,7 +96,7 @@ def _judged(thumbnails: Pixels, row: int, shifted: Indices, unmoved: Indices) ->
     firsts, seconds, moved = thumbnails[earlier], ways[mirrored], len(finalists)
     warps = np.zeros((len(earlier), 4))
     warps[:moved], _misfits = alignment.refine(
-        firsts[:moved], seconds[:moved], np.array(list(finalists.values())), 32, 2
+        firsts[:moved], seconds[:moved], np.array(list(finalists.values())), 48, 2
     )
     overlaps = np.array([alignment.overlap(*pair) for pair in zip(firsts, seconds, warps, strict=True)])
     scores = 1 - ALIGNED_WEIGHT * (1 - score(overlaps[:, 0], overlaps[:, 1]))

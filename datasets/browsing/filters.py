@@ -12,10 +12,10 @@ from rest_framework import serializers
 
 from acumark.errors import Refusal
 from acumark.similarity.blur import BLURRED
-from acumark.splits import SPLITS
 from annotate.models import Annotation, Consensus, Rater
 from projects.access import Viewer
 from projects.models import Image, Target
+from projects.models.images import SPLIT_TITLES
 
 MAX_ID = 2**63 - 1
 
@@ -35,7 +35,7 @@ DISAGREEMENT = {
     "over-10": _("Raters over 10% apart"),
 }
 BLUR = {"blurred": _("Blurred"), "sharp": _("Sharp")}
-SPLIT = {split: split for split in SPLITS} | {"none": _("Not released")}
+SPLIT = SPLIT_TITLES | {"none": _("Not released")}
 
 
 def _choice(label: Any, choices: dict[str, Any]) -> serializers.ChoiceField:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum, auto
+from pathlib import PurePosixPath
 from typing import Any
 
 from django.db import transaction
@@ -45,11 +46,11 @@ def members(images: QuerySet[Image]) -> dict[int, list[Member]]:
     """By group. The keeper comes first, and each image is followed by its copies."""
     rows = images.exclude(copy_group=None).annotate(raters=Max("targets__rater_count", default=0))
     groups: dict[int, list[Member]] = defaultdict(list)
-    for group, *facts in rows.order_by("pk").values_list(
+    for row in rows.order_by("pk").values_list(
         "copy_group", "pk", "name", "width", "height", "subject__code", "excluded", "raters",
         "fingerprint__blur", "comparison__copy_set",
     ):  # fmt: skip
-        groups[group].append(Member(*facts))
+        groups[row[0]].append(Member(*row[1:]))
     return {group: _marked(_best_first(its_members)) for group, its_members in groups.items()}
 
 
@@ -60,13 +61,16 @@ def _best_first(group: list[Member]) -> list[Member]:
         return member.excluded, -member.raters, -member.width * member.height
 
     sharpest = {standing(member): member.blur for member in sorted(group, key=lambda member: -member.blur)}
-    return sorted(
-        group,
-        key=lambda member: (
-            standing(member),
-            int(math.log(member.blur / sharpest[standing(member)], SHARPER)),
-        ),
-    )
+    stems = {member.id: PurePosixPath(member.name).stem for member in group}
+    shortest = min(stems.values(), key=len)
+
+    def rank(member: Member) -> tuple[object, ...]:
+        softer = int(math.log(member.blur / sharpest[standing(member)], SHARPER))
+        # "a copy.jpg" and "a (1).jpg" are imported before "a.jpg", but were made from it.
+        renamed = stems[member.id] != shortest and shortest in stems[member.id]
+        return *standing(member), softer, renamed, member.id
+
+    return sorted(group, key=rank)
 
 
 def _marked(ranked: list[Member]) -> list[Member]:

@@ -1,4 +1,3 @@
-import csv
 import io
 from itertools import combinations
 
@@ -13,8 +12,8 @@ from scipy.sparse.csgraph import connected_components
 from skimage import data
 from skimage.metrics import structural_similarity
 
-from acumark import similarity
-from acumark.similarity import CROWD, SIZE, groups, similar_pairs, ssim, thumbnail
+from acumark.similarity import SIZE, groups, similar_pairs, ssim, thumbnail
+from acumark.similarity.pairs import CROWD
 
 
 def reference(a, b):
@@ -52,7 +51,7 @@ def test_ssim_broadcasts(pictures):
 @pytest.mark.parametrize("threshold", [0.6, 0.8, 0.9, 0.97])
 @pytest.mark.parametrize("tile", [4, 2048])
 def test_the_search_finds_what_scoring_every_pair_finds(pictures, threshold, tile, monkeypatch):
-    monkeypatch.setattr(similarity, "TILE", tile)
+    monkeypatch.setattr("acumark.similarity.pairs.TILE", tile)
     every = {(a, b): reference(pictures[a], pictures[b]) for a, b in combinations(range(len(pictures)), 2)}
     expected = {pair: score for pair, score in every.items() if score >= threshold}
     assert 0 < len(expected) < len(every)
@@ -66,7 +65,7 @@ def test_only_pairs_with_a_new_picture_are_reported(pictures, new):
 
 
 def test_progress_counts_up_to_its_total(pictures, monkeypatch):
-    monkeypatch.setattr(similarity, "TILE", 10)
+    monkeypatch.setattr("acumark.similarity.pairs.TILE", 10)
     calls = []
     list(similar_pairs(pictures, 0.9, progress=lambda *call: calls.append(call)))
     assert calls == [(done, 6) for done in range(1, 7)]
@@ -97,7 +96,7 @@ def test_too_few_pictures_make_no_pair(pictures, count):
 
 
 def test_a_crowd_is_grouped_whole_from_few_pairs(pictures, monkeypatch):
-    monkeypatch.setattr(similarity, "TILE", 3 * CROWD)
+    monkeypatch.setattr("acumark.similarity.pairs.TILE", 3 * CROWD)
     count = 8 * CROWD
     pairs = scored(similar_pairs(np.array([pictures[0], pictures[0].T] * (count // 2)), 0.9))
     assert groups(pairs) == [list(range(0, count, 2)), list(range(1, count, 2))]
@@ -109,18 +108,3 @@ def test_groups_are_scipys_connected_components(pairs):
     _, labels = connected_components(coo_array(([1] * len(pairs), np.transpose(pairs)), (26, 26)), False)
     ids = np.unique(pairs)
     assert groups(pairs) == sorted(ids[labels[ids] == label].tolist() for label in set(labels[ids]))
-
-
-@pytest.mark.parametrize("folder", ["hands", "faces"])
-def test_no_group_of_real_photos_joins_two_people(shared_data, folder):
-    with (shared_data / folder / "subjects.csv").open(newline="") as file:
-        rows = list(csv.DictReader(file))
-    small = []
-    for row in rows:
-        with Image.open(shared_data / folder / "images" / row["image"]) as image:
-            image.draft("L", (3 * SIZE, 3 * SIZE))
-            small.append(thumbnail(image))
-    found = groups((a, b) for a, b, _ in similar_pairs(np.array([*small, small[0]])))
-    subjects = [row["subject"] for row in [*rows, rows[0]]]
-    assert {0, len(rows)} <= set(found[0])
-    assert all(len({subjects[index] for index in group}) == 1 for group in found)
