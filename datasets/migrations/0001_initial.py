@@ -255,7 +255,7 @@ class Migration(migrations.Migration):
                 ),
                 ("upload", models.UUIDField(db_index=True)),
                 ("name", models.TextField()),
-                ("path", models.CharField(max_length=200)),
+                ("path", models.CharField(max_length=200, unique=True)),
                 ("size", models.BigIntegerField()),
                 ("created", models.DateTimeField(auto_now_add=True)),
                 (

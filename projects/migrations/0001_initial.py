@@ -349,6 +349,12 @@ class Migration(migrations.Migration):
                 ("height", models.PositiveIntegerField()),
                 ("attributes", models.JSONField(blank=True, default=dict)),
                 (
+                    "frame",
+                    models.PositiveIntegerField(
+                        blank=True, help_text="Its number in a video, from 0.", null=True
+                    ),
+                ),
+                (
                     "mm_per_px_x",
                     models.FloatField(
                         blank=True,
