@@ -22,3 +22,14 @@ export function lookOf(meridian: string): Look {
   const partners = PARTNERS.find(([yin, yang]) => meridian === yin || meridian === yang);
   return { colour: partners?.[2] ?? "#ffffff", isDiamond: partners?.[0] === meridian };
 }
+
+/** Neighbours in a list of raters differ in shape too, and only the fifteenth looks like the first. */
+export function raterLook(number: number): Look {
+  const [, , colour] = PARTNERS[number % PARTNERS.length] ?? PARTNERS[0];
+  return { colour, isDiamond: number % 2 === 1 };
+}
+
+export function paintSwatch(swatch: HTMLElement, { colour, isDiamond }: Look): void {
+  swatch.style.background = colour;
+  swatch.classList.toggle("diamond", isDiamond);
+}

@@ -51,6 +51,12 @@ export class Viewport {
     if (!keepView) this.fit();
   }
 
+  /** Frame another part of the same photo, or all of it. */
+  frameOn(subject: Rect | null): void {
+    this.subject = subject;
+    this.fit();
+  }
+
   fit(): void {
     if (!this.photo) return;
     const rect = this.subject ?? { ...this.photo.size, x: 0, y: 0 };

@@ -35,6 +35,10 @@ export interface Task extends PhotoSource {
   points: Mark[] | null;
   comment: string;
   revision: number;
+  /** Set while a reviewer waits for the rater to look again. */
+  request: { points: string[]; note: string } | null;
+  /** Set for practice. */
+  feedback_url: string | null;
 }
 
 export interface Point {

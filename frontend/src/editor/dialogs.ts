@@ -6,6 +6,8 @@ import type { Sheet } from "./sheet";
 import { swappedPairs } from "./sides";
 import { listNames } from "./words";
 
+const LONGEST_COMMENT = 2000;
+
 /** Raise any doubt about a sheet with the rater. Resolves to whether it should be submitted. */
 export async function confirmSubmit(sheet: Sheet): Promise<boolean> {
   if (!sheet.places.some(Boolean)) {
@@ -45,6 +47,13 @@ export async function askSkipReason(): Promise<string> {
   own.value = "";
   const answer = await ask(dialog);
   return answer === "own" ? own.value.trim() : answer;
+}
+
+/** Like a reason to skip, the answer takes the place of the task's comment, so it carries that along. */
+export async function askToStandBy({ comment, draft }: Task): Promise<string> {
+  const answer = await ask(find("#stand-dialog"));
+  const own = draft?.comment ?? comment;
+  return answer && (own.includes(answer) ? own : `${answer} ${own}`.trim().slice(0, LONGEST_COMMENT));
 }
 
 /** The comment is saved as it is typed, however the dialog is left. */

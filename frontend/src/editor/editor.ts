@@ -1,22 +1,19 @@
-import { button, setPressed, setText, zoomActions } from "../canvas/controls";
-import { times, toRect, type Vec } from "../canvas/geometry";
+import { button, loupeActions, nudgeActions, setPressed, setText, zoomActions } from "../canvas/controls";
+import { toRect } from "../canvas/geometry";
 import type { Photo } from "../canvas/photo";
-import { turn } from "../canvas/view";
 import { Viewport } from "../canvas/viewport";
 import { find } from "../lib/dom";
 import { ABSENT, type Config, OCCLUDED, type Task, VISIBLE } from "./api";
-import { askSkipReason, chooseRecent, confirmSubmit, editComment } from "./dialogs";
-import { type Action, bindActions } from "./keys";
-import { ask } from "./messages";
+import { askSkipReason, askToStandBy, chooseRecent, confirmSubmit, editComment } from "./dialogs";
+import { type Action, bindActions, GLANCE_MS } from "./keys";
+import { ask, showPause } from "./messages";
 import { Panel } from "./panel";
 import { type Pause, type Screen, Session } from "./session";
 import type { Sheet } from "./sheet";
 import { SaveStatus } from "./status";
+import { canSweep } from "./sweep";
 import { TOOLS, Tools } from "./tools";
-import { prompt } from "./words";
-
-/** An untouched image cannot be submitted sooner than this: that Enter was meant for the one before. */
-const GLANCE_MS = 500;
+import { listNames, prompt, sideName } from "./words";
 
 /** Joins the session to the page. */
 export class Editor implements Screen {
@@ -33,12 +30,15 @@ export class Editor implements Screen {
     this.session = new Session(config, this);
     this.tools = new Tools(this.viewport, config.spans, () => this.render());
     this.status = new SaveStatus(this.session.outbox, (letter) => this.session.reopen(letter));
-    this.session.outbox.onChange = () => this.status.render();
+    this.session.outbox.onChange = () => {
+      this.status.render();
+      this.session.followPractice();
+    };
     bindActions({ ...this.pointActions(), ...this.viewActions(), ...this.taskActions() });
   }
 
   start(): void {
-    this.session.open();
+    this.session.start();
     this.session.outbox.retry();
     this.stage.focus();
   }
@@ -53,7 +53,8 @@ export class Editor implements Screen {
     this.root.dataset.state = "ready";
     this.stage.dataset.task = task.id;
     this.tools.setSheet(sheet);
-    this.showPause(null);
+    showPause(null);
+    this.showRequest(sheet);
     this.render();
     setTimeout(() => this.renderButtons(), GLANCE_MS + 5);
   }
@@ -64,13 +65,15 @@ export class Editor implements Screen {
     this.viewport.show(null, null, true);
     this.tools.setSheet(null);
     // While trying again, the reason for the wait stays in view.
-    if (why !== "loading") this.showPause(why);
-    setText(find("#failure"), detail);
+    if (why !== "loading") showPause(why);
+    this.showRequest(null);
+    setText(find(why === "stopped" ? "#stopped" : "#failure"), detail);
     this.render();
   }
 
   render(): void {
-    const { sheet, queue, isSweeping } = this.session;
+    const { sheet, task, queue, isSweeping } = this.session;
+    find("#practice").hidden = !task?.feedback_url;
     setText(find("#done"), interpolate(gettext("%(count)s done"), { count: queue.done }, true));
     setText(find("#prompt"), sheet ? (this.tools.prompt ?? prompt(sheet, isSweeping)) : "");
     setText(find("#context"), this.describeContext());
@@ -79,17 +82,24 @@ export class Editor implements Screen {
     this.viewport.redraw();
   }
 
-  private showPause(why: Pause | null): void {
-    for (const notice of document.querySelectorAll<HTMLElement>("[data-pause]")) {
-      notice.hidden = !notice.dataset.pause?.split(" ").includes(why ?? "");
-    }
+  /** A reviewer's request stands above the photo for as long as its task is open. */
+  private showRequest(sheet: Sheet | null): void {
+    const request = sheet?.task.request;
+    find("#request").hidden = !request;
+    if (!request) return;
+    const names = listNames(sheet.requested.flatMap((index) => sheet.scheme.points[index] ?? []));
+    const text = gettext("A reviewer asks you to look again at %(names)s.");
+    const title = names ? interpolate(text, { names }, true) : gettext("A reviewer asks you to look again.");
+    setText(find("#request strong"), title);
+    setText(find("#request span"), request.note);
   }
 
   private describeContext(): string {
     const { task, sweep, isSweeping } = this.session;
     if (!task) return "";
-    const parts = [{ left: gettext("Left side"), right: gettext("Right side"), "": "" }[task.side]];
-    if (task.revision) parts.push(gettext("Correcting earlier work"));
+    const parts = [sideName(task.side)];
+    if (task.request) parts.push(gettext("Sent back"));
+    else if (task.revision) parts.push(gettext("Correcting earlier work"));
     else if (sweep && isSweeping) {
       const values = { number: sweep.batch.indexOf(task) + 1, total: sweep.batch.length };
       parts.push(interpolate(gettext("Image %(number)s of %(total)s"), values, true));
@@ -99,13 +109,14 @@ export class Editor implements Screen {
 
   private renderButtons(): void {
     const { sheet, task, sweep, isSweeping, canUndo } = this.session;
-    const isCorrecting = Boolean(task?.revision);
+    const isCorrecting = Boolean(task?.revision) && !task?.request;
     button("undo").disabled = !canUndo;
     button("redo").disabled = !sheet?.canRedo;
     button("comment").disabled = !sheet;
-    button("sweep").disabled = !sweep && (!sheet || isCorrecting);
+    button("sweep").disabled = !sweep && !(sheet && canSweep(sheet.task));
     button("skip").disabled = !task || isCorrecting;
     button("skip").hidden = isCorrecting;
+    setText(button("skip"), task?.request ? gettext("Keep mine") : gettext("Skip"));
     button("leave").hidden = !isCorrecting;
     button("submit").ariaDisabled = String(!this.hasBeenSeen(performance.now()));
     setText(find("span", button("submit")), isSweeping ? gettext("Next image") : gettext("Submit"));
@@ -125,16 +136,6 @@ export class Editor implements Screen {
     sheet.choose(index);
     const at = sheet.places[sheet.current];
     if (at) this.viewport.reveal(at);
-  }
-
-  /** One step is a pixel of the image, or of the screen when zoomed in further; with Shift, ten. */
-  private nudge(way: Vec, isLong: boolean): void {
-    const { scale, quarterTurns } = this.viewport.view;
-    const step = Math.min(1, 1 / scale) * (isLong ? 10 : 1);
-    const at = this.session.sheet?.nudge(times(turn(way, -quarterTurns), step));
-    if (!at) return;
-    this.viewport.reveal(at);
-    this.viewport.magnify(at);
   }
 
   private async submit(time: number): Promise<void> {
@@ -158,10 +159,7 @@ export class Editor implements Screen {
       undo: () => this.session.undo(),
       redo: onSheet((sheet) => sheet.redo()),
       comment: onSheet(editComment),
-      left: (event) => this.nudge({ x: -1, y: 0 }, event.shiftKey),
-      right: (event) => this.nudge({ x: 1, y: 0 }, event.shiftKey),
-      up: (event) => this.nudge({ x: 0, y: -1 }, event.shiftKey),
-      down: (event) => this.nudge({ x: 0, y: 1 }, event.shiftKey),
+      ...nudgeActions(this.viewport, (by) => this.session.sheet?.nudge(by)),
     };
   }
 
@@ -176,11 +174,7 @@ export class Editor implements Screen {
         setPressed("labels", tools.place.showsLabels);
         viewport.redraw();
       },
-      loupe: () => {
-        viewport.loupe.isEnabled = !viewport.loupe.isEnabled;
-        setPressed("loupe", viewport.loupe.isEnabled);
-        viewport.redraw();
-      },
+      ...loupeActions(viewport),
     };
   }
 
@@ -190,7 +184,7 @@ export class Editor implements Screen {
       submit: (event) => this.submit(event.timeStamp),
       skip: async () => {
         const { task } = session;
-        const reason = await askSkipReason();
+        const reason = await (task?.request ? askToStandBy(task) : askSkipReason());
         if (task && reason && task === session.task) session.skip(task, reason);
       },
       recent: async () => {

@@ -3,6 +3,9 @@ import { find } from "../lib/dom";
 
 export type Action = (event: MouseEvent | KeyboardEvent) => void;
 
+/** A key pressed sooner than this after something new appeared was meant for what came before. */
+export const GLANCE_MS = 500;
+
 /**
  * Connect the page's `data-action` buttons. A key is only ever a button's `aria-keyshortcuts`, so whatever
  * the keyboard does can be done by touch, and the shortcut sheet cannot fall out of date.
@@ -18,7 +21,8 @@ export function bindActions(actions: Record<string, Action>): void {
   addEventListener("keydown", (event) => {
     // A held Enter would otherwise answer the very question that it raised.
     if (event.repeat && event.key === "Enter" && !isField(event.target)) event.preventDefault();
-    const button = byKey.get(nameOf(event));
+    const name = nameOf(event);
+    const button = (event.shiftKey && byKey.get(`shift+${name}`)) || byKey.get(name);
     if (!button || belongsToFocus(event)) return;
     event.preventDefault();
     if (button.disabled || (event.repeat && !("repeat" in button.dataset))) return;
@@ -43,7 +47,7 @@ function isField(target: EventTarget | null): boolean {
   return target instanceof Element && target.matches("input, textarea, select");
 }
 
-function belongsToFocus({ target, key }: KeyboardEvent): boolean {
+export function belongsToFocus({ target, key }: KeyboardEvent): boolean {
   if (document.querySelector("dialog[open]")) return true;
   if (isField(target)) return key !== "Escape";
   return key === "Enter" && target instanceof Element && target.matches("a, button, summary");

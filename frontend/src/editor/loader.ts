@@ -1,6 +1,9 @@
-import { download, Photo } from "../canvas/photo";
+import { download, Photo, type PhotoSource } from "../canvas/photo";
 import { HttpError } from "../lib/http";
-import { call, type Scheme, type Task, TIMEOUT_MS } from "./api";
+import { call, type Scheme, TIMEOUT_MS } from "./api";
+
+/** A task, or a case under review. */
+type Task = PhotoSource & { scheme: number };
 
 /** A decoded preview takes 8 MB, so only the next few are held that way. */
 const DECODED = 4;

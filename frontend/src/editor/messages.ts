@@ -17,3 +17,10 @@ export function toast(text: string): void {
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => element.replaceChildren(), 5000);
 }
+
+/** Show what lists this reason in `data-pause`, and hide the rest. */
+export function showPause(why: string | null): void {
+  for (const notice of document.querySelectorAll<HTMLElement>("[data-pause]")) {
+    notice.hidden = !notice.dataset.pause?.split(" ").includes(why ?? "");
+  }
+}

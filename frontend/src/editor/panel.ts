@@ -1,5 +1,5 @@
 import { button, setPressed, setText, stamp } from "../canvas/controls";
-import { lookOf } from "../canvas/palette";
+import { lookOf, paintSwatch } from "../canvas/palette";
 import { find } from "../lib/dom";
 import { ABSENT, OCCLUDED, type Point, type Scheme, VISIBLE } from "./api";
 import { Reference } from "./reference";
@@ -12,7 +12,6 @@ export class Panel {
   private readonly reference = new Reference();
   private scheme: Scheme | null = null;
   private rows: HTMLElement[] = [];
-  private current: HTMLElement | undefined;
 
   constructor(private readonly onChoose: (index: number) => void) {}
 
@@ -34,7 +33,7 @@ export class Panel {
     this.rows = scheme.points.map((point, index) => {
       const row = find("button", items[index]);
       row.dataset.name = point.name;
-      paintSwatch(find(".swatch", row), point);
+      paintSwatch(find(".swatch", row), lookOf(point.meridian));
       find(".name", row).textContent = shortName(point);
       find(".description", row).textContent = point.label;
       row.addEventListener("click", () => this.onChoose(index));
@@ -45,13 +44,7 @@ export class Panel {
 
   private renderPoint(sheet: Sheet): void {
     const { point, visibility } = sheet;
-    const sides = { L: gettext("Subject's left"), R: gettext("Subject's right"), "": "" };
-    paintSwatch(find("#point .swatch"), point);
-    setText(find("#point-name"), code(point));
-    setText(find("#point-description"), point.label);
-    setText(find("#point-side"), sides[point.side]);
-    setText(find("#point-hint"), point.hint);
-    find("#hint-unreviewed").hidden = !point.hint || point.hint_reviewed;
+    showPoint(point);
     this.reference.show(point);
     setPressed("visible", visibility === VISIBLE);
     setPressed("occluded", visibility === OCCLUDED);
@@ -72,23 +65,31 @@ export class Panel {
       row.dataset.at = at ? `${at.x} ${at.y}` : "";
     });
     const row = this.rows[sheet.current];
-    if (!row || row === this.current) return;
-    // The list is one stop for the Tab key, however long it is.
-    this.current?.removeAttribute("aria-current");
-    this.current?.setAttribute("tabindex", "-1");
-    row.setAttribute("aria-current", "true");
-    row.tabIndex = 0;
-    if (this.list.contains(document.activeElement)) row.focus({ preventScroll: true });
-    const { scrollTop, clientHeight } = this.list;
-    const isInView =
-      row.offsetTop >= scrollTop && row.offsetTop + row.offsetHeight <= scrollTop + clientHeight;
-    if (!isInView) this.list.scrollTop = row.offsetTop - (clientHeight - row.offsetHeight) / 4;
-    this.current = row;
+    if (row) markCurrent(this.list, row);
   }
 }
 
-function paintSwatch(swatch: HTMLElement, point: Point): void {
-  const { colour, isDiamond } = lookOf(point.meridian);
-  swatch.style.background = colour;
-  swatch.classList.toggle("diamond", isDiamond);
+/** Fill in the point's name, side and hint. */
+export function showPoint(point: Point): void {
+  const sides = { L: gettext("Subject's left"), R: gettext("Subject's right"), "": "" };
+  paintSwatch(find("#point .swatch"), lookOf(point.meridian));
+  setText(find("#point-name"), code(point));
+  setText(find("#point-description"), point.label);
+  setText(find("#point-side"), sides[point.side]);
+  setText(find("#point-hint"), point.hint);
+  find("#hint-unreviewed").hidden = !point.hint || point.hint_reviewed;
+}
+
+/** The current row is brought into view, and is the list's one stop for the Tab key. */
+export function markCurrent(list: HTMLElement, row: HTMLElement): void {
+  const before = list.querySelector("[aria-current]");
+  if (row === before) return;
+  before?.removeAttribute("aria-current");
+  before?.setAttribute("tabindex", "-1");
+  row.setAttribute("aria-current", "true");
+  row.tabIndex = 0;
+  if (list.contains(document.activeElement)) row.focus({ preventScroll: true });
+  const { scrollTop, clientHeight } = list;
+  const isInView = row.offsetTop >= scrollTop && row.offsetTop + row.offsetHeight <= scrollTop + clientHeight;
+  if (!isInView) list.scrollTop = row.offsetTop - (clientHeight - row.offsetHeight) / 4;
 }

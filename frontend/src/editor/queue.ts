@@ -1,20 +1,35 @@
 import { call, type Task } from "./api";
 import type { Letter, Outbox } from "./outbox";
 
+interface Lease {
+  tasks: Task[];
+  done: number;
+  stopped: string;
+}
+
 const AHEAD = 5;
 const RECENT = 20;
+const MOST_AT_ONCE = 50;
 
-/** The task as it will be once the server has this submit. */
+/** The task as it will be once the server has this submit. Practice cannot be corrected. */
 function afterSubmit(letter: Letter): Task[] {
-  if (letter.kind !== "submit" || letter.refusal) return [];
+  if (letter.kind !== "submit" || letter.refusal || letter.task.feedback_url) return [];
   const { points, comment, revision } = letter.body;
-  return [{ ...letter.task, points, comment, revision }];
+  return [{ ...letter.task, points, comment, revision, request: null }];
+}
+
+/** A task keeps its id when a reviewer sends it back, but is then new work. */
+function isSameTurn(one: Task, other: Task): boolean {
+  const turn = ({ id, revision, request }: Task) => JSON.stringify([id, revision, request ?? null]);
+  return turn(one) === turn(other);
 }
 
 /** The rater's tasks: the server's answer, corrected by what is still in the outbox. */
 export class Queue {
   tasks: Task[] = [];
   done = 0;
+  /** Why the server gives this rater no work, if it is not just that all is done. */
+  stopped = "";
   private submitted: Task[] = [];
   private latest: Promise<unknown> = Promise.resolve();
   private readonly finishedMeanwhile = new Set<string>();
@@ -55,15 +70,19 @@ export class Queue {
   }
 
   private async lease(count: number): Promise<void> {
-    const exclude = [...new Set(this.outbox.finished.map((letter) => letter.task.id))];
+    const { finished } = this.outbox;
+    const exclude = [...new Set(finished.flatMap(({ task, refusal }) => (refusal ? [] : task.id)))];
+    // Refused work may lie in the outbox for good, so it is passed over here, where it hides only its own turn.
+    const refused = finished.flatMap(({ task, refusal }) => (refusal ? task : []));
+    const body = { count: Math.min(count + refused.length, MOST_AT_ONCE), exclude };
     this.finishedMeanwhile.clear();
-    const path = `projects/${this.project}/queue/`;
-    const { tasks, done } = await call<{ tasks: Task[]; done: number }>("POST", path, { count, exclude });
+    const { tasks, done, stopped } = await call<Lease>("POST", `projects/${this.project}/queue/`, body);
     // Known tasks keep their objects, which the editor may be working on.
-    const known = new Map(this.tasks.map((task) => [task.id, task]));
+    const known = (task: Task) => this.tasks.find((other) => isSameTurn(task, other)) ?? task;
     this.tasks = tasks
-      .filter(({ id }) => !this.finishedMeanwhile.has(id))
-      .map((task) => Object.assign(known.get(task.id) ?? task, { mm_per_px: task.mm_per_px }));
+      .filter((task) => !this.finishedMeanwhile.has(task.id) && !refused.some((old) => isSameTurn(task, old)))
+      .map((task) => Object.assign(known(task), { mm_per_px: task.mm_per_px }));
+    this.stopped = stopped;
     this.done = Math.max(this.done, done);
   }
 }

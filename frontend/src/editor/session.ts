@@ -4,10 +4,10 @@ import { Loader } from "./loader";
 import { type Letter, type Obstacle, Outbox, obstacleOf } from "./outbox";
 import { Queue } from "./queue";
 import { type Change, Sheet } from "./sheet";
-import { BATCH, Sweep } from "./sweep";
+import { BATCH, canSweep, Sweep } from "./sweep";
 
 /** Why no image is on show. */
-export type Pause = "loading" | "empty" | "failed" | Obstacle;
+export type Pause = "loading" | "empty" | "stopped" | "practice" | "failed" | Obstacle;
 
 export interface Screen {
   show(sheet: Sheet, photo: Photo): void;
@@ -31,6 +31,8 @@ export class Session {
   /** Counts changes of image, so that a slow load cannot overtake a later one. */
   private turn = 0;
   private timer = 0;
+  /** The practice task whose feedback opens once the server has the submit. */
+  private practised: Task | null = null;
 
   constructor(
     config: Config,
@@ -54,6 +56,14 @@ export class Session {
     return Boolean(this.sheet?.edits || (this.isSweeping && this.sweep?.canGoBack));
   }
 
+  start(): void {
+    const unsent = this.outbox.finished.find(
+      ({ kind, task, refusal }) => kind === "submit" && task.feedback_url && !refusal,
+    );
+    if (unsent) this.awaitFeedback(unsent.task);
+    else this.open();
+  }
+
   /** Open a task: by default the next in line. `prepare` sees its sheet before the rater does. */
   async open(wanted?: Task, prepare?: (sheet: Sheet) => void): Promise<void> {
     const turn = ++this.turn;
@@ -61,7 +71,7 @@ export class Session {
     try {
       const task = wanted ?? this.next() ?? (await this.queue.refill().then(() => this.next()));
       if (turn !== this.turn) return;
-      if (!task) return this.wait("empty");
+      if (!task) return this.wait(this.queue.stopped ? "stopped" : "empty", this.queue.stopped);
       this.task = task;
       const [scheme, photo] = await this.loader.load(task);
       if (turn !== this.turn) return;
@@ -75,9 +85,24 @@ export class Session {
   submit(sheet: Sheet): void {
     this.outbox.post(sheet.task, { kind: "submit", body: sheet.toWork() });
     this.queue.noteSubmits();
-    if (!sheet.task.revision) this.queue.done++;
     this.forget(sheet.task);
+    if (sheet.task.feedback_url) {
+      this.awaitFeedback(sheet.task);
+      return;
+    }
+    if (!sheet.task.revision) this.queue.done++;
     this.open();
+  }
+
+  /** Go to the feedback once a practice submit is stored, or on with the work if it was refused. */
+  followPractice(): void {
+    const task = this.practised;
+    if (!task?.feedback_url) return;
+    const letter = this.outbox.finished.find((letter) => letter.task.id === task.id);
+    if (letter && !letter.refusal) return;
+    this.practised = null;
+    if (letter) this.open();
+    else location.replace(task.feedback_url);
   }
 
   skip(task: Task, reason: string): void {
@@ -105,7 +130,7 @@ export class Session {
   async startSweep(): Promise<void> {
     await this.queue.refill(BATCH).catch(() => {});
     const { sheet } = this;
-    if (!sheet || sheet.task.revision) return;
+    if (!sheet || !canSweep(sheet.task)) return;
     for (const task of this.queue.tasks) task.draft = this.outbox.draftOf(task);
     this.sweep = new Sweep(sheet, this.queue.tasks);
     this.sweep.arrive(sheet);
@@ -126,8 +151,15 @@ export class Session {
     return this.sweep?.stop?.task ?? this.sweep?.batch[0] ?? this.queue.tasks[0];
   }
 
+  private awaitFeedback(task: Task): void {
+    this.leave();
+    this.practised = task;
+    this.screen.pause("practice");
+  }
+
   private leave(): void {
     clearTimeout(this.timer);
+    this.practised = null;
     this.task = null;
     this.sheet = null;
     this.screen.pause("loading");
@@ -138,7 +170,7 @@ export class Session {
     // It can still be skipped, and otherwise comes back if the server offers it again.
     if (why === "failed" && this.task) this.forget(this.task);
     if (why === "failed") return;
-    const delay = why === "empty" ? LOOK_AGAIN_MS.empty : LOOK_AGAIN_MS.blocked;
+    const delay = why === "empty" || why === "stopped" ? LOOK_AGAIN_MS.empty : LOOK_AGAIN_MS.blocked;
     this.timer = setTimeout(() => this.open(), delay);
   }
 

@@ -51,7 +51,7 @@ export class Sheet {
   ) {
     const known = task.draft?.points ?? task.points ?? task.proposal ?? [];
     const marks = scheme.points.map((point) => known.find(({ name }) => name === point.name) ?? null);
-    const open = marks.indexOf(null);
+    const open = this.requested[0] ?? marks.indexOf(null);
     this.state = { marks, current: Math.max(open, 0), isArmed: open >= 0, touched: null };
     this.comment = task.draft?.comment ?? task.comment;
     this.seconds = task.draft?.seconds ?? 0;
@@ -79,6 +79,11 @@ export class Sheet {
 
   get undecided(): Point[] {
     return this.scheme.points.filter((_, index) => !this.marks[index]);
+  }
+
+  /** The points that a reviewer asked about, in the order given. */
+  get requested(): number[] {
+    return (this.task.request?.points ?? []).map((name) => this.indexOf(name)).filter((index) => index >= 0);
   }
 
   /** What the arrow keys move: the current point, or until that has a place the one before it. */
@@ -207,11 +212,13 @@ export class Sheet {
     return this.marks.map((mark, index) => (mark && index === which ? { ...mark, ...at } : mark));
   }
 
-  /** Settle the current point and go on to the next undecided one, wrapping round. */
+  /** Settle the current point and go on to the next that was asked about or is undecided, wrapping round. */
   private decide(mark: Mark): void {
     const marks = this.with(mark);
     const later = marks.indexOf(null, this.current);
-    const next = later >= 0 ? later : marks.indexOf(null);
+    const { requested } = this;
+    const asked = requested.find((_, place) => requested[place - 1] === this.current);
+    const next = asked ?? (later >= 0 ? later : marks.indexOf(null));
     const isArmed = next >= 0;
     this.commit({ marks, current: isArmed ? next : this.current, isArmed, touched: this.current }, "decided");
   }

@@ -9,6 +9,11 @@ export interface Stop {
   point: number;
 }
 
+/** Corrections and practice are each a matter of one image. */
+export function canSweep(task: Task): boolean {
+  return !task.revision && !task.feedback_url;
+}
+
 /** The route that takes one point across a batch of images, then the next point, and so on. */
 export class Sweep {
   /** Null once every point has been round: the images are then checked and submitted one by one. */
@@ -20,7 +25,9 @@ export class Sweep {
 
   constructor(sheet: Sheet, open: Task[]) {
     const { task, scheme, current } = sheet;
-    const others = open.filter((other) => other.id !== task.id && other.scheme === task.scheme);
+    const others = open.filter(
+      (other) => other.id !== task.id && other.scheme === task.scheme && canSweep(other),
+    );
     this.batch = [task, ...others];
     this.names = scheme.points.map((point) => point.name);
     this.stop = { task, point: current };

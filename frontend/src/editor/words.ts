@@ -1,4 +1,4 @@
-import type { Point } from "./api";
+import type { Point, Task } from "./api";
 import type { PointState, Sheet } from "./sheet";
 
 /** A point's name without the suffix for its side. */
@@ -17,6 +17,10 @@ export function listNames(points: Point[]): string {
   const most = 8;
   const names = points.slice(0, most).map(shortName);
   return (points.length > most ? [...names, "…"] : names).join(", ");
+}
+
+export function sideName(side: Task["side"]): string {
+  return { left: gettext("Left side"), right: gettext("Right side"), "": "" }[side];
 }
 
 export function stateName(state: PointState): string {

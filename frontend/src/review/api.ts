@@ -1,0 +1,91 @@
+import type { Box } from "../canvas/geometry";
+import type { PhotoSource } from "../canvas/photo";
+import type { Scale } from "../canvas/scale";
+import { call, type Mark } from "../editor/api";
+
+export interface Config {
+  project: string;
+  target: number;
+  list_url: string;
+}
+
+export interface JudgedMark extends Mark {
+  part: "not_placed" | "used" | "blunder" | "outvoted" | "dropped";
+}
+
+export interface Rater {
+  id: number;
+  name: string | null;
+  can_return: boolean;
+  points: JudgedMark[];
+}
+
+export type Verdict = "accept" | "pick" | "drop" | "place";
+
+export interface Dispute {
+  severity: number;
+  majority: boolean;
+  decided: Verdict | null;
+  outdated: boolean;
+}
+
+export interface Case extends PhotoSource {
+  target: number;
+  image: string;
+  side: "" | "left" | "right";
+  basis: string;
+  scheme: number;
+  box: Box | null;
+  mm_per_px: Scale | null;
+  raters: Rater[];
+  points: Mark[];
+  disputes: Record<string, Dispute>;
+  sent_back: boolean;
+  to_review: boolean;
+  next: number[];
+  others: number;
+}
+
+export interface Decision {
+  action: Verdict | "undo";
+  points: string[];
+  raters?: number[];
+  mark?: Omit<Mark, "name">;
+}
+
+export interface Return {
+  points: string[];
+  /** With none, one more expert is asked. */
+  raters: number[];
+  note: string;
+}
+
+const LONGEST_LIST = 10_000;
+
+export class Api {
+  showsNames = false;
+
+  constructor(private readonly project: string) {}
+
+  case(target: number): Promise<Case> {
+    return call("GET", this.path(`${target}/`));
+  }
+
+  decide({ target, basis }: Case, decision: Decision): Promise<Case> {
+    return call("POST", this.path(`${target}/decisions/`), { ...decision, basis });
+  }
+
+  sendBack({ target, basis }: Case, request: Return): Promise<Case> {
+    return call("POST", this.path(`${target}/send-back/`), { ...request, basis });
+  }
+
+  /** The open targets, worst first. */
+  async worst(count: number): Promise<number[]> {
+    const path = `projects/${this.project}/review/?limit=${Math.min(count, LONGEST_LIST)}`;
+    return (await call<{ target: number }[]>("GET", path)).map((row) => row.target);
+  }
+
+  private path(tail: string): string {
+    return `projects/${this.project}/review/${tail}?names=${this.showsNames}`;
+  }
+}
