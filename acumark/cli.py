@@ -12,7 +12,7 @@ COMMANDS = {
     "demo": "Run them on a demo project, in a home of its own",
     "create": "Create a project",
     "invite": "Make an invitation link",
-    "import": "Import images, points tables and subject tables",
+    "import": "Import images, videos, annotations and subject tables",
     "dedup": "Find copies and look-alikes",
     "agreement": "Measure inter- and intra-rater distances",
     "consensus": "Average the raters into a ground truth",

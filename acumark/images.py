@@ -1,10 +1,14 @@
 """Image files in, upright 8-bit pictures out. Every part of Acumark sees an image through this module."""
 
 import io
+import re
+import struct
 import warnings
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 import numpy as np
+import pillow_heif
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from acumark.errors import Refusal
@@ -12,8 +16,15 @@ from acumark.i18n import gettext as _
 
 MAX_PIXELS = 120_000_000
 MAX_BYTES = 256 * 2**20
-FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP")
-SUFFIXES = frozenset({".jpg", ".jpeg", ".jfif", ".mpo", ".png", ".tif", ".tiff", ".webp", ".bmp"})
+FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "HEIF")
+_JPEG_SUFFIXES = frozenset({".jpg", ".jpeg"})
+_COMMON_SUFFIXES = _JPEG_SUFFIXES | {".jfif", ".mpo", ".png", ".tif", ".tiff", ".webp", ".bmp"}
+SUFFIXES = _COMMON_SUFFIXES | {".heic", ".heif", ".hif"}
+
+_SIGNATURE = re.compile(
+    rb"\xff\xd8\xff|\x89PNG|II[*+]\0|MM\0[*+]|RIFF....WEBP|BM....\0\0\0\0|....ftyp(he[iv][cxms]|m[is]f1)",
+    re.DOTALL,
+)
 
 _SAVE_OPTIONS: dict[str, dict[str, object]] = {
     "JPEG": {"quality": 95, "subsampling": 0},
@@ -24,6 +35,9 @@ _SAVE_OPTIONS: dict[str, dict[str, object]] = {
 
 # Pillow warns below MAX_PIXELS, which is the limit that counts here.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+# A damaged tag does not make a picture unusable.
+warnings.filterwarnings("ignore", "Corrupt EXIF")
+pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
 
 @dataclass(frozen=True)
@@ -35,11 +49,24 @@ class Decoded:
     format: str
 
 
+def is_image(head: bytes) -> bool:
+    """Whether a file that begins with these bytes is in one of the formats."""
+    return bool(_SIGNATURE.match(head))
+
+
+def export_name(name: str, image_format: str) -> str:
+    """The name under which `without_metadata` of an image is exported. Trainers find images by suffix."""
+    fitting = _JPEG_SUFFIXES if image_format == "HEIF" else _COMMON_SUFFIXES
+    if PurePosixPath(name).suffix.lower() in fitting:
+        return name
+    return f"{name}.{'jpg' if image_format in ('HEIF', 'JPEG') else image_format.lower()}"
+
+
 def decode(data: bytes, longest_side: int | None = None) -> Decoded:
     """Decode a whole file, which also proves it sound. Asking for less makes JPEG several times faster."""
     try:
         return _decode(_open(data), longest_side)
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error) as error:
         raise Refusal(_("The image is corrupt or cut short ({detail}).").format(detail=error)) from error
 
 
@@ -53,23 +80,31 @@ def encode(picture: Image.Image, image_format: str, **options: object) -> bytes:
 def without_metadata(data: bytes, image_format: str | None = None) -> bytes:
     """The image upright, in 8 bits and with no tags. A JPEG that is already upright keeps its pixels."""
     image = _open(data)
-    image_format = image_format or _format(image)
+    # Neither Pillow alone nor OpenCV reads HEIC.
+    image_format = image_format or ("JPEG" if image.format == "HEIF" else _format(image))
     if image_format == _format(image) == "JPEG" and image.mode in ("RGB", "L") and _orientation(image) == 1:
         return _strip_jpeg(data)
     return encode(decode(data).picture, image_format)
 
 
+def check_pixels(width: float, height: float) -> None:
+    if width * height > MAX_PIXELS:
+        raise _too_large()
+
+
 def _open(data: bytes) -> Image.Image:
-    too_large = _("The image has more than {limit} megapixels.").format(limit=MAX_PIXELS // 10**6)
     try:
         image = Image.open(io.BytesIO(data), formats=FORMATS)
     except UnidentifiedImageError as error:
-        raise Refusal(_("The file is corrupt, or not a JPEG, PNG, TIFF, WebP or BMP image.")) from error
+        raise Refusal(_("The file is corrupt, or not a JPEG, PNG, TIFF, WebP, BMP or HEIC image.")) from error
     except Image.DecompressionBombError as error:
-        raise Refusal(too_large) from error
-    if image.width * image.height > MAX_PIXELS:
-        raise Refusal(too_large)
+        raise _too_large() from error
+    check_pixels(*image.size)
     return image
+
+
+def _too_large() -> Refusal:
+    return Refusal(_("The image has more than {limit} megapixels.").format(limit=MAX_PIXELS // 10**6))
 
 
 def _format(image: Image.Image) -> str:

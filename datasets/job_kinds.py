@@ -9,6 +9,12 @@ KINDS["import"] = Kind(
     "images",
     then="dedup",
 )
+KINDS["preview"] = Kind(
+    _("Import preview"),
+    "datasets.importing.run.preview_files",
+    _("Image files: {files}. Annotations to add: {annotations}. Predictions to add: {predictions}."),
+    "images",
+)
 KINDS["dedup"] = Kind(
     _("Find copies"),
     "datasets.duplicates.find_copies",

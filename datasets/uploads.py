@@ -1,9 +1,13 @@
 """Files from browsers and programs wait in storage, where any worker can reach them, until imported."""
 
+import hashlib
 import uuid
+from array import array
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
 from datetime import timedelta
 from functools import partial
+from pathlib import PurePosixPath
 
 from django.core.files import uploadedfile
 from django.core.files.storage import default_storage
@@ -11,15 +15,23 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from acumark.errors import Refusal
+from acumark import images
+from acumark.errors import Conflict, Refusal
+from acumark.formats import video
 from datasets.importing.files import File, clean_name
+from datasets.importing.options import Options
 from datasets.models import UploadedFile
 from projects.access import Can, Viewer
+from projects.bulk import batches
 from projects.jobs import queueing
 from projects.models import Job, Project
 
 KEPT_FOR = timedelta(days=2)
 MAX_BYTES = 20 * 2**30
+NEVER, ALWAYS, IF_ANNOTATIONS = "never", "always", "annotations"
+"""When to stop at a preview."""
+
+Upload = uuid.UUID | str
 
 
 def receive(
@@ -37,40 +49,120 @@ def receive(
         )
     if upload is None:
         _delete(UploadedFile.objects.filter(created__lt=timezone.now() - KEPT_FOR))
-    elif not UploadedFile.objects.filter(upload=upload, project=viewer.project, user=viewer.user).exists():
-        raise Refusal(_("This upload is unknown, or has been imported already."))
+    else:
+        _check_own(viewer, upload)
+        if files:
+            _check_not_importing(viewer.project, upload)
     upload, rows = upload or uuid.uuid4(), []
     for file, name in zip(files, paths or [str(file.name) for file in files], strict=True):
-        path = default_storage.save(f"projects/{viewer.project.pk}/uploads/{uuid.uuid4().hex}", file)
-        row = UploadedFile(upload=upload, name=clean_name(name), path=path, size=file.size or 0)
+        name = clean_name(name) or clean_name(str(file.name))
+        # A file that a retry sends again lands on the same path, and gets no second row.
+        path = f"projects/{viewer.project.pk}/uploads/{_digest(upload, name, file)}"
+        row = UploadedFile(upload=upload, name=name, path=path, size=file.size or 0)
         row.project, row.user = viewer.project, viewer.user
         rows.append(row)
-    UploadedFile.objects.bulk_create(rows)
+        if not default_storage.exists(path):
+            default_storage.save(path, file)
+    UploadedFile.objects.bulk_create(rows, ignore_conflicts=True)
     return upload
 
 
-def start_import(viewer: Viewer, upload: uuid.UUID, rater: str = "", model: str = "") -> Job:
-    if not UploadedFile.objects.filter(upload=upload).exists():
+def start_import(viewer: Viewer, upload: Upload, options: Options, preview: str = NEVER) -> Job:
+    if not _rows(viewer.project, upload).exists():
         raise Refusal(_("Choose at least one file."))
-    predictions_only = not viewer.can(Can.MANAGE)
-    if predictions_only and not model:
-        discard(viewer.project, str(upload))
-        raise Refusal(_("Give the name of the model that made these predictions."))
-    params = {"upload": str(upload), "rater": rater, "model": model, "predictions_only": predictions_only}
-    return queueing.start(viewer.project, "import", viewer.user, **params)
+    _check_own(viewer, upload)
+    options = replace(options, predictions_only=not viewer.can(Can.MANAGE))
+    options.check(viewer.project)
+    if running := _imports_of(viewer.project, upload).first():  # a double click, or a retry
+        return running
+    if preview == NEVER or (preview == IF_ANNOTATIONS and _is_pictures_only(viewer.project, upload)):
+        return queue_import(viewer.project, upload, options)
+    params = {"upload": str(upload), "only_annotations": preview == IF_ANNOTATIONS, **asdict(options)}
+    return queueing.start(viewer.project, "preview", viewer.user, **params)
 
 
-def files_of(project: Project, upload: str) -> Iterator[File]:
-    for row in UploadedFile.objects.filter(project=project, upload=upload).order_by("name", "pk"):
-        yield File("", row.name, row.size, partial(default_storage.open, row.path))
+def queue_import(project: Project, upload: Upload, options: Options) -> Job:
+    """As a job of the user who sent the files."""
+    if (row := _rows(project, upload).first()) is None:
+        raise _unknown()
+    return queueing.start(project, "import", row.user, upload=str(upload), **asdict(options))
 
 
-def discard(project: Project, upload: str) -> None:
-    _delete(UploadedFile.objects.filter(project=project, upload=upload))
+def withdraw(viewer: Viewer, upload: Upload) -> None:
+    """Discard an upload in place of importing it."""
+    _check_own(viewer, upload)
+    _check_not_importing(viewer.project, upload)
+    discard(viewer.project, upload)
+
+
+def waiting_previews(viewer: Viewer) -> list[Job]:
+    """The newest preview of each of the user's uploads that is neither imported nor discarded."""
+    recent = viewer.visible(Job).filter(
+        kind="preview", user=viewer.user, created__gt=timezone.now() - KEPT_FOR
+    )
+    newest = {job.params["upload"]: job for job in recent.defer("result").order_by("pk")}
+    return [job for upload, job in newest.items() if is_waiting(viewer, upload)]
+
+
+def is_waiting(viewer: Viewer, upload: Upload) -> bool:
+    exists = _rows(viewer.project, upload).filter(user=viewer.user).exists()
+    return exists and not _imports_of(viewer.project, upload).exists()
+
+
+def files_of(project: Project, upload: Upload) -> Iterator[File]:
+    # In batches, since SQLite cannot begin a write while a read is still open.
+    for ids in batches(_ids(_rows(project, upload).order_by("name", "pk"))):
+        for row in list(UploadedFile.objects.filter(pk__in=ids).order_by("name", "pk")):
+            yield File("", row.name, row.size, partial(default_storage.open, row.path))
+
+
+def discard(project: Project, upload: Upload) -> None:
+    _delete(_rows(project, upload))
+
+
+def _rows(project: Project, upload: Upload) -> QuerySet[UploadedFile]:
+    return UploadedFile.objects.filter(project=project, upload=upload)
+
+
+def _ids(rows: QuerySet[UploadedFile]) -> Sequence[int]:
+    return array("q", rows.values_list("pk", flat=True).iterator())
+
+
+def _digest(upload: Upload, name: str, file: uploadedfile.UploadedFile) -> str:
+    digest = hashlib.sha256(f"{upload}/{name}\0".encode())
+    for chunk in file.chunks():
+        digest.update(chunk)
+    return digest.hexdigest()
+
+
+def _is_pictures_only(project: Project, upload: Upload) -> bool:
+    names = _rows(project, upload).values_list("name", flat=True).iterator()
+    return {PurePosixPath(name).suffix.lower() for name in names} <= images.SUFFIXES | video.SUFFIXES
+
+
+def _imports_of(project: Project, upload: Upload) -> QuerySet[Job]:
+    active = project.jobs.filter(kind="import", state__in=[Job.State.QUEUED, Job.State.RUNNING])
+    return active.filter(params__upload=str(upload))
+
+
+def _check_own(viewer: Viewer, upload: Upload) -> None:
+    if not _rows(viewer.project, upload).filter(user=viewer.user).exists():
+        raise _unknown()
+
+
+def _check_not_importing(project: Project, upload: Upload) -> None:
+    if _imports_of(project, upload).exists():
+        raise Conflict(_("This upload is being imported."))
+
+
+def _unknown() -> Refusal:
+    return Refusal(_("This upload is unknown, or has been imported already."))
 
 
 def _delete(rows: QuerySet[UploadedFile]) -> None:
-    paths = list(rows.values_list("path", flat=True))
-    rows.delete()
-    for path in paths:
-        default_storage.delete(path)
+    for ids in batches(_ids(rows)):
+        batch = UploadedFile.objects.filter(pk__in=ids)
+        paths = list(batch.values_list("path", flat=True))
+        batch.delete()
+        for path in paths:
+            default_storage.delete(path)

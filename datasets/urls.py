@@ -1,12 +1,13 @@
 from django.urls import include, path
 
-from datasets.views import duplicates, gallery, image, overview, releases
+from datasets.views import duplicates, gallery, image, overview, preview, releases
 
 in_project = [
     path("", overview.overview, name="project"),
     path("images/", gallery.images, name="images"),
     path("images/<int:pk>/", image.image, name="image"),
     path("images/<int:pk>/compare/", duplicates.compare, name="compare-copies"),
+    path("jobs/<int:pk>/preview/", preview.preview, name="import-preview"),
     path("copies/", duplicates.duplicates, name="duplicates"),
     path("releases/", releases.releases, name="releases"),
 ]

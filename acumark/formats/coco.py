@@ -1,13 +1,147 @@
-"""COCO keypoints, as pycocotools and the trainers built on it read them."""
+"""COCO keypoints: read as many tools write them, and written as pycocotools and the trainers read them."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
 
-from acumark.formats.model import Dataset, ImageFile, Record, TextFile
+from acumark.errors import Refusal
+from acumark.formats import fields, shapes
+from acumark.formats.document import Document
+from acumark.formats.model import Dataset, ImageFacts, ImageFile, Outline, Reading, Record, TextFile
+from acumark.i18n import gettext as _
 from acumark.points import placed
+
+Json = dict[str, Any]
+
+WHOLE_BODY = ("face_kpts", "lefthand_kpts", "righthand_kpts", "foot_kpts")
+
+
+def recognises(document: Document) -> bool:
+    content = document.json
+    if isinstance(content, list):
+        return any(isinstance(row, dict) and {"image_id", "keypoints"} <= set(row) for row in content[:1])
+    return isinstance(content, dict) and {"images", "annotations"} <= set(content)
+
+
+def read(document: Document) -> list[Reading]:
+    content = document.json
+    if isinstance(content, list):
+        raise Refusal(
+            _("A COCO results file names no images. Score it with “evaluate”, or send a points table.")
+        )
+    subset = PurePosixPath(document.name).stem.rpartition("_")[2]
+    folders = ("", "images", f"../images/{subset}", "../images", f"../{subset}", "/")
+    reading = Reading(document.name, format="COCO", folders=folders)
+    names = _read_categories(content.get("categories") or [], reading)
+    images = _read_images(content["images"], reading)
+    for number, annotation in enumerate(content["annotations"], 1):
+        with fields.entry(reading, _("Annotation {number}").format(number=number)):
+            _read_annotation(annotation, images, names, reading)
+    if len(names) > 1 and all(len(each) == 1 for each in names.values()):
+        shapes.join_single_points(reading)
+    return [reading]
+
+
+def _read_categories(categories: list[Json], reading: Reading) -> dict[str, list[str]]:
+    """The names of the points, by category."""
+    found = {}
+    with_points = [each for each in categories if each.get("keypoints")]
+    point_per_category = len(with_points) > 1 and all(len(each["keypoints"]) == 1 for each in with_points)
+    named_alike = len({str(each["keypoints"]) for each in with_points}) < len(with_points)
+    for each in with_points:
+        written = [each["name"]] if point_per_category and named_alike else list(each["keypoints"])
+        found[fields.name(each.get("id"))] = names = [fields.point_name(name) for name in written]
+        reading.outline.names += names
+        with fields.entry(reading, "skeleton"):
+            _add_lines(reading.outline, names, each.get("skeleton") or [])
+    return found
+
+
+def _add_lines(outline: Outline, names: list[str], skeleton: list[Any]) -> None:
+    # The format counts from 1, and some tools from 0.
+    first = 0 if any(0 in line for line in skeleton) else 1
+    by_number = dict(enumerate(names, first))
+    outline.lines += [(by_number[a], by_number[b]) for a, b in skeleton if a in by_number and b in by_number]
+
+
+def _read_images(entries: list[Json], reading: Reading) -> dict[str, list[tuple[str, tuple[int, int]]]]:
+    """Names and sizes by id. Files that were merged carelessly use an id twice."""
+    images: dict[str, list[tuple[str, tuple[int, int]]]] = defaultdict(list)
+    for number, entry in enumerate(entries, 1):
+        with fields.entry(reading, _("Image {number}").format(number=number)):
+            name = fields.path(entry.get("file_name") or entry.get("coco_url"))
+            image = name, fields.size(entry.get("width"), entry.get("height"))
+            if image not in (same_id := images[fields.name(entry["id"])]):
+                same_id.append(image)
+            subject, scale = fields.name(entry.get("subject")), _scale(entry.get("mm_per_px"))
+            reading.facts.append(ImageFacts(name, subject, mm_per_px=scale))
+    return images
+
+
+def _scale(value: Any) -> tuple[float, float] | None:
+    if not value:
+        return None
+    x, y = value if isinstance(value, list) else (value, value)
+    return fields.number(x), fields.number(y)
+
+
+def _read_annotation(
+    entry: Json,
+    images: dict[str, list[tuple[str, tuple[int, int]]]],
+    names: dict[str, list[str]],
+    reading: Reading,
+) -> None:
+    for part in WHOLE_BODY:
+        if any(entry.get(part) or ()):
+            reading.skip(
+                _("The points under “{field}” were left out: the file names none.").format(field=part)
+            )
+    points, confidence = fields.keypoints(entry.get("keypoints") or [])
+    if not placed(points).any():
+        reading.skip(_("An annotation with no placed point was left out."))
+        return
+    found = images.get(fields.name(entry["image_id"]), [])
+    if len(found) != 1:
+        message = _("{count} images have the id {id}.")
+        raise Refusal(message.format(count=len(found), id=fields.name(entry["image_id"])))
+    own_names = _names_for(len(points), names.get(fields.name(entry.get("category_id"))), names)
+    is_predicted = confidence is not None or "keypoint_scores" in entry
+    if entry.get("keypoint_scores"):
+        confidence = np.array([fields.number(score) for score in entry["keypoint_scores"]]).reshape(
+            len(points)
+        )
+    x, y, width, height = map(fields.number, entry.get("bbox") or [0] * 4)
+    record = Record(
+        found[0][0],
+        own_names or fields.numbered(len(points)),
+        points,
+        target=fields.name(entry.get("target")),
+        rater=fields.name(entry.get("rater") or entry.get("annotator") or entry.get("creator")),
+        round=fields.round_number(entry.get("round")),
+        model=fields.name(entry.get("model")) or (fields.UNNAMED_MODEL if is_predicted else ""),
+        confidence=confidence,
+        size=found[0][1],
+        box=(x, y, width, height) if min(width, height) > 0 else None,
+        side=entry["side"] if entry.get("side") in ("left", "right") else "",
+        grouped=True,
+        numbered=not own_names,
+    )
+    reading.records.append(record)
+
+
+def _names_for(count: int, own: list[str] | None, names: dict[str, list[str]]) -> list[str] | None:
+    """A category that names no points borrows the names of the others, if they leave no choice."""
+    if own and len(own) != count:
+        message = _("It has {count} points, where {expected} are declared.")
+        raise Refusal(message.format(count=count, expected=len(own)))
+    if own:
+        return own
+    fitting = {tuple(each) for each in names.values() if len(each) == count}
+    return list(fitting.pop()) if len(fitting) == 1 else None
 
 
 def write(dataset: Dataset) -> Iterator[TextFile | ImageFile]:

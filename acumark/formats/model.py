@@ -26,11 +26,20 @@ class Record:
     confidence: Array | None = None
     subject: str = ""
     size: tuple[int, int] = (0, 0)
+    """The image's width and height as the file declares them, or zeros."""
     box: Sequence[float] | None = None
     side: str = ""
     mm_per_px: Sequence[float] | None = None
     rows: Sequence[int] = ()
     """The line of the file that each point was read from."""
+    grouped: bool = False
+    """The file sets these points apart as one target, though it gives the target no name."""
+    numbered: bool = False
+    """The file gives the points' order alone, and `names` are made up."""
+    relative: bool = False
+    """Points and box are shares of the image's width and height, which the file does not give."""
+    other_name: str = ""
+    """What the image may be called if none is called `image`."""
 
     def bounding_box(self) -> list[float] | None:
         """The target's own box, or one round its points, inside the image. None if nothing is placed."""
@@ -55,6 +64,16 @@ class ImageFacts:
     subject: str
     attributes: Mapping[str, str] = field(default_factory=dict)
     row: int | None = None
+    mm_per_px: tuple[float, float] | None = None
+
+
+@dataclass
+class Outline:
+    """What a file says about its scheme."""
+
+    names: list[str] = field(default_factory=list)
+    lines: list[tuple[str, str]] = field(default_factory=list)
+    pairs: list[tuple[str, str]] = field(default_factory=list)
 
 
 @dataclass
@@ -65,6 +84,19 @@ class Reading:
     records: list[Record] = field(default_factory=list)
     facts: list[ImageFacts] = field(default_factory=list)
     skips: list[Skip] = field(default_factory=list)
+    format: str = ""
+    outline: Outline = field(default_factory=Outline)
+    folders: Sequence[str] = ("", "images", "/")
+    """Where images are looked for first: relative to the file, or "/" for the top of the import."""
+    rater: str = ""
+    """Who probably made the points, where neither the records nor the user say."""
+    sidecar: bool = False
+    """The file is about one image, and lies with it."""
+    embedded: bytes | None = None
+    """The one image that the records are about, if the file carries it."""
+
+    def skip(self, cause: str, row: int | None = None) -> None:
+        self.skips.append(Skip(self.file, cause, row))
 
 
 @dataclass(frozen=True)

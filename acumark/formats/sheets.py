@@ -19,6 +19,7 @@ from acumark.i18n import gettext as _
 MAX_BYTES = 256 * 2**20
 MAX_ROWS = 5_000_000
 HEADER_WITHIN = 30
+ZIP_SIGNATURE = b"PK\x03\x04"
 SEPARATORS = ",;\t|，"
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -34,20 +35,31 @@ class Sheet:
     """Each row below the header that is not empty, with its number as a spreadsheet shows it."""
 
 
-def read(data: bytes, columns: Mapping[str, str]) -> list[Sheet]:
+def read(data: bytes | str, columns: Mapping[str, str]) -> list[Sheet]:
     """The tables in a file. `columns` maps each accepted heading, in folded form, to its standard name."""
-    if data.startswith(b"PK\x03\x04"):
+    if isinstance(data, bytes) and data.startswith(ZIP_SIGNATURE):
         found = [_find_header(title, rows, columns) for title, rows in _workbook(data)]
         return [sheet for sheet in found if sheet]
-    text = decode(data)
-    candidates = (_find_header("", _csv_rows(text, separator), columns) for separator in SEPARATORS)
+    text = decode(data) if isinstance(data, bytes) else data
+    candidates = (_find_header("", rows, columns) for rows in splittings(text))
     return list(islice(filter(None, candidates), 1))
+
+
+def splittings(text: str) -> Iterator[Rows]:
+    """The text's rows as each separator would cut them."""
+    _check_length(max(text.count("\n"), text.count("\r")))
+    return (_csv_rows(text, separator) for separator in SEPARATORS)
 
 
 def fold(heading: str) -> str:
     """`Image Name`, `image_name` and `X (px)` as `imagename` and `x`."""
     plain = unicodedata.normalize("NFKC", heading).casefold()
     return re.sub(r"[(\[]\s*(px|pixels?|像素)\s*[)\]]|[\W_]", "", plain)
+
+
+def check_width(cells: list[str], width: int) -> None:
+    if "".join(cells[width:]).strip():
+        raise Refusal(_("The row has more cells than the header. Is a comma in a value not quoted?"))
 
 
 def as_text(cell: str) -> str:
@@ -70,11 +82,15 @@ def _find_header(title: str, rows: Rows, columns: Mapping[str, str]) -> Sheet | 
 
 def _body(rows: Rows, header: list[str]) -> Rows:
     for number, cells in rows:
-        if number > MAX_ROWS:
-            raise Refusal(_("The table has more than {limit} rows.").format(limit=f"{MAX_ROWS:,}"))
+        _check_length(number)
         # Tables that were joined end to end repeat their header.
         if cells != header and "".join(cells).strip():
             yield number, cells
+
+
+def _check_length(rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise Refusal(_("The table has more than {limit} rows.").format(limit=f"{MAX_ROWS:,}"))
 
 
 def _csv_rows(text: str, separator: str) -> Rows:

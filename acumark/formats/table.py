@@ -11,13 +11,15 @@ from operator import itemgetter
 import numpy as np
 
 from acumark.errors import Refusal, Skip
-from acumark.formats import numbers, sheets
+from acumark.formats import fields, numbers, sheets
+from acumark.formats.document import Document
+from acumark.formats.fields import MAX_NAME_LENGTH
 from acumark.formats.model import Dataset, ImageFacts, ImageFile, Reading, Record, TextFile
 from acumark.i18n import gettext as _
 from acumark.points import ABSENT, OCCLUDED, UNASKED, VISIBLE
 
 SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx"})
-MAX_NAME_LENGTH = 100
+FOLDERS = ("/", "", "images")
 
 HEADINGS = {
     "image": "image imagename imagefile filename file photo 图片 图像 照片 文件名 图片名 图片名称",
@@ -45,7 +47,23 @@ Mark = tuple[str, int, float, float, int, float]
 """Name, row, x, y, visibility and confidence."""
 
 
-def read(data: bytes, file: str) -> list[Reading]:
+def recognises(document: Document) -> bool:
+    """A file that is named as a table counts even without a header, so that the user learns what it lacks."""
+    return (bool(document.data) and document.suffix in SUFFIXES) or has_header(document)
+
+
+def has_header(document: Document) -> bool:
+    try:
+        return bool(sheets.read(document.text or document.data, COLUMNS))
+    except Refusal:
+        return False
+
+
+def read_document(document: Document) -> list[Reading]:
+    return read(document.text or document.data, document.name)
+
+
+def read(data: bytes | str, file: str) -> list[Reading]:
     """A reading for each table in the file."""
     found = sheets.read(data, COLUMNS)
     if not found:
@@ -64,13 +82,13 @@ def _read_sheet(sheet: sheets.Sheet, file: str) -> Reading:
 
 
 def _read_subjects(sheet: sheets.Sheet, file: str) -> Reading:
-    reading = Reading(file)
+    reading = Reading(file, format=_("Subject table"), folders=FOLDERS)
     for row, cells in sheet.rows:
         named = zip(sheet.header, map(sheets.from_text, cells), strict=False)
         values = {name: value for name, value in named if name and value}
         image, subject = values.pop("image", ""), values.pop("subject", "")
         try:
-            _check_width(cells, sheet.header)
+            sheets.check_width(cells, len(sheet.header))
             _check_names(image, subject)
         except Refusal as refusal:
             reading.skips.append(Skip(file, str(refusal), row))
@@ -80,7 +98,7 @@ def _read_subjects(sheet: sheets.Sheet, file: str) -> Reading:
 
 
 def _read_points(sheet: sheets.Sheet, file: str) -> Reading:
-    reading, width = Reading(file), len(sheet.header)
+    reading, width = Reading(file, format=_("Points table"), folders=FOLDERS), len(sheet.header)
     rows = list(sheet.rows)
 
     def columns(*names: str) -> itemgetter:
@@ -93,29 +111,27 @@ def _read_points(sheet: sheets.Sheet, file: str) -> Reading:
     proofs = (numbers.decimal_mark(cell) for _row, cells in rows for cell in mark_cells(cells)[1:3])
     decimal_mark = next(filter(None, proofs), None)
 
-    groups: dict[tuple[str, str, str, int, str, str], list[Mark]] = defaultdict(list)
+    groups: dict[tuple[str, str, str, int, str], list[Mark]] = defaultdict(list)
+    subjects: dict[tuple[str, str], int] = {}
     for row, cells in rows:
         try:
-            _check_width(cells, sheet.header)
+            sheets.check_width(cells, len(sheet.header))
             key, mark = _key(key_cells(cells)), _mark(row, decimal_mark, *mark_cells(cells))
-            groups[key].append(mark)
+            groups[key[:-1]].append(mark)
+            subjects.setdefault((key[0], key[-1]), row)
         except Refusal as refusal:
             reading.skips.append(Skip(file, str(refusal), row))
-    for (image, target, rater, round_, model, subject), marks in groups.items():
+    for (image, target, rater, round_, model), marks in groups.items():
         values = np.array([mark[2:] for mark in marks])
         confidence = None if np.isnan(values[:, 3]).all() else values[:, 3]
         names, lines = [mark[0] for mark in marks], [mark[1] for mark in marks]
         reading.records.append(
             Record(image, names, values[:, :3], target, rater, round_, model, confidence, rows=lines)
         )
-        if subject:
-            reading.facts.append(ImageFacts(image, subject, row=lines[0]))
+    reading.facts = [
+        ImageFacts(image, subject, row=row) for (image, subject), row in subjects.items() if subject
+    ]
     return reading
-
-
-def _check_width(cells: list[str], header: list[str]) -> None:
-    if "".join(cells[len(header) :]).strip():
-        raise Refusal(_("The row has more cells than the header. Is a comma in a value not quoted?"))
 
 
 def _check_names(image: str, *names: str) -> None:
@@ -129,10 +145,7 @@ def _check_names(image: str, *names: str) -> None:
 def _key(cells: tuple[str, ...]) -> tuple[str, str, str, int, str, str]:
     image, target, rater, round_, model, subject = map(sheets.from_text, cells)
     _check_names(image, target, rater, model, subject)
-    number = numbers.parse(round_ or "1", None)
-    if not number.is_integer() or not 0 <= number <= 1000:
-        raise Refusal(_("The round “{value}” is not a whole number up to 1000.").format(value=round_))
-    return image, target, rater, int(number), model, subject
+    return image, target, rater, fields.round_number(round_), model, subject
 
 
 @lru_cache(maxsize=4096)

@@ -1,15 +1,125 @@
-"""YOLO pose, as Ultralytics reads it."""
+"""YOLO pose, as Ultralytics reads it: a YAML file, and a text file of labels for each image."""
 
+import re
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import PurePosixPath
+from typing import Any
 
 import numpy as np
 import yaml
 
 from acumark.errors import Refusal
-from acumark.formats.model import Dataset, ImageFile, Record, TextFile
+from acumark.formats import fields, shapes, sheets, table
+from acumark.formats.document import Document
+from acumark.formats.model import Dataset, ImageFile, Outline, Reading, Record, TextFile
 from acumark.i18n import gettext as _
+from acumark.points import ABSENT, VISIBLE, placed
+
+BOX_VALUES = 5
+"""The class, and the centre and size of the box."""
+
+_SEPARATOR = re.compile(r"[\s;|]+")
+_LABEL_LINE = re.compile(r"""^[ \t]*"?\d+(?:[ \t,;|"]+[-+.\d][-+.\deE]*){4}""", re.MULTILINE)
+
+
+def recognises(document: Document) -> bool:
+    if document.suffix != ".txt" or document.is_binary:
+        return _describes_poses(document.yaml)
+    if not document.text.strip():  # an image with nothing on it
+        return "labels" in document.folder.lower().split("/") or bool(document.description(_describes_poses))
+    head = "\n".join(document.text[:10_000].splitlines()[: sheets.HEADER_WITHIN])
+    return bool(_LABEL_LINE.search(head)) and not table.has_header(document)
+
+
+def read(document: Document) -> list[Reading]:
+    if document.yaml or not document.text.strip():
+        return []
+    description = document.description(_describes_poses)
+    if not description:
+        raise Refusal(_("YOLO labels need the dataset's YAML file, with kpt_shape. Import the whole folder."))
+    count, width = map(int, description["kpt_shape"])
+    if width not in (2, 3) or count < 1:
+        raise Refusal(_("kpt_shape must give the number of points, and 2 or 3 values for each."))
+    folder, _slash, file_name = document.name.rpartition("/")
+    # Ultralytics finds labels by replacing the last "images" in a path.
+    before, labels, after = f"/{folder}/".rpartition("/labels/")
+    folders = (f"{before}/images/{after}", "") if labels else ("", "../images", "images")
+    reading = Reading(document.name, format="YOLO", folders=folders, sidecar=True)
+    reading.outline = _outline(description, count)
+    lines = [line.strip(" \t,;") for line in document.text.splitlines()]
+    first = next(number for number, line in enumerate(lines) if _LABEL_LINE.match(line))
+    for row, line in enumerate(lines[first:], first + 1):
+        if line and not line.startswith("#"):
+            with fields.entry(reading, row=row):
+                _read_line(reading, file_name[: -len(".txt")], _values(line), description, row)
+    if count == 1 and len(_by_class(description.get("names"))) > 1:
+        shapes.join_single_points(reading)
+    return [reading]
+
+
+def _describes_poses(content: dict[str, Any]) -> bool:
+    return "kpt_shape" in content
+
+
+def _values(line: str) -> list[float]:
+    cells = _SEPARATOR.split(line)
+    # A comma is a decimal mark only in a line that has other separators and no decimal point.
+    if len(cells) == 1 or "." in line:
+        cells = _SEPARATOR.split(line.replace(",", " "))
+    return [fields.number(cell.strip('"').replace(",", ".")) for cell in cells]
+
+
+def _read_line(
+    reading: Reading, image: str, values: list[float], description: dict[str, Any], row: int
+) -> None:
+    count, width = map(int, description["kpt_shape"])
+    if len(values) in (BOX_VALUES, BOX_VALUES + 1):
+        shapes.leave_out(reading, "box")
+        return
+    marks, score = values[BOX_VALUES : BOX_VALUES + count * width], values[BOX_VALUES + count * width :]
+    if len(marks) < count * width or len(score) > 1:
+        message = _("The line has {count} values, where kpt_shape asks for {expected}.")
+        raise Refusal(message.format(count=len(values), expected=BOX_VALUES + count * width))
+    if width == 2:
+        xy = np.reshape(marks, (-1, 2))
+        flags = np.where((xy < 0).any(axis=1) | ~xy.any(axis=1), ABSENT, VISIBLE)
+        marks = np.column_stack([xy, flags]).ravel().tolist()
+    points, confidence = fields.keypoints(marks)
+    if not placed(points).any():
+        reading.skip(_("An annotation with no placed point was left out."))
+        return
+    names, (x, y, across, down) = _point_names(description, f"{values[0]:g}", count), values[1:BOX_VALUES]
+    record = Record(image, names or fields.numbered(count), points, confidence=confidence, rows=[row] * count)
+    record.model = fields.UNNAMED_MODEL if score or confidence is not None else ""
+    record.box = (x - across / 2, y - down / 2, across, down)
+    record.grouped, record.relative, record.numbered = True, True, not names
+    reading.records.append(record)
+
+
+def _by_class(value: Any) -> dict[str, Any]:
+    return {str(at): each for at, each in enumerate(value)} if isinstance(value, list) else value or {}
+
+
+def _point_names(description: dict[str, Any], kind: str, count: int) -> list[str]:
+    """Empty if the description has none for this class."""
+    given, classes = description.get("kpt_names"), _by_class(description.get("names"))
+    if count == 1 and len(classes) > 1:
+        return [fields.point_name(classes[kind])]
+    is_flat = isinstance(given, list) and all(isinstance(name, str) for name in given)
+    names = given if is_flat else _by_class(given).get(kind) or _by_class(given).get(classes.get(kind, ""))
+    if names and len(names) != count:
+        message = _("kpt_names has {count} names, where kpt_shape asks for {expected}.")
+        raise Refusal(message.format(count=len(names), expected=count))
+    return [fields.point_name(name) for name in names or ()]
+
+
+def _outline(description: dict[str, Any], count: int) -> Outline:
+    names = _point_names(description, "0", count) or fields.numbered(count)
+    flipped = [int(place) for place in description.get("flip_idx") or ()]
+    if sorted(flipped) != list(range(count)):
+        return Outline()
+    return Outline(pairs=[(names[a], names[b]) for a, b in enumerate(flipped) if a < b and flipped[b] == a])
 
 
 def write(dataset: Dataset) -> Iterator[TextFile | ImageFile]:

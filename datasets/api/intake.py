@@ -1,9 +1,14 @@
+import uuid
+
 from drf_spectacular.utils import extend_schema
 from rest_framework import parsers, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from acumark.errors import Refusal
+from acumark.formats import naming
 from datasets import uploads
+from datasets.importing.options import Options
 from projects.access import Can
 from projects.api.base import JobSerializer, ProjectApi
 
@@ -31,6 +36,36 @@ class ImportSerializer(UploadSerializer):
         default="",
         help_text="Store the points as this model's predictions.",
     )
+    map = serializers.ListField(
+        child=serializers.CharField(),
+        default=list,
+        help_text="OLD=NEW renames a point, and OLD= leaves it out.",
+    )
+    facing = serializers.ChoiceField(
+        naming.FACINGS,
+        allow_blank=True,
+        default="",
+        help_text="Where one label marks both sides of the body.",
+    )
+    head = serializers.ChoiceField(
+        list(naming.HEADS), default="up", help_text="Where the head points in the image."
+    )
+    subjects = serializers.CharField(
+        allow_blank=True,
+        default="",
+        help_text="Subjects from paths: `folder`, or a pattern like `{subject}_*`.",
+    )
+    fps = serializers.FloatField(
+        default=1.0, help_text="Frames taken from each second of a video; 0 for none."
+    )
+    dry_run = serializers.BooleanField(
+        default=False, help_text="Store nothing. To import after all, send the `upload` of the job's result."
+    )
+    preview = serializers.BooleanField(
+        default=False,
+        help_text="A dry run if the files hold annotations. If not, the import is this job, or the one whose id "
+        "its result gives as `started`.",
+    )
 
 
 class Uploads(ProjectApi):
@@ -43,16 +78,36 @@ class Uploads(ProjectApi):
         return self.show({"upload": uploads.receive(self.viewer, **self.valid(UploadSerializer))}, 201)
 
 
+class OneUpload(ProjectApi):
+    to_write = Can.PULL
+
+    @extend_schema(summary="Discard an upload that is not to be imported", responses={204: None})
+    def delete(self, request: Request, slug: str, upload: uuid.UUID) -> Response:
+        uploads.withdraw(self.viewer, upload)
+        return Response(status=204)
+
+
 class Imports(ProjectApi):
     parser_classes = [parsers.MultiPartParser, parsers.JSONParser]
     to_write = Can.PULL
 
     @extend_schema(
-        summary="Import images, zips and tables; model teams send predictions",
+        summary="Import images, videos, zips, annotations and tables; model teams send predictions",
         request=ImportSerializer,
         responses={202: JobSerializer},
     )
     def post(self, request: Request, slug: str) -> Response:
         given = self.valid(ImportSerializer)
+        chosen = {name: given[name] for name in ("rater", "model", "facing", "head", "subjects", "fps")}
+        options = Options(mapping=naming.parse_mapping(given["map"]), **chosen)
+        preview = uploads.IF_ANNOTATIONS if given["preview"] else uploads.NEVER
         upload = uploads.receive(self.viewer, given["files"], given["paths"], given.get("upload"))
-        return self.accepted(uploads.start_import(self.viewer, upload, given["rater"], given["model"]))
+        try:
+            job = uploads.start_import(
+                self.viewer, upload, options, uploads.ALWAYS if given["dry_run"] else preview
+            )
+        except Refusal:
+            if "upload" not in given:  # the caller never learnt its id
+                uploads.discard(self.project, upload)
+            raise
+        return self.accepted(job)

@@ -4,6 +4,7 @@ from datasets.api import duplicates, images, intake, releases
 
 in_project = [
     path("uploads/", intake.Uploads.as_view(), name="api-uploads"),
+    path("uploads/<uuid:upload>/", intake.OneUpload.as_view(), name="api-upload"),
     path("imports/", intake.Imports.as_view(), name="api-imports"),
     path("images/", images.Images.as_view(), name="api-images"),
     path("images/bulk/", images.BulkChange.as_view(), name="api-images-bulk"),

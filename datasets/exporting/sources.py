@@ -10,7 +10,7 @@ import numpy as np
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from acumark import agreement, splits
+from acumark import agreement, images, splits
 from acumark.errors import Refusal
 from acumark.formats.model import Dataset, Record
 from acumark.schemes import Scheme
@@ -21,7 +21,7 @@ from projects.jobs.progress import Progress
 from projects.models import Project
 from projects.models.images import opaque_name, scale, stored_path
 
-IMAGE_FIELDS = ("sha256", "name", "width", "height")
+IMAGE_FIELDS = ("sha256", "name", "width", "height", "format")
 
 
 @dataclass
@@ -112,7 +112,8 @@ class Selection:
             yield record
 
     def _record(self, scheme: Scheme, *row: Any) -> Record:
-        sha256, name, width, height, version, points, subject, label, box, side = row
+        sha256, name, width, height, image_format, version, points, subject, label, box, side = row
+        name = images.export_name(name, image_format)
         if self.opaque:
             name, subject = opaque_name(sha256, name), subject and self._pseudonym(subject)
         self.stored[name] = stored_path(self.project.pk, sha256)

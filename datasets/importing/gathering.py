@@ -1,141 +1,205 @@
 """From the records that readers found to checked points in the scheme's order."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from django.utils.translation import gettext as _
 
-from acumark import schemes
 from acumark.errors import Refusal, Skip
+from acumark.formats import positions
 from acumark.formats.model import Reading, Record
-from acumark.points import ABSENT, UNASKED, Array, blank
+from acumark.formats.naming import Meaning, Namer
+from acumark.points import ABSENT, UNASKED, blank, placed
 from annotate.marks import check_inside
-from datasets.importing.files import File
-from datasets.importing.finder import ImageFinder
-from projects.actions.projects import set_scheme
-from projects.models import Project
+from datasets.importing.finder import Matches
+from datasets.importing.options import Options
+
+UNNAMED = "unnamed"
+"""The rater of a file that names none."""
 
 
-class Key(NamedTuple):
-    image_id: int
-    target: str
-    rater: str
-    round: int
-    model: str
-
-
-@dataclass
-class Gathered:
-    """One rater's or model's points on one target. Those that no file mentions are UNASKED."""
+@dataclass(slots=True)
+class Entry:
+    """One rater's or model's points on one target, in the scheme's order. Those not mentioned are UNASKED."""
 
     file: str
-    row: int | None
-    rater: str
-    points: Array
-    confidence: Array | None = None
+    sha256: str
+    record: Record
+    sitting: tuple[object, ...]
+    """Shared by the targets that one rater marked together, which must be different targets."""
+
+    @property
+    def author(self) -> tuple[str, int, str]:
+        record = self.record
+        return ("", 1, record.model) if record.model else (record.rater.casefold(), record.round, "")
+
+    def skip(self, cause: str) -> Skip:
+        return Skip(self.file, about(self.record, cause), _row(self.record, 0))
 
 
-Located = tuple[str, int, Record]
-"""File, image id and record."""
+Located = list[tuple[Reading, list[tuple[str, Record]]]]
+"""Each file's records, after the hash of their image."""
 
 
-def locate(
-    readings: Iterable[tuple[File, Reading]], finder: ImageFinder, skips: list[Skip]
-) -> Iterator[Located]:
-    for file, reading in readings:
-        found: dict[str, int] = {}
-        for record in reading.records:
-            try:
-                if record.image not in found:
-                    found[record.image] = finder.find(record.image, file)
-            except Refusal as refusal:
-                skips.append(Skip(reading.file, str(refusal), _row(record, 0)))
-            else:
-                yield reading.file, found[record.image], record
+def locate(readings: Iterable[Reading], found: Iterable[Matches], skips: list[Skip]) -> Located:
+    located = [(r, list(_locate(r, matches, skips))) for r, matches in zip(readings, found, strict=True)]
+    return [(reading, records) for reading, records in located if records]
 
 
-def define_scheme(project: Project, located: Iterable[Located]) -> None:
-    """The names as written, in the order of the file. Names that differ in letter case alone are one."""
-    first_seen: dict[str, tuple[int, int, str]] = {}
-    files: dict[str, int] = {}
-    for file, _image_id, record in located:
-        for place, name in enumerate(record.names):
-            seen = files.setdefault(file, len(files)), _row(record, place) or 0, name
-            first_seen[name.casefold()] = min(first_seen.get(name.casefold(), seen), seen)
-    set_scheme(
-        project, schemes.from_names([name for *_place, name in sorted(first_seen.values())], project.slug)
-    )
+def _locate(reading: Reading, matches: Matches, skips: list[Skip]) -> Iterator[tuple[str, Record]]:
+    for record in reading.records:
+        try:
+            if isinstance(match := matches[record.image], Refusal):
+                raise Refusal(str(match))
+            _fit(record, match.image.size)
+        except Refusal as refusal:
+            skips.append(Skip(reading.file, str(refusal), _row(record, 0)))
+        else:
+            yield match.image.sha256, record
+
+
+def _fit(record: Record, size: tuple[int, int]) -> None:
+    """Bring the record into the image's pixels."""
+    if record.size not in ((0, 0), size):
+        message = _("The labels are for {declared} pixels, but “{image}” has {actual} when upright.")
+        declared, actual = (f"{width} × {height}" for width, height in (record.size, size))
+        message = message.format(declared=declared, image=record.image, actual=actual)
+        if record.size == size[::-1]:
+            message += " " + _("The tool may have ignored the photo's EXIF orientation.")
+        raise Refusal(message)
+    if record.relative:
+        record.points = record.points * (*size, 1)
+        record.box = record.box and (np.array(record.box) * (size * 2)).tolist()
+    record.size, record.relative = size, False
+    record.box = positions.clipped(record.box, size) if record.box else None
+
+
+def about(record: Record, cause: str) -> str:
+    """Where no row shows which image is meant, the cause must."""
+    return cause if record.rows else f"{record.image}: {cause}"
 
 
 class Gatherer:
-    def __init__(self, project: Project, skips: list[Skip]) -> None:
-        self.scheme, self.skips = project.scheme, skips
-        self.gathered: dict[Key, Gathered] = {}
-        self._sizes = {
-            pk: (w, h) for pk, w, h in project.images.values_list("pk", "width", "height").iterator()
-        }
-        self._matches: dict[str, int | Refusal] = dict(self.scheme.index)
+    def __init__(self, namer: Namer, options: Options, skips: list[Skip]) -> None:
+        self.namer, self.options, self.skips = namer, options, skips
+        self.entries: list[Entry] = []
+        self._uses: Counter[tuple[tuple[str, ...], bool]] = Counter()
+        self._layouts: dict[tuple[tuple[str, ...], bool], tuple[list[Meaning], list[int] | None]] = {}
 
-    def add(self, file: str, image_id: int, record: Record, rater: str, model: str) -> None:
-        rater, model = record.rater or rater, model or record.model
-        key = Key(
-            image_id, record.target, *(("", 1, model) if model else (rater.casefold(), record.round, ""))
-        )
-        entry = self.gathered.get(key) or Gathered(
-            file, _row(record, 0), rater, blank(len(self.scheme.names), UNASKED)
-        )
-        columns = [self._column(name) for name in record.names]
-        if key not in self.gathered and self._is_clean(record, columns, self._sizes[image_id]):
-            self._copy(entry, record, slice(None), columns)
-        else:
-            for place, column in enumerate(columns):
-                try:
-                    self._check(entry, record, place, column, self._sizes[image_id])
-                    self._copy(entry, record, place, column)
-                except Refusal as refusal:
-                    self.skips.append(Skip(file, str(refusal), _row(record, place)))
-        if (entry.points[:, 2] != UNASKED).any():
-            self.gathered[key] = entry
-
-    def _column(self, name: str) -> int | Refusal:
-        if name not in self._matches:
-            try:
-                self._matches[name] = self.scheme.index[schemes.match(self.scheme, name)]
-            except Refusal as refusal:
-                self._matches[name] = refusal
-        return self._matches[name]
-
-    @staticmethod
-    def _is_clean(record: Record, columns: list[int | Refusal], size: tuple[int, int]) -> bool:
+    def add(self, reading: Reading, sha256: str, record: Record) -> None:
+        meanings, columns = self._layout(record)
         xy = record.points[:, :2]
-        known = len({column for column in columns if isinstance(column, int)}) == len(columns)
-        return known and not ((xy < 0) | (xy > size)).any()
+        if columns is not None and not ((xy < 0) | (xy > record.size)).any():
+            sources = dict(zip(columns, range(len(columns)), strict=True))
+        else:
+            sources = self._sort_out(reading, record, meanings)
+        if not sources:
+            return
+        names, into, taken = self.namer.scheme.names, list(sources), list(sources.values())
+        points, confidence = blank(len(names), UNASKED), None
+        points[into] = record.points[taken]
+        if record.confidence is not None:
+            confidence = np.full(len(names), np.nan)
+            confidence[into] = record.confidence[taken]
+        sitting = id(reading), record.image, record.rater, record.round, record.model
+        rater = record.rater or self.options.rater or reading.rater or UNNAMED
+        model = self.options.model or record.model
+        checked = replace(record, names=names, points=points, confidence=confidence, rater=rater, model=model)
+        self.entries.append(Entry(reading.file, sha256, checked, sitting))
 
-    @staticmethod
-    def _check(
-        entry: Gathered, record: Record, place: int, column: int | Refusal, size: tuple[int, int]
-    ) -> None:
-        if isinstance(column, Refusal):
-            raise Refusal(str(column))
-        name, (x, y, visibility) = record.names[place], record.points[place].tolist()
-        if visibility > ABSENT:
-            check_inside(name, x, y, size)
-        earlier = entry.points[column]
-        if earlier[2] != UNASKED and not np.array_equal(earlier, record.points[place], equal_nan=True):
+    def names(self) -> list[dict[str, Any]]:
+        """Each name in the files, with what it stands for and how often it is used."""
+        counts: Counter[tuple[str, Meaning]] = Counter()
+        for layout, uses in self._uses.items():
+            for name, meaning in zip(layout[0], self._layouts[layout][0], strict=True):
+                counts[name, meaning] += uses
+        return [
+            {
+                "name": name,
+                "state": meaning.state,
+                "points": list(meaning.points),
+                "cause": meaning.cause,
+                "count": count,
+            }
+            for (name, meaning), count in counts.items()
+        ]
+
+    def _layout(self, record: Record) -> tuple[list[Meaning], list[int] | None]:
+        """What the record's names mean, and their columns if each has one of its own."""
+        key = tuple(record.names), record.numbered
+        self._uses[key] += 1
+        if key not in self._layouts:
+            meanings = self.namer.meanings(record)
+            columns = [self.namer.scheme.index[m.points[0]] for m in meanings if len(m.points) == 1]
+            self._layouts[key] = meanings, columns if len(set(columns)) == len(meanings) else None
+        return self._layouts[key]
+
+    def _sort_out(self, reading: Reading, record: Record, meanings: Sequence[Meaning]) -> dict[int, int]:
+        """For each column of the scheme, the record's point that goes there. The others are skipped."""
+        by_meaning: dict[Meaning, list[int]] = defaultdict(list)
+        for place, meaning in enumerate(meanings):
+            by_meaning[meaning].append(place)
+        claims: dict[str, list[int]] = defaultdict(list)
+        for meaning, places in by_meaning.items():
+            try:
+                for name, place in self._claims(record, meaning, places):
+                    claims[name].append(place)
+            except Refusal as refusal:
+                self._skip(reading, record, str(refusal), places)
+        sources = {}
+        for name, places in claims.items():
+            try:
+                sources[self.namer.scheme.index[name]] = self._one_of(reading, record, name, places)
+            except Refusal as refusal:
+                self._skip(reading, record, about(record, str(refusal)), places[:1])
+        return sources
+
+    def _one_of(self, reading: Reading, record: Record, name: str, places: list[int]) -> int:
+        place, *others = _distinct(record, [at for at in places if placed(record.points[at])] or places)
+        if others and _row(record, others[0]) != _row(record, place):
             message = _(
                 "The point {name} is given twice for “{image}”, in different places. The first was kept."
             )
-            raise Refusal(message.format(name=name, image=record.image))
+            self._skip(reading, record, message.format(name=name, image=record.image), others)
+        elif others:  # they are in no order, and keeping the first could mix two hands
+            message = _("The point {name} is placed {count} times. Put each target's points in a group.")
+            raise Refusal(message.format(name=name, count=len(others) + 1))
+        x, y, visibility = record.points[place].tolist()
+        if visibility > ABSENT:
+            check_inside(record.names[place], x, y, record.size)
+        return place
 
-    def _copy(self, entry: Gathered, record: Record, places: int | slice, columns: object) -> None:
-        index = np.asarray(columns)
-        entry.points[index] = record.points[places]
-        if record.confidence is not None:
-            if entry.confidence is None:
-                entry.confidence = np.full(len(self.scheme.names), np.nan)
-            entry.confidence[index] = record.confidence[places]
+    def _skip(self, reading: Reading, record: Record, cause: str, places: Iterable[int]) -> None:
+        self.skips += (Skip(reading.file, cause, row) for row in {_row(record, place) for place in places})
+
+    def _claims(self, record: Record, meaning: Meaning, places: list[int]) -> list[tuple[str, int]]:
+        if meaning.cause:
+            raise Refusal(meaning.cause)
+        if len(meaning.points) < 2:
+            return [(name, place) for name in meaning.points for place in places]
+        name = record.names[places[0]]
+        places = [place for place in _distinct(record, places) if placed(record.points[place])]
+        if len(places) == 2:
+            in_order = places if self.namer.left_first(name, record.points[places, :2]) else places[::-1]
+            return list(zip(meaning.points, in_order, strict=True))
+        if places:
+            message = _("“{name}” has no side and is not one of a pair. It could be {left} or {right}.")
+            raise Refusal(
+                about(record, message.format(name=name, left=meaning.points[0], right=meaning.points[1]))
+            )
+        return []
+
+
+def _distinct(record: Record, places: list[int]) -> list[int]:
+    if len(places) == 1:
+        return places
+    first: dict[bytes, int] = {}
+    for place in places:
+        first.setdefault(np.nan_to_num(record.points[place]).tobytes(), place)
+    return list(first.values())
 
 
 def _row(record: Record, place: int) -> int | None:

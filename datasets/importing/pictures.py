@@ -1,19 +1,27 @@
-"""The first step of an import: store the images."""
+"""The step of an import that stores images, and the frames of videos."""
 
 import hashlib
+import io
 import os
-from collections.abc import Sequence
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from functools import partial
 
+from django.conf import settings
 from django.db import transaction
 from django.utils import translation
+from django.utils.translation import gettext as _
 
 from acumark import images
 from acumark.errors import Refusal, Skip
+from acumark.formats import video
 from datasets.fingerprints import DECODED_SIZE, fingerprint
 from datasets.importing.files import File
+from datasets.importing.ledger import Ledger
 from datasets.models import Fingerprint
 from projects import storage
 from projects.bulk import batches
@@ -21,77 +29,114 @@ from projects.jobs.progress import Progress
 from projects.models import Image, ImageName, Project, Target
 from projects.models.images import stored_path
 
+PHOTOS_AT_ONCE = 100
+FRAMES_AT_ONCE = 16
+"""Frames wait in memory."""
+
 
 @dataclass(frozen=True)
 class Examined:
     file: File
     sha256: str
-    new: tuple[Image, Fingerprint] | None
-    """The row and the fingerprint, unless the project has these bytes already."""
+    image: Image | None = None
+    """The new row, unless the project has these bytes already."""
+    fingerprint: Fingerprint | None = None
 
 
 class PictureImport:
-    def __init__(self, project: Project, skips: list[Skip]) -> None:
-        self.project, self.skips = project, skips
+    """A dry run decodes each image too, and so finds the same faults, but it writes to the ledger alone."""
+
+    def __init__(self, project: Project, ledger: Ledger, skips: list[Skip], dry_run: bool) -> None:
+        self.project, self.ledger, self.skips, self.dry_run = project, ledger, skips, dry_run
         self.added = 0
-        self.found: dict[tuple[str, str], int] = {}
-        """The image that each file of this import is, by origin and name."""
-        self._ids: dict[str, int] = {}
-        self._names: set[str] = set()
         self._language = translation.get_language()
 
-    def run(self, files: Sequence[File], progress: Progress) -> None:
-        for pk, sha256, name in self.project.images.values_list("pk", "sha256", "name").iterator():
-            self._ids[sha256] = pk
-            self._names.add(name.casefold())
+    def add(
+        self, files: Iterable[File], at_once: int = PHOTOS_AT_ONCE, advance: Callable[[], None] = lambda: None
+    ) -> None:
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-            for batch in batches(files, 100):
+            for batch in batches(files, at_once):
                 examined = []
                 for result in pool.map(self._examine, batch):
                     if isinstance(result, Skip):
                         self.skips.append(result)
                     else:
                         examined.append(result)
-                    progress.advance()
+                    advance()
                 self._record(examined)
+
+    def add_videos(self, files: Sequence[File], per_second: float, progress: Progress) -> None:
+        for file in progress.track(files, _("Sampling videos"), len(files)):
+            self.add(self._frames(file, per_second), FRAMES_AT_ONCE, partial(progress.advance, 0))
+
+    def _frames(self, file: File, per_second: float) -> Iterator[File]:
+        try:
+            if not per_second:
+                raise Refusal(_("Videos were left out, since the rate is 0 frames per second."))
+            with _seekable(file) as stream:
+                for number, picture in video.frames(stream, per_second):
+                    data, name = images.encode(picture, "JPEG"), video.frame_name(file.name, number)
+                    yield File(file.origin, name, len(data), partial(io.BytesIO, data), file.name, number)
+        except Refusal as refusal:
+            self.skips.append(Skip(file.name, str(refusal)))
 
     def _examine(self, file: File) -> Examined | Skip:
         try:
             with translation.override(self._language):
                 data = file.read(images.MAX_BYTES)
                 sha256 = hashlib.sha256(data).hexdigest()
-                if sha256 in self._ids:
-                    return Examined(file, sha256, None)
+                if self.ledger.has(sha256):
+                    return Examined(file, sha256)
                 decoded = images.decode(data, DECODED_SIZE)
         except Refusal as refusal:
             return Skip(file.name, str(refusal))
-        storage.write(stored_path(self.project.pk, sha256), data)
         width, height = decoded.size
         image = Image(project=self.project, sha256=sha256, format=decoded.format, width=width, height=height)
-        return Examined(file, sha256, (image, fingerprint(decoded.picture)))
+        if file.video:
+            image.frame, image.attributes = file.frame, {"video": file.video}
+        if self.dry_run:
+            return Examined(file, sha256, image)
+        storage.write(stored_path(self.project.pk, sha256), data)
+        return Examined(file, sha256, image, fingerprint(decoded.picture))
+
+    def _record(self, examined: Sequence[Examined]) -> None:
+        new: dict[str, Examined] = {}
+        for item in examined:
+            if (image := item.image) and item.sha256 not in new:
+                image.name = self.ledger.add_image(
+                    item.sha256, item.file.name, image.width, image.height, image.format
+                )
+                new[item.sha256] = item
+            self.ledger.add_file(item.file, item.sha256)
+        self.added += len(new)
+        if not self.dry_run:
+            self._store(list(new.values()), examined)
 
     @transaction.atomic
-    def _record(self, examined: Sequence[Examined]) -> None:
-        new: dict[str, tuple[Image, Fingerprint]] = {}
-        for item in examined:
-            if item.new and item.sha256 not in new:
-                new[item.sha256] = item.new
-                item.new[0].name = self._free_name(item.file.name, item.sha256)
-        rows = Image.objects.bulk_create(image for image, _print in new.values())
-        for image, its_print in new.values():
-            its_print.image = image
-        Fingerprint.objects.bulk_create(its_print for _image, its_print in new.values())
+    def _store(self, new: Sequence[Examined], examined: Sequence[Examined]) -> None:
+        rows = Image.objects.bulk_create(item.image for item in new if item.image)
+        prints = [item.fingerprint for item in new if item.fingerprint]
+        for image, its_print in zip(rows, prints, strict=True):
+            its_print.image_id = image.pk
+        Fingerprint.objects.bulk_create(prints)
         Target.objects.bulk_create(Target(project=self.project, image=image) for image in rows)
-        self._ids |= {image.sha256: image.pk for image in rows}
-        self.added += len(rows)
-        self.found |= {(item.file.origin, item.file.name): self._ids[item.sha256] for item in examined}
-        names = (ImageName(image_id=self._ids[item.sha256], name=item.file.name) for item in examined)
+        ids = dict(
+            self.project.images.filter(sha256__in={item.sha256 for item in examined}).values_list(
+                "sha256", "pk"
+            )
+        )
+        names = (ImageName(image_id=ids[item.sha256], name=item.file.name) for item in examined)
         ImageName.objects.bulk_create(names, ignore_conflicts=True)
 
-    def _free_name(self, name: str, sha256: str) -> str:
-        """Two images never share a name, not even in another letter case, so that both can be exported."""
-        if name.casefold() in self._names:
-            path = PurePosixPath(name)
-            name = str(path.with_stem(f"{path.stem}-{sha256[:10]}"))
-        self._names.add(name.casefold())
-        return name
+
+@contextmanager
+def _seekable(file: File) -> Iterator[io.BufferedIOBase]:
+    """A video in a zip or in a bucket is copied to the disk first."""
+    with file.opened(video.MAX_BYTES) as source:
+        if isinstance(on_disk := getattr(source, "file", source), io.BufferedReader):
+            yield on_disk
+            return
+        with tempfile.TemporaryFile(dir=settings.HOME / "tmp") as copy:
+            shutil.copyfileobj(source, copy)
+            copy.seek(0)
+            yield copy

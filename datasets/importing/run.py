@@ -1,93 +1,179 @@
-"""An import, as ordered steps: find the files, store images, read tables, then subjects and points."""
+"""An import, as ordered steps: find the files, read annotations, store images, then subjects and points.
 
-from collections.abc import Iterable, Sequence
+A preview takes the same steps and stores nothing, so its counts and skips are those of the import.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
+from itertools import groupby
 from typing import Any
 
 from django.utils.translation import gettext as _
 
-from acumark import images
 from acumark.errors import Refusal, Skip
-from acumark.formats import sheets
-from acumark.formats.model import Reading
-from acumark.formats.registry import READERS
+from acumark.formats.naming import Namer
+from acumark.formats.outlines import define_scheme
+from acumark.schemes import Scheme
 from datasets import uploads
-from datasets.importing import files, gathering
-from datasets.importing.files import File
-from datasets.importing.finder import ImageFinder
+from datasets.importing import documents, files, finder, gathering, ledger
+from datasets.importing.options import Options
 from datasets.importing.pictures import PictureImport
 from datasets.importing.points import PointImport
-from datasets.importing.subjects import import_subjects
+from datasets.importing.sorting import Sorted
+from datasets.importing.subjects import SubjectImport
+from projects.actions.projects import set_scheme
 from projects.jobs.progress import Progress
 from projects.models import Project
 
+MAX_SKIPS_PER_FILE = 10_000
+MAX_NAMES = 2000
+
+Result = dict[str, Any]
+
 
 def import_files(
+    project: Project, progress: Progress, paths: Sequence[str] = (), upload: str | None = None, **options: Any
+) -> Result:
+    """Whatever cannot be imported is listed under `skipped`, and the rest goes in."""
+    with ExitStack() as stack:
+        result = Import(project, progress, Options(**options), paths, upload, stack).run(dry_run=False)
+    if upload:
+        uploads.discard(project, upload)
+    return result
+
+
+def preview_files(
     project: Project,
     progress: Progress,
     paths: Sequence[str] = (),
     upload: str | None = None,
-    rater: str = "",
-    model: str = "",
-    predictions_only: bool = False,
-) -> dict[str, Any]:
-    """Whatever cannot be imported is listed under `skipped`, and the rest goes in."""
-    skips: list[Skip] = []
-    pictures, points = PictureImport(project, skips), PointImport(project, skips)
+    only_annotations: bool = False,
+    **options: Any,
+) -> Result:
+    """With `only_annotations`, an upload that holds none goes straight on to its import."""
     with ExitStack() as stack:
-        found = uploads.files_of(project, upload) if upload else files.on_disk(paths, skips)
-        image_files, tables = _sort(files.unpacked(found, stack, skips), not predictions_only, skips)
-        if image_files:
-            progress.begin(_("Storing images"), len(image_files))
-            pictures.run(image_files, progress)
-        readings = [(file, reading) for file in tables for reading in _read(file, progress, skips)]
-    if readings:
-        finder = ImageFinder(project, pictures.found)
-        if not predictions_only:
-            import_subjects(project, readings, finder, skips)
-        located = list(gathering.locate(readings, finder, skips))
-        if located and project.scheme_version_id is None and not predictions_only:
-            gathering.define_scheme(project, located)
-        if located:
-            gatherer = gathering.Gatherer(project, skips)
-            for file, image_id, record in progress.track(located, _("Checking points"), len(located)):
-                gatherer.add(file, image_id, record, rater, model)
-            progress.begin(_("Storing points"), len(gatherer.gathered))
-            points.run(gatherer.gathered, progress)
-    if upload:
-        uploads.discard(project, upload)
-    return {
-        "images": pictures.added,
-        "annotations": points.annotations,
-        "predictions": points.predictions,
-        "skipped": [asdict(skip) for skip in sorted(skips, key=lambda skip: (skip.file, skip.row or 0))],
-    }
+        job = Import(project, progress, Options(**options), paths, upload, stack)
+        if upload and only_annotations and not any(reading.records for _file, reading in job.readings):
+            started = uploads.queue_import(project, upload, job.options)
+            return {
+                "files": job.files.count,
+                "annotations": 0,
+                "predictions": 0,
+                "skipped": [],
+                "started": started.pk,
+            }
+        return job.run(dry_run=True) | {"files": job.files.count, "upload": upload}
 
 
-def _sort(found: Iterable[File], take_images: bool, skips: list[Skip]) -> tuple[list[File], list[File]]:
-    image_files, tables = [], []
-    for file in found:
-        if file.suffix in READERS:
-            tables.append(file)
-        elif not take_images:
-            skips.append(Skip(file.name, _("Predictions come as a points table, in CSV or xlsx.")))
-        elif file.suffix in images.SUFFIXES:
-            image_files.append(file)
-        else:
-            known = ", ".join(sorted(suffix[1:] for suffix in {*images.SUFFIXES, *READERS, ".zip"}))
-            skips.append(
-                Skip(file.name, _("This kind of file is not read. These are: {known}.").format(known=known))
+class Import:
+    def __init__(
+        self,
+        project: Project,
+        progress: Progress,
+        options: Options,
+        paths: Sequence[str],
+        upload: str | None,
+        stack: ExitStack,
+    ) -> None:
+        options.check(project)
+        self.project, self.progress, self.options = project, progress, options
+        self.skips: list[Skip] = []
+        progress.begin(_("Looking through the files"))
+        source = (
+            (lambda _skips: uploads.files_of(project, upload)) if upload else partial(files.on_disk, paths)
+        )
+        self.files = Sorted(source, stack, self.skips, progress)
+        self.readings = (
+            documents.read_all(self.files.documents, progress, self.skips) if self.files.documents else []
+        )
+
+    def run(self, dry_run: bool) -> Result:
+        readings = [reading for _file, reading in self.readings]
+        with ledger.opened(self.project) as known:
+            pictures = PictureImport(self.project, known, self.skips, dry_run)
+            subjects = SubjectImport(self.project, known, self.skips, dry_run)
+            self._pictures(pictures)
+            matches = finder.match_all(known, self.readings)
+            if not self.options.predictions_only:
+                subjects.run(readings, matches, self.options.subjects)
+        points = self._points(gathering.locate(readings, matches, self.skips), dry_run)
+        return {
+            "images": pictures.added,
+            **points,
+            "subjects": len(subjects.codes),
+            "formats": dict(Counter(reading.format for reading in readings)),
+            "dry_run": dry_run,
+            "skipped": [asdict(skip) for skip in _listed(self.skips)],
+        }
+
+    def _pictures(self, pictures: PictureImport) -> None:
+        if self.options.predictions_only:
+            cause = _("A model team can send predictions, and no images.")
+            self.skips += (Skip(file.name, cause) for file in (*self.files.pictures(), *self.files.videos))
+            return
+        if self.files.count:
+            self.progress.begin(
+                _("Checking images") if pictures.dry_run else _("Storing images"), self.files.count
             )
-    return image_files, tables
+            pictures.add(self.files.pictures(), advance=self.progress.advance)
+        if self.files.videos:
+            pictures.add_videos(self.files.videos, self.options.fps, self.progress)
+        documents.store_embedded(self.readings, pictures, self.progress)
+
+    def _points(self, located: gathering.Located, dry_run: bool) -> Result:
+        points = PointImport(self.project, self.skips, dry_run, self.options.predictions_only)
+        defines_scheme, names, records = self.project.scheme_version_id is None, [], []
+        if scheme := located and self._scheme(located, dry_run):
+            gatherer = gathering.Gatherer(Namer(scheme, self.options.choices), self.options, self.skips)
+            self.progress.begin(_("Checking points"), sum(len(found) for _reading, found in located))
+            for reading, found in located:
+                for sha256, record in found:
+                    gatherer.add(reading, sha256, record)
+                    self.progress.advance()
+            self.progress.begin(
+                _("Matching targets") if dry_run else _("Storing points"), len(gatherer.entries)
+            )
+            points.run(gatherer.entries, scheme, self.progress)
+            names, records = gatherer.names(), [entry.record for entry in gatherer.entries]
+        raters = {record.rater.casefold(): record.rater for record in reversed(records) if not record.model}
+        return {
+            "annotations": points.annotations,
+            "predictions": points.predictions,
+            "targets": points.targets,
+            "raters": sorted(raters.values()),
+            "models": sorted({record.model for record in records} - {""}),
+            "names": names[:MAX_NAMES],
+            "defines_scheme": defines_scheme and bool(scheme),
+        }
+
+    def _scheme(self, located: gathering.Located, dry_run: bool) -> Scheme | None:
+        if self.project.scheme_version_id is not None:
+            return self.project.scheme
+        found = [(reading.outline, [record for _sha256, record in records]) for reading, records in located]
+        try:
+            scheme = define_scheme(found, self.options.choices, self.project.slug)
+        except Refusal as refusal:
+            self.skips += (Skip(reading.file, str(refusal)) for reading, _records in located)
+            return None
+        if not dry_run:
+            set_scheme(self.project, scheme)
+        return scheme
 
 
-def _read(file: File, progress: Progress, skips: list[Skip]) -> list[Reading]:
-    progress.begin(_("Reading tables"))
-    try:
-        readings = READERS[file.suffix](file.read(sheets.MAX_BYTES), file.name)
-    except Refusal as refusal:
-        skips.append(Skip(file.name, str(refusal)))
-        return []
-    skips.extend(skip for reading in readings for skip in reading.skips)
-    return readings
+def _listed(skips: list[Skip]) -> list[Skip]:
+    """In the order of the files. Skips that read alike are one line, and one file cannot fill the database."""
+    counts, listed = Counter(skips), []
+    for file, group in groupby(
+        sorted(counts, key=lambda skip: (skip.file, skip.row or 0)), lambda skip: skip.file
+    ):
+        found = list(group)
+        listed += [
+            replace(skip, cause=f"{skip.cause} (×{counts[skip]})") if counts[skip] > 1 else skip
+            for skip in found[:MAX_SKIPS_PER_FILE]
+        ]
+        if (more := len(found) - MAX_SKIPS_PER_FILE) > 0:
+            listed.append(Skip(file, _("Further skips in this file: {count}.").format(count=more)))
+    return listed

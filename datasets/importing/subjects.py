@@ -1,52 +1,119 @@
-"""The step of an import that gives images their subjects and attributes."""
+"""The step of an import that gives images their subjects, attributes and scales."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+from operator import itemgetter
 
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.translation import gettext as _
 
 from acumark.errors import Refusal, Skip
+from acumark.formats.fields import MAX_NAME_LENGTH
 from acumark.formats.model import ImageFacts, Reading
-from datasets.importing.files import File
-from datasets.importing.finder import ImageFinder
+from acumark.formats.patterns import Pattern
+from datasets.importing import finder
+from datasets.importing.ledger import Ledger
+from datasets.importing.options import FROM_FOLDERS
 from projects.actions.images import subjects_for
 from projects.bulk import batches, update_rows
-from projects.models import Image, Project
+from projects.models import Project
+from projects.models.projects import validate_scale
 
 
-def import_subjects(
-    project: Project, readings: Iterable[tuple[File, Reading]], finder: ImageFinder, skips: list[Skip]
-) -> None:
-    """A later import corrects a subject. Within one import, an image cannot have two."""
-    codes: dict[int, str] = {}
-    attributes: dict[int, dict[str, str]] = defaultdict(dict)
-    for file, reading in readings:
-        rows_with_points = {record.rows[0] for record in reading.records if record.rows}
+@dataclass
+class Facts:
+    subject: str = ""
+    attributes: dict[str, str] = field(default_factory=dict)
+    mm_per_px: tuple[float, float] | None = None
+
+
+class SubjectImport:
+    """A later import corrects a subject. Within one import, a table goes before the file names."""
+
+    def __init__(self, project: Project, ledger: Ledger, skips: list[Skip], dry_run: bool) -> None:
+        self.project, self.ledger, self.skips, self.dry_run = project, ledger, skips, dry_run
+        self.codes: set[str] = set()
+        """The subjects that this import names, folded."""
+        self._told: dict[str, Facts] = {}
+
+    def run(self, readings: Iterable[Reading], found: Iterable[finder.Matches], pattern: str) -> None:
+        for reading, matches in zip(readings, found, strict=True):
+            self._collect(reading, matches)
+        if pattern:
+            self._store(self._from_names(pattern))
+        self._store(self._told.items())
+
+    def _collect(self, reading: Reading, matches: finder.Matches) -> None:
+        with_points = {record.image for record in reading.records}
         for facts in reading.facts:
-            try:
-                pk = finder.find(facts.image, file)
-            except Refusal as refusal:
-                if facts.row not in rows_with_points:  # those are reported with their points
-                    skips.append(Skip(reading.file, str(refusal), facts.row))
-                continue
-            if facts.subject and codes.setdefault(pk, facts.subject).casefold() != facts.subject.casefold():
-                skips.append(Skip(reading.file, _two_subjects(facts, codes[pk]), facts.row))
-            attributes[pk] |= facts.attributes
+            if not isinstance(match := matches[facts.image], Refusal):
+                hashes = [match.image.sha256]
+            elif (
+                not (hashes := finder.frames_of(self.ledger, facts.image)) and facts.image not in with_points
+            ):
+                self.skips.append(Skip(reading.file, str(match), facts.row))  # else reported with its points
+            if facts.subject or facts.attributes or facts.mm_per_px:
+                for sha256 in hashes:
+                    self._add(self._told.setdefault(sha256, Facts()), facts, reading.file)
 
-    subjects = subjects_for(project, codes.values())
-    for ids in batches(attributes):
-        with transaction.atomic():
-            images = list(Image.objects.filter(pk__in=ids).only("subject", "attributes"))
-            for image in images:
-                image.attributes |= attributes[image.pk]
-                if image.pk in codes:
-                    image.subject = subjects[codes[image.pk].casefold()]
-            update_rows(images, ["subject", "attributes"])
+    def _add(self, known: Facts, facts: ImageFacts, file: str) -> None:
+        known.subject = known.subject or facts.subject
+        if facts.subject and known.subject.casefold() != facts.subject.casefold():
+            message = _(
+                "“{name}”, or a file with the same bytes, has the subject “{earlier}” already, not “{subject}”."
+            )
+            cause = message.format(name=facts.image, earlier=known.subject, subject=facts.subject)
+            self.skips.append(Skip(file, cause, facts.row))
+        known.attributes |= facts.attributes
+        try:
+            for value in facts.mm_per_px or ():
+                validate_scale(value)
+            known.mm_per_px = known.mm_per_px or facts.mm_per_px
+        except ValidationError as error:
+            self.skips.append(Skip(file, error.messages[0], facts.row))
+
+    def _from_names(self, pattern: str) -> Iterator[tuple[str, Facts]]:
+        match = _folder if pattern == FROM_FOLDERS else Pattern(pattern).match
+        first_miss, misses = "", 0
+        for sha256, names in groupby(self.ledger.fresh(), itemgetter(0)):
+            facts, told = Facts(), self._told.get(sha256, Facts())
+            for _sha256, name, video in names:
+                values = match(video or name)
+                if 0 < len(subject := values.pop("subject", "")) <= MAX_NAME_LENGTH:
+                    self._add(facts, ImageFacts(name, "" if told.subject else subject, values), name)
+            if facts.subject or facts.attributes:
+                yield sha256, facts
+            if not facts.subject and not told.subject:
+                first_miss, misses = min(first_miss or name, name), misses + 1
+        if misses:
+            cause = _(
+                "No subject was found in the path. Images like this: {count}. They were imported without."
+            )
+            self.skips.append(Skip(first_miss, cause.format(count=misses)))
+
+    def _store(self, found: Iterable[tuple[str, Facts]]) -> None:
+        for batch in map(dict, batches(found)):
+            codes = [facts.subject for facts in batch.values() if facts.subject]
+            self.codes.update(map(str.casefold, codes))
+            if not self.dry_run:
+                self._update(batch, codes)
+
+    @transaction.atomic
+    def _update(self, batch: dict[str, Facts], codes: list[str]) -> None:
+        subjects = subjects_for(self.project, codes)
+        images = list(self.project.images.filter(sha256__in=batch))
+        for image in images:
+            facts = batch[image.sha256]
+            image.attributes |= facts.attributes
+            if facts.subject:
+                image.subject = subjects[facts.subject.casefold()]
+            # A scale that was measured here, or that is the project's own, stays as it is.
+            if facts.mm_per_px and not image.mm_per_px_x and facts.mm_per_px != image.mm_per_px:
+                image.mm_per_px_x, image.mm_per_px_y = facts.mm_per_px
+        update_rows(images, ["subject", "attributes", "mm_per_px_x", "mm_per_px_y"])
 
 
-def _two_subjects(facts: ImageFacts, earlier: str) -> str:
-    message = _(
-        "“{name}”, or a file with the same bytes, has the subject “{earlier}” already, not “{subject}”."
-    )
-    return message.format(name=facts.image, earlier=earlier, subject=facts.subject)
+def _folder(name: str) -> dict[str, str]:
+    return {"subject": name.rpartition("/")[0].rpartition("/")[2]}

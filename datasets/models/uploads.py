@@ -10,6 +10,6 @@ class UploadedFile(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
     upload = models.UUIDField(db_index=True)
     name = models.TextField()
-    path = models.CharField(max_length=200)
+    path = models.CharField(max_length=200, unique=True)
     size = models.BigIntegerField()
     created = models.DateTimeField(auto_now_add=True)

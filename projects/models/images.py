@@ -38,6 +38,7 @@ class Image(models.Model):
     height = models.PositiveIntegerField()
     subject = models.ForeignKey(Subject, models.SET_NULL, null=True, blank=True, related_name="images")
     attributes = models.JSONField(default=dict, blank=True)
+    frame = models.PositiveIntegerField(null=True, blank=True, help_text="Its number in a video, from 0.")
     mm_per_px_x = models.FloatField(
         _("millimetres per pixel"), null=True, blank=True, validators=[validate_scale]
     )

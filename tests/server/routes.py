@@ -30,6 +30,7 @@ def urls(lab, task=None):
         "tasks": task.pk,
     }
     values = {"slug": project.slug, "number": 1, "size": "preview", "secret": "wrong"}
+    values["upload"] = "00000000-0000-0000-0000-000000000000"
     found = {}
     for name, pattern in patterns():
         pattern = re.sub(r"(\w+)/<\w+:pk>", lambda match: f"{match[1]}/{ids[match[1]]}", pattern)

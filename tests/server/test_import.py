@@ -1,7 +1,6 @@
 import io
 import zipfile
 
-import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
@@ -9,21 +8,8 @@ from annotate.models import Annotation, Prediction
 from datasets.models import UploadedFile
 from projects import storage
 from tests.pictures import jpeg
+from tests.server.imported import causes, stored
 from tests.server.lab import table
-
-
-def stored(lab):
-    rows = Annotation.objects.filter(target__project=lab.project, current=True)
-    return {
-        (row.target.image.name, row.target.label, row.rater.name): np.nan_to_num(
-            row.array(lab.project.scheme)
-        ).tolist()
-        for row in rows
-    }
-
-
-def causes(result):
-    return [(skip["file"], skip["row"], skip["cause"]) for skip in result["skipped"]]
 
 
 def test_bad_input_is_named_and_the_rest_goes_in(lab):
@@ -108,7 +94,9 @@ def test_targets_named_in_a_table(lab):
     rows = [("a.jpg", "left", "LI4", 1, 2), ("a.jpg", "right", "LI4", 3, 4)]
     lab.add({"a.jpg": jpeg(1), "p.csv": table("image,target,point,x,y", rows)})
     assert sorted(lab.project.targets.values_list("label", "rater_count")) == [("left", 1), ("right", 1)]
-    assert "left, right" in causes(lab.add({"p.csv": "image,rater,point,x,y\na.jpg,li,LI4,1,2"}))[0][2]
+    assert "left, right" in causes(lab.add({"p.csv": "image,rater,point,x,y\na.jpg,li,LI4,99,99"}))[0][2]
+    assert lab.add({"p.csv": "image,rater,point,x,y\na.jpg,li,LI4,3.5,4"})["skipped"] == []
+    assert stored(lab)["a.jpg", "right", "li"][0] == [3.5, 4, 2]
 
 
 def test_subjects_ignore_letter_case_and_a_contradiction_is_named(lab):

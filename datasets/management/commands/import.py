@@ -1,15 +1,37 @@
+import os
+from dataclasses import asdict
+from enum import StrEnum, auto
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from django.utils.translation import gettext as _
 from typer import Argument, Option
 
 from acumark.errors import Refusal
-from projects.management.base import AcumarkCommand, AsJson, ProjectSlug
+from acumark.formats import naming
+from datasets.importing.options import Options
+from projects.jobs.kinds import outcome
+from projects.management.base import AcumarkCommand, AsJson, ProjectSlug, find_project, run_here
+
+MAX_MAPPING_BYTES = 2**20
+
+
+class Facing(StrEnum):
+    FRONT = auto()
+    BACK = auto()
+
+
+class Head(StrEnum):
+    UP = auto()
+    DOWN = auto()
+    LEFT = auto()
+    RIGHT = auto()
 
 
 class Command(AcumarkCommand):
-    help = "Import images, folders, zips, points tables and subject tables. Importing again changes nothing."
+    help = (
+        "Import images, videos, folders, zips, annotation files and tables. Importing again changes nothing."
+    )
 
     def handle(
         self,
@@ -17,11 +39,79 @@ class Command(AcumarkCommand):
         paths: Annotated[list[Path], Argument(help="Files and folders.", show_default=False)],
         rater: Annotated[str, Option(help="The rater, where a file names none.")] = "",
         model: Annotated[str, Option(help="Store the points as this model's predictions.")] = "",
+        dry_run: Annotated[
+            bool, Option("--dry-run", help="Show what would be imported, and store nothing.")
+        ] = False,
+        mapping: Annotated[
+            list[str] | None,
+            Option(
+                "--map",
+                metavar="OLD=NEW",
+                help="Rename a point; OLD= leaves it out. Or a file of such lines.",
+            ),
+        ] = None,
+        facing: Annotated[
+            Facing | None, Option(help="How the subject is seen, where one label marks both sides.")
+        ] = None,
+        head: Annotated[Head, Option(help="Where the head points in the image, with --facing.")] = Head.UP,
+        subjects: Annotated[
+            str,
+            Option(metavar="PATTERN", help="Subjects from paths: 'folder', or a pattern like '{subject}_*'."),
+        ] = "",
+        fps: Annotated[float, Option(help="Frames taken from each second of a video; 0 for none.")] = 1.0,
         as_json: AsJson = False,
     ) -> None:
         if missing := [path for path in paths if not path.exists()]:
             raise Refusal(_("There is no file or folder {path}.").format(path=missing[0]))
-        if max(len(rater), len(model)) > 100:
-            raise Refusal(_("A name must be text of at most {limit} characters.").format(limit=100))
-        absolute = [str(path.absolute()) for path in paths]
-        self.do(project, "import", paths=absolute, rater=rater.strip(), model=model.strip())
+        row = find_project(project)
+        options = Options(
+            rater.strip(), model.strip(), _mapping(mapping or []), facing or "", head, subjects, fps
+        )
+        options.check(row)
+        absolute = [
+            str(path.resolve() if path.is_dir() else path.parent.resolve() / path.name) for path in paths
+        ]
+        job = run_here(row, "preview" if dry_run else "import", paths=absolute, **asdict(options))
+        result = job.result or {}
+        self.finish(result, *(_preview(result) if dry_run else [outcome(job)]))
+
+
+def _mapping(entries: list[str]) -> dict[str, str]:
+    mapping: dict[str, str] = {}
+    for entry in entries:
+        if "=" in entry and not os.path.isfile(entry):  # noqa: PTH113 (Path raises for a long name)
+            mapping |= naming.parse_mapping([entry])
+            continue
+        try:
+            with Path(entry).open("rb") as file:
+                data = file.read(MAX_MAPPING_BYTES + 1)
+        except OSError as error:
+            raise Refusal(
+                _("“{entry}” is neither OLD=NEW nor a file that can be read.").format(entry=entry)
+            ) from error
+        if len(data) > MAX_MAPPING_BYTES:
+            raise Refusal(_("The file is larger than {limit} MB.").format(limit=MAX_MAPPING_BYTES // 2**20))
+        mapping |= naming.read_mapping(data)
+    return mapping
+
+
+def _preview(result: dict[str, Any]) -> list[str]:
+    states = {"ignored": _("left out"), "unknown": _("unknown")}
+    listed = {
+        _("Formats"): [f"{title} ({count})" for title, count in result["formats"].items()],
+        _("Raters"): result["raters"],
+        _("Models"): result["models"],
+    }
+    lines = [f"{label}: {', '.join(values)}" for label, values in listed.items() if values]
+    lines += [
+        f"  {row['name']} -> {' / '.join(row['points']) or states[row['state']]} ({row['count']})"
+        for row in result["names"]
+    ]
+    if any(row["state"] == "pair" for row in result["names"]):
+        lines.append(_("Where one label marks both sides, --facing and --head tell left from right."))
+    if any(row["state"] == "unknown" for row in result["names"]):
+        lines.append(_("Map an unknown name with --map OLD=NEW, or leave it out with --map OLD=."))
+    message = _(
+        "Nothing was stored. To add: images {images}, annotations {annotations}, predictions {predictions}."
+    )
+    return [*lines, message.format(**result)]

@@ -2,6 +2,16 @@ import { find } from "../lib/dom";
 import { HttpError, request } from "../lib/http";
 
 type Chosen = { file: File; path: string };
+type Job = {
+  id: number;
+  url: string;
+  kind: string;
+  state: string;
+  step: string;
+  done: number;
+  total: number;
+  result: { started?: number } | null;
+};
 
 const BATCH_FILES = 50;
 const BATCH_BYTES = 32 * 2 ** 20;
@@ -31,9 +41,14 @@ export function setUpUpload(form: HTMLFormElement): void {
     if (event.dataTransfer && zone.contains(event.target as Node))
       void send(form, dropped(event.dataTransfer));
   });
+  form.querySelector<HTMLSelectElement>("[name=subjects]")?.addEventListener("change", (event) => {
+    const unused = (event.target as HTMLSelectElement).value !== "pattern";
+    find("[data-pattern]", form).hidden = unused;
+    find<HTMLInputElement>("[name=pattern]", form).disabled = unused;
+  });
   form.addEventListener("submit", (event) => event.preventDefault());
   window.addEventListener("beforeunload", (event) => {
-    if ("busy" in form.dataset) event.preventDefault();
+    if (form.dataset.busy === "sending") event.preventDefault();
   });
 }
 
@@ -77,22 +92,40 @@ function* batches(chosen: Chosen[]): Generator<Chosen[]> {
 async function send(form: HTMLFormElement, choice: Promise<Chosen[]>): Promise<void> {
   if ("busy" in form.dataset || !form.reportValidity()) return;
   const bar = find<HTMLProgressElement>("progress", form);
-  const error = find(".notice", form);
-  form.dataset.busy = "";
+  const error = find("[role=alert]", form);
+  const status = find("[role=status]", form);
+  form.dataset.busy = "sending";
   [bar.hidden, error.hidden] = [false, true];
   try {
     const upload = await sendFiles(form.dataset.uploads ?? "", await choice, bar);
-    await request("POST", form.dataset.imports ?? "", { ...Object.fromEntries(new FormData(form)), upload });
-    delete form.dataset.busy;
-    location.reload();
+    const { pattern, ...options } = Object.fromEntries(new FormData(form));
+    const body = { ...options, ...(pattern && { subjects: pattern }), upload, preview: true };
+    const started = await request<Job>("POST", form.dataset.imports ?? "", body);
+    form.dataset.busy = "checking"; // the server has it all, so the page may be closed
+    const job = started.kind === "preview" ? await finished(started, bar, status) : started;
+    if (job.kind === "preview" && !job.result?.started)
+      location.assign(`${form.dataset.jobs}${job.id}/preview/`);
+    else location.reload();
   } catch (failure) {
     delete form.dataset.busy;
-    [bar.hidden, error.hidden] = [true, false];
+    [bar.hidden, status.hidden, error.hidden] = [true, true, false];
     error.textContent =
       failure instanceof HttpError
         ? failure.message
         : gettext("The upload broke off. Choose the files again: nothing is stored twice.");
   }
+}
+
+async function finished(started: Job, bar: HTMLProgressElement, status: HTMLElement): Promise<Job> {
+  let job = started;
+  while (job.state === "queued" || job.state === "running") {
+    [status.hidden, status.textContent] = [false, job.step || gettext("Checking the files")];
+    if (job.total) [bar.max, bar.value] = [job.total, job.done];
+    else bar.removeAttribute("value");
+    await pause(300);
+    job = await withRetries(() => request<Job>("GET", started.url));
+  }
+  return job;
 }
 
 async function sendFiles(
@@ -120,8 +153,14 @@ async function withRetries<T>(call: () => Promise<T>): Promise<T> {
     try {
       return await call();
     } catch (failure) {
-      if (failure instanceof HttpError || attempt === ATTEMPTS) throw failure;
-      await new Promise((done) => setTimeout(done, 1000 * attempt));
+      // A proxy answers 502 to 504 while the server restarts.
+      const mayPass = !(failure instanceof HttpError) || (failure.status >= 502 && failure.status <= 504);
+      if (!mayPass || attempt === ATTEMPTS) throw failure;
+      await pause(1000 * attempt);
     }
   }
+}
+
+function pause(milliseconds: number): Promise<void> {
+  return new Promise((done) => setTimeout(done, milliseconds));
 }

@@ -1,0 +1,138 @@
+"""From the point names in a file to the columns of a scheme, with the choices that a user made about them."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from acumark import catalogue, schemes
+from acumark.errors import Refusal
+from acumark.formats import fields
+from acumark.formats.model import Record
+from acumark.formats.text import decode
+from acumark.i18n import gettext as _
+from acumark.points import Array
+from acumark.schemes import Scheme
+
+FACINGS = ("front", "back")
+HEADS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
+"""The way from the feet to the head, in the image."""
+MAX_MAPPED = 2000
+
+
+@dataclass(frozen=True)
+class Choices:
+    mapping: Mapping[str, str] = field(default_factory=dict)
+    """New names for those in the files. An empty one leaves the point out."""
+    facing: str = ""
+    head: str = "up"
+
+    def renamed(self, name: str) -> str:
+        return self.mapping.get(name, self._folded.get(name.casefold(), name))
+
+    @cached_property
+    def _folded(self) -> dict[str, str]:
+        return {old.casefold(): new for old, new in self.mapping.items()}
+
+
+@dataclass(frozen=True)
+class Meaning:
+    points: tuple[str, ...] = ()
+    """One name of the scheme; or its left and right one, where the file gives no side; or none."""
+    cause: str = ""
+    """Why there is none, unless the user chose so."""
+
+    @property
+    def state(self) -> str:
+        return ("unknown" if self.cause else "ignored", "matched", "pair")[len(self.points)]
+
+
+class Namer:
+    def __init__(self, scheme: Scheme, choices: Choices) -> None:
+        self.scheme, self.choices = scheme, choices
+        self._meanings: dict[str, Meaning] = {}
+
+    def meanings(self, record: Record) -> list[Meaning]:
+        """Points that have only numbers follow the scheme's order, if there are as many."""
+        if record.numbered and len(record.names) == len(self.scheme.names):
+            in_order = zip(record.names, self.scheme.names, strict=True)
+            return [
+                Meaning((own,)) if self.choices.renamed(name) == name else self.meaning(name)
+                for name, own in in_order
+            ]
+        return [self.meaning(name) for name in record.names]
+
+    def meaning(self, name: str) -> Meaning:
+        if name not in self._meanings:
+            new = self.choices.renamed(name)
+            self._meanings[name] = meaning_of(self.scheme, new) if new else Meaning()
+        return self._meanings[name]
+
+    def left_first(self, name: str, xy: Array) -> bool:
+        """Whether the first of a pair's two places is on the subject's left."""
+        if not self.choices.facing:
+            message = _(
+                "“{name}” marks both sides. Say whether the subject is seen from the front or the back."
+            )
+            raise Refusal(message.format(name=name))
+        up = np.array(HEADS[self.choices.head])
+        leftwards = np.array([up[1], -up[0]]) * (1 if self.choices.facing == "back" else -1)
+        across, along = (xy[0] - xy[1]) @ leftwards, (xy[0] - xy[1]) @ up
+        if abs(across) <= abs(along):
+            message = _("The two “{name}” do not lie left and right of the body. Say where the head points.")
+            raise Refusal(message.format(name=name))
+        return bool(across > 0)
+
+
+def meaning_of(scheme: Scheme, name: str) -> Meaning:
+    try:
+        return Meaning((schemes.match(scheme, name),))
+    except Refusal as refusal:
+        pair = _pair(scheme, name)
+        return Meaning(pair) if pair else Meaning(cause=str(refusal))
+
+
+def _pair(scheme: Scheme, name: str) -> tuple[str, ...]:
+    if catalogue.split_side(name)[1]:
+        return ()
+    sided = ((catalogue.split_side(own), own) for own in scheme.names)
+    by_side = {side: own for (stem, side), own in sided if side and stem.casefold() == name.casefold()}
+    try:
+        pair = tuple(by_side.get(side) or schemes.match(scheme, f"{name}_{side}") for side in "LR")
+    except Refusal:
+        return ()
+    return pair if pair[0] != pair[1] else ()
+
+
+def parse_mapping(entries: Iterable[str]) -> dict[str, str]:
+    """From `OLD=NEW`, where `OLD=` leaves the point out."""
+    mapping = {}
+    for entry in entries:
+        old, equals, new = entry.replace("＝", "=").rpartition("=")
+        if not equals or not old.strip():
+            raise Refusal(_("“{entry}” is not of the form OLD=NEW.").format(entry=fields.shown(entry)))
+        mapping[old.strip()] = new.strip()
+    return mapping
+
+
+def read_mapping(data: bytes) -> dict[str, str]:
+    """A JSON object, or a line for each name: `OLD=NEW`, `OLD: NEW` or two columns."""
+    text = decode(data).strip("\ufeff \r\n")
+    if text.startswith("{"):
+        try:
+            return {old: fields.name(new) for old, new in json.loads(text).items()}
+        except (ValueError, RecursionError) as error:
+            raise Refusal(_("This is not valid JSON ({cause}).").format(cause=error)) from error
+    lines = (
+        line.strip(" ") for line in text.splitlines() if line.strip(" \t,;") and not line.startswith("#")
+    )
+    mapping = parse_mapping(
+        line if "=" in line else re.sub("[\t,;:，]", "=", line, count=1) for line in lines
+    )
+    pairs = ((old.strip('"'), new.strip('"')) for old, new in mapping.items())
+    return {
+        old: new for old, new in pairs if (old.lower(), new.lower()) not in (("old", "new"), ("from", "to"))
+    }

@@ -1,0 +1,155 @@
+"""The images that an import knows of: the project's, and those that it brings.
+
+They are listed in a scratch database, so that memory does not grow with their number, and so that a dry run
+can find images that it never stored.
+"""
+
+import re
+import sqlite3
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from django.conf import settings
+from django.db.models import F
+
+from acumark import images
+from datasets.importing.files import File, clean_name
+from projects.models import ImageName, Project
+from projects.models.images import OPAQUE_LENGTH, opaque_name
+
+_TABLES = """
+PRAGMA journal_mode = OFF;
+PRAGMA synchronous = OFF;
+CREATE TABLE images (sha256 TEXT PRIMARY KEY, width INT, height INT, format TEXT) WITHOUT ROWID;
+CREATE TABLE taken (name TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE names (name TEXT, sha256 TEXT, video TEXT, place TEXT, path TEXT, key TEXT);
+"""
+_SUFFIXES = re.compile(f"({'|'.join(map(re.escape, images.SUFFIXES))}){{1,2}}$")
+
+
+class Named(NamedTuple):
+    """An image under one of its names."""
+
+    name: str
+    sha256: str
+    size: tuple[int, int]
+    format: str
+    is_fresh: bool
+    """It came with this import."""
+
+
+@contextmanager
+def opened(project: Project) -> Iterator["Ledger"]:
+    with tempfile.TemporaryDirectory(dir=settings.HOME / "tmp") as folder:
+        scratch = sqlite3.connect(Path(folder, "ledger"), check_same_thread=False)
+        with closing(scratch):
+            yield Ledger(project, scratch)
+
+
+class Ledger:
+    def __init__(self, project: Project, scratch: sqlite3.Connection) -> None:
+        self._project, self._db, self._lock = project, scratch, threading.Lock()
+        scratch.executescript(_TABLES)
+        for row in project.images.values_list("sha256", "name", "width", "height", "format").iterator():
+            self.add_image(*row)
+
+    def has(self, sha256: str) -> bool:
+        """Safe to ask from many threads."""
+        with self._lock:
+            return bool(self._db.execute("SELECT 1 FROM images WHERE sha256 = ?", [sha256]).fetchall())
+
+    def add_image(self, sha256: str, name: str, width: int, height: int, image_format: str) -> str:
+        """Gives its name. Two images never share one, not even in another letter case, so both can be exported."""
+        self._db.execute("INSERT INTO images VALUES (?, ?, ?, ?)", [sha256, width, height, image_format])
+        if not self._take(images.export_name(name, image_format)):
+            path = PurePosixPath(name)
+            name = str(path.with_stem(f"{path.stem}-{sha256[:10]}"))
+            self._take(images.export_name(name, image_format))
+        return name
+
+    def add_file(self, file: File, sha256: str) -> None:
+        place = folded(clean_name(f"{file.origin}/{file.name}"))
+        self._db.execute(
+            "INSERT INTO names VALUES (?, ?, ?, ?, ?, ?)", _row(file.name, sha256, file.video or None, place)
+        )
+
+    def fresh(self) -> Iterator[tuple[str, str, str | None]]:
+        """Hash, name and video of this import's files, those with the same bytes together."""
+        return self._db.execute(
+            "SELECT sha256, name, video FROM names WHERE place NOT NULL ORDER BY sha256, rowid"
+        )
+
+    def at_place(self, place: str) -> list[Named]:
+        """This import's images at a full path, whatever their suffix and letter case."""
+        return self._named("place = ?", folded(place))
+
+    def at_path(self, name: str) -> list[Named]:
+        return self._named("path = ?", folded(name))
+
+    def called(self, name: str) -> list[Named]:
+        """The images whose file name is more or less this one's, or which a model team knows by it."""
+        key = _key(name)
+        found = self._named("key = ?", key)
+        if len(key) == OPAQUE_LENGTH and not found:
+            by_hash = self._db.execute("SELECT * FROM images WHERE sha256 BETWEEN ? AND ?", [key, f"{key}g"])
+            found = [
+                Named(opaque_name(sha256, name), sha256, (width, height), image_format, False)
+                for sha256, width, height, image_format in by_hash
+            ]
+        return found
+
+    def frames_of(self, video: str) -> list[str]:
+        return [
+            row[0] for row in self._searchable.execute("SELECT sha256 FROM names WHERE video = ?", [video])
+        ]
+
+    @cached_property
+    def videos(self) -> list[str]:
+        return [
+            row[0]
+            for row in self._searchable.execute("SELECT DISTINCT video FROM names WHERE video NOT NULL")
+        ]
+
+    def _take(self, name: str) -> bool:
+        return bool(self._db.execute("INSERT OR IGNORE INTO taken VALUES (?)", [name.casefold()]).rowcount)
+
+    def _named(self, condition: str, value: str) -> list[Named]:
+        columns = "name, sha256, width, height, format, place NOT NULL"
+        rows = self._searchable.execute(
+            f"SELECT {columns} FROM names JOIN images USING (sha256) WHERE {condition}", [value]
+        )
+        return [Named(name, sha256, (w, h), kind, bool(fresh)) for name, sha256, w, h, kind, fresh in rows]
+
+    @cached_property
+    def _searchable(self) -> sqlite3.Connection:
+        """With the project's names too. An import of photos alone never needs them."""
+        own = self._project.images.values_list("name", "sha256", "frame", "attributes__video").iterator()
+        aliases = ImageName.objects.filter(image__project=self._project).exclude(name=F("image__name"))
+        for rows in (
+            (_row(name, sha256, None if frame is None else str(video)) for name, sha256, frame, video in own),
+            (_row(*alias) for alias in aliases.values_list("name", "image__sha256").iterator()),
+        ):
+            self._db.executemany("INSERT INTO names VALUES (?, ?, ?, ?, ?, ?)", rows)
+        for column in ("video", "place", "path", "key"):
+            self._db.execute(f"CREATE INDEX by_{column} ON names ({column})")
+        return self._db
+
+
+def folded(name: str) -> str:
+    return _SUFFIXES.sub("", name.casefold())
+
+
+def _key(name: str) -> str:
+    """Tools that take uploads replace a name's spaces and drop its punctuation."""
+    return re.sub(r"[^-\w.]", "", folded(name).rpartition("/")[2].replace(" ", "_"))
+
+
+def _row(
+    name: str, sha256: str, video: str | None = None, place: str | None = None
+) -> tuple[str | None, ...]:
+    return name, sha256, video, place, folded(name), _key(name)

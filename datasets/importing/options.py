@@ -1,0 +1,54 @@
+"""What a user can say about an import, whether on the page, to the API or on the command line."""
+
+import math
+from dataclasses import dataclass, field
+
+from django.utils.translation import gettext as _
+
+from acumark.errors import Refusal
+from acumark.formats import fields, naming
+from acumark.formats.patterns import Pattern
+from projects.models import Project
+
+FROM_FOLDERS = "folder"
+MAX_FPS = 1000
+
+
+@dataclass(frozen=True)
+class Options:
+    rater: str = ""
+    model: str = ""
+    mapping: dict[str, str] = field(default_factory=dict)
+    facing: str = ""
+    head: str = "up"
+    subjects: str = ""
+    """FROM_FOLDERS, a pattern on file names, or nothing."""
+    fps: float = 1.0
+    predictions_only: bool = False
+    """Set for a model team, who can change nothing else."""
+
+    @property
+    def choices(self) -> naming.Choices:
+        return naming.Choices(self.mapping, self.facing, self.head)
+
+    def check(self, project: Project) -> None:
+        """Refuse before anything is stored."""
+        for name in (self.rater, self.model, *self.mapping, *self.mapping.values()):
+            fields.name(name)
+        if self.predictions_only and not self.model:
+            raise Refusal(_("Give the name of the model that made these predictions."))
+        if self.facing not in ("", *naming.FACINGS) or self.head not in naming.HEADS:
+            raise Refusal(
+                _("A subject is seen from the front or the back, with the head up, down, left or right.")
+            )
+        if not (math.isfinite(self.fps) and 0 <= self.fps <= MAX_FPS):
+            raise Refusal(_("Choose from 0 to {limit} frames per second.").format(limit=MAX_FPS))
+        if self.subjects not in ("", FROM_FOLDERS):
+            Pattern(self.subjects)
+        if len(self.mapping) > naming.MAX_MAPPED:
+            raise Refusal(_("At most {limit} names can be mapped.").format(limit=naming.MAX_MAPPED))
+        if project.scheme_version_id is not None or self.predictions_only:
+            scheme = project.scheme
+            for new in filter(None, self.mapping.values()):
+                if cause := naming.meaning_of(scheme, new).cause:
+                    raise Refusal(cause)
