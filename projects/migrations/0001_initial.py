@@ -430,10 +430,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
-                    "extra_raters",
+                    "wanted_raters",
                     models.PositiveSmallIntegerField(
-                        default=0, help_text="Further opinions that a reviewer asked for."
+                        default=0, help_text="If a reviewer asked for one more opinion."
                     ),
+                ),
+                (
+                    "wanted_for",
+                    models.JSONField(blank=True, default=list, help_text="The points that it was asked for."),
                 ),
                 (
                     "changes",
