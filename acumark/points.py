@@ -5,6 +5,7 @@ whose centre is (0.5, 0.5). They are NaN where a point was not placed.
 """
 
 from collections.abc import Sequence
+from enum import IntEnum
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,14 @@ Pixels = NDArray[np.uint8]
 
 # 0, 1 and 2 are COCO's flags. UNASKED fills in for points that a later scheme version added.
 UNASKED, ABSENT, OCCLUDED, VISIBLE = -1, 0, 1, 2
+
+
+class Origin(IntEnum):
+    PLACED = 0
+    MOVED = 1
+    """From a proposal."""
+    ACCEPTED = 2
+    """As proposed."""
 
 
 def blank(count: int, visibility: int = ABSENT) -> Array:

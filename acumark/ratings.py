@@ -6,9 +6,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from acumark.points import Array
+from acumark.points import Array, Origin, normalising_length
 
 Index = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+
+ENOUGH_UNASSISTED = 10
+"""Pairs of raters."""
 
 
 @dataclass(frozen=True)
@@ -21,21 +25,56 @@ class Ratings:
     target: Index
     rater: Index
     round: Index
+    origin: NDArray[np.uint8]
+    """(annotations, points): each mark's Origin."""
 
     @classmethod
-    def of(cls, points: Array, target: object, rater: object, round: object = 1) -> Self:
+    def of(
+        cls, points: Array, target: object, rater: object, round: object = 1, origin: object = Origin.PLACED
+    ) -> Self:
         """From rows in any order. The last column of `points` is the visibility."""
-        keys = [np.broadcast_to(np.asarray(key, np.intp), len(points)) for key in (target, rater, round)]
-        return cls(points[..., :-1], points[..., -1].astype(np.int8), *keys).take(np.lexsort(keys[::-1]))
+        targets, raters, rounds = (
+            np.broadcast_to(np.asarray(key, np.intp), len(points)) for key in (target, rater, round)
+        )
+        origins = np.broadcast_to(np.asarray(origin, np.uint8), points.shape[:2])
+        unsorted = cls(points[..., :-1], points[..., -1].astype(np.int8), targets, raters, rounds, origins)
+        return unsorted.take(np.lexsort([rounds, raters, targets]))
 
     def __len__(self) -> int:
         return len(self.target)
 
-    def take(self, rows: Index | NDArray[np.bool_] | slice) -> Self:
+    def take(self, rows: Index | Flags | slice) -> Self:
         return replace(self, **{name: values[rows] for name, values in vars(self).items()})
 
-    def without(self, marks: NDArray[np.bool_]) -> Self:
+    def without(self, marks: Flags) -> Self:
         return replace(self, xy=np.where(marks[..., None], np.nan, self.xy))
+
+    def assisted(self) -> Flags:
+        """For each annotation, whether it began from a proposal."""
+        return self.origin.any(axis=1)
+
+    def has_enough_unassisted(self) -> bool:
+        left, right = self.inter_pairs()
+        assisted = self.assisted()
+        return not assisted.any() or np.count_nonzero(~assisted[left] & ~assisted[right]) >= ENOUGH_UNASSISTED
+
+    def swayed(self) -> Flags:
+        """The marks to leave out of a measure of raters' scatter, since a proposal draws them together.
+
+        That is all assisted work if enough other work remains, and otherwise the proposals left untouched.
+        """
+        if self.has_enough_unassisted():
+            return np.broadcast_to(self.assisted()[:, None], self.origin.shape)
+        return self.origin == Origin.ACCEPTED
+
+    def target_lengths(self, pair: tuple[int, int] | None = None) -> Array:
+        """Each target's normalising length, as the mean of its raters': that of their mean shrinks with a swap."""
+        first = starts(self.target)
+        diagonal = group_means(normalising_length(self.xy), first)
+        if pair is None:
+            return diagonal
+        between = group_means(lengths(self.xy[:, pair[0]] - self.xy[:, pair[1]]), first)
+        return np.where(between > 0, between, diagonal)
 
     def rater_starts(self) -> Index:
         """The row of each rater's first round on each target."""

@@ -42,7 +42,6 @@ def measure_agreement(project: Project, progress: Progress) -> dict[str, Any]:
         loaded.scheme.normalising_pair,
         layout(loaded.scheme),
         loaded.seconds,
-        loaded.assisted,
     )
     measured = agreement.measure(study)
     # PostgreSQL's JSON does not keep the order of keys.
@@ -50,8 +49,7 @@ def measure_agreement(project: Project, progress: Progress) -> dict[str, Any]:
     content["scheme_version"] = project.scheme_version and project.scheme_version.number
     path = f"projects/{project.pk}/agreement/{uuid.uuid4().hex}.npz"
     storage.write(path, _pack(measured, loaded))
-    worst = named(rank_images(Report(content=content, file=path))[:1])
-    content["worst_image"] = worst[0] if worst else {}
+    content["worst_images"] = named(rank_images(Report(content=content, file=path))[:20])
     earlier = Report.objects.filter(project=project).values_list("file", flat=True).first()
     Report.objects.update_or_create(
         project=project, defaults={"content": content, "file": path, "inputs": seen}

@@ -8,7 +8,8 @@ from django.urls import reverse
 
 from acumark.consensus import Part
 from annotate import consensus, review
-from annotate.marks import to_marks
+from annotate.marks import Mark, to_marks
+from annotate.merging import Merger
 from annotate.models import Consensus, Rater
 from projects.access import Viewer
 from projects.models import Target
@@ -28,10 +29,11 @@ def case(viewer: Viewer, target: Target, names: bool = False) -> dict[str, Any] 
             "id": rater.pk,
             "name": rater.name if names else None,
             "can_return": review.can_return_to(rater, target),
+            "rounds": _rounds(merger, target.pk, place),
             "points": [mark | {"part": parts[mark["name"]]} for mark in to_marks(points, scheme.names)],
         }
-        for rater, points, parts in zip(
-            merger.loaded.raters, placed, parts_by_name(row, scheme.names), strict=True
+        for place, (rater, points, parts) in enumerate(
+            zip(merger.loaded.raters, placed, parts_by_name(row, scheme.names), strict=True)
         )
     ]
     following = review.worst_first(project).exclude(pk=target.pk).values_list("pk", flat=True)
@@ -54,6 +56,13 @@ def case(viewer: Viewer, target: Target, names: bool = False) -> dict[str, Any] 
         "next": list(following[:20]),
         "others": following.count(),
     }
+
+
+def _rounds(merger: Merger, target_id: int, rater: int) -> list[list[Mark]]:
+    """What stands behind the mean of a rater who did the target more than once."""
+    ratings = merger.loaded.ratings.take(merger.annotations_of(target_id))
+    own = np.dstack([ratings.xy, ratings.visibility])[ratings.rater == rater]
+    return [to_marks(points, merger.loaded.scheme.names) for points in own] if len(own) > 1 else []
 
 
 def parts_by_name(row: Consensus, names: tuple[str, ...]) -> list[dict[str, str]]:

@@ -8,15 +8,17 @@ from django.db import transaction
 from django.db.models import Count, F, Q, QuerySet
 from django.utils.translation import gettext as _
 
+from acumark.consensus import Method
 from annotate import ratings
 from annotate.annotations import lock_targets
 from annotate.merging import Merger
-from annotate.models import Consensus, Limits
-from projects.actions.projects import change_settings
+from annotate.models import Annotation, Consensus, Limits
 from projects.bulk import batches
 from projects.jobs.progress import Progress
 from projects.models import Project, Target
 
+SETTLED_AFTER = 50
+"""Targets that were rated more than once. Until then, each new one moves the guard's limits noticeably."""
 FIELDS = [field.attname for field in Consensus._meta.concrete_fields if not field.primary_key]
 
 
@@ -35,7 +37,8 @@ def counts(project: Project) -> dict[str, int]:
 def compute_consensus(project: Project, progress: Progress, method: str | None = None) -> dict[str, Any]:
     """Measure the guard's limits and merge every target afresh. A `method` becomes the project's."""
     if method:
-        change_settings(project, consensus_method=method)
+        project.consensus_method = Method(method).value
+        project.save(update_fields=["consensus_method"])
     progress.begin(_("Reading annotations"))
     # Read first: a target that changes from here on is left to the update that follows its change.
     changes = dict(_annotated(project).order_by("pk").values_list("pk", "changes"))
@@ -44,24 +47,34 @@ def compute_consensus(project: Project, progress: Progress, method: str | None =
     for ids in batches(changes):
         _store(merger, {pk: changes[pk] for pk in ids})
         progress.advance(len(ids))
-    shares = [None if np.isnan(share) else share for share in merger.usual.tolist()]
-    stored = {"shares": shares, "settings": _settings(project), "based_on": len(changes), "updates": 0}
+    named = zip(project.scheme.names, merger.usual.tolist(), strict=True)
+    shares = {name: share for name, share in named if not np.isnan(share)}
+    compared = int((np.bincount(merger.loaded.ratings.target) > 1).sum())
+    stored = {"shares": shares, "settings": _settings(project), "based_on": compared, "updates": 0}
     Limits.objects.update_or_create(project=project, defaults=stored)
     waiting = int((merger.votes.sizes() < project.raters).sum())
     return counts(project) | {"waiting": waiting, "method": project.consensus_method}
 
 
 def refresh_consensus(project: Project, progress: Progress) -> dict[str, Any]:
-    """Merge the targets that changed. The limits are measured again each time that the project has doubled."""
+    """Merge the targets that changed. The limits are measured again each time that their basis has doubled."""
     if project.scheme_version_id is None:
         return {}
     ids, limits = list(_stale(project).values_list("pk", flat=True)), _limits(project)
-    if limits is None or limits.updates + len(ids) > limits.based_on:
+    if limits is None:
+        return compute_consensus(project, progress)
+    updates = limits.updates + sum(_count_compared(batch) for batch in batches(ids))
+    if updates > (limits.based_on if limits.based_on >= SETTLED_AFTER else 0):
         return compute_consensus(project, progress)
     for batch in batches(ids):
         update_targets(project, batch)
-    Limits.objects.filter(project=project).update(updates=F("updates") + len(ids))
+    Limits.objects.filter(project=project).update(updates=updates)
     return {}
+
+
+def _count_compared(target_ids: Sequence[int]) -> int:
+    annotations = Annotation.objects.filter(target__in=target_ids, current=True).values("target")
+    return annotations.annotate(count=Count("pk")).filter(count__gt=1).count()
 
 
 def is_outdated(project: Project) -> bool:
@@ -80,11 +93,13 @@ def update_targets(project: Project, target_ids: Sequence[int]) -> Merger:
 
 
 def merge_targets(project: Project, target_ids: Sequence[int]) -> Merger:
-    limits = _limits(project)
-    if limits is None:
-        compute_consensus(project, Progress())
-        limits = Limits.objects.get(project=project)
-    return Merger(project, ratings.load(project, target_ids), np.array(limits.shares, float))
+    """Callers hold locks, so this never starts a full run: limits of earlier settings serve until the next."""
+    shares = Limits.objects.filter(project=project).values_list("shares", flat=True).first()
+    if shares is None:
+        usual = Merger(project, ratings.load(project)).usual
+    else:
+        usual = np.array([shares.get(name, np.nan) for name in project.scheme.names])
+    return Merger(project, ratings.load(project, target_ids), usual)
 
 
 def _annotated(project: Project) -> QuerySet[Target]:

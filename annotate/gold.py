@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -12,7 +12,7 @@ from acumark.errors import Conflict, Refusal
 from acumark.points import UNASKED, Array, normalising_length, placed, to_bytes
 from acumark.ratings import lengths
 from annotate import consensus
-from annotate.models import Draft, Gold, Rater, Task, Trial
+from annotate.models import Annotation, Draft, Gold, Rater, Task, Trial
 from projects.access import Can, Viewer
 from projects.models import Image, Project, Target
 from projects.models.projects import scheme_of
@@ -22,7 +22,12 @@ MISSED_SHARE = 0.1
 
 
 def targets(project: Project) -> QuerySet[Target]:
-    return Target.objects.filter(gold__scheme_version__project=project, image__excluded=False)
+    """Gold rests while one of its raters is excluded, or the scheme has none of its points left."""
+    names = set(project.scheme.names) if project.scheme_version_id else set()
+    versions = Gold.objects.filter(scheme_version__project=project).values_list("scheme_version", flat=True)
+    usable = [version for version in versions.distinct() if names & set(scheme_of(version).names)]
+    doubted = Annotation.objects.filter(target=OuterRef("pk"), rater__excluded=True)
+    return Target.objects.filter(~Exists(doubted), gold__scheme_version__in=usable, image__excluded=False)
 
 
 @transaction.atomic
@@ -68,7 +73,7 @@ def judge(viewer: Viewer, task: Task, version_id: int, points: Array) -> None:
     )
     Draft.objects.filter(task=task).delete()
     scheme, image = scheme_of(version_id), task.target.image
-    if gold := Gold.objects.filter(target=task.target_id).first():
+    if gold := Gold.objects.filter(target__in=targets(viewer.project).filter(pk=task.target_id)).first():
         truth = gold.array(scheme)
         length = np.nan_to_num(
             normalising_length(truth[:, :2], scheme.normalising_pair), nan=np.hypot(image.width, image.height)

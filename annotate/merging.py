@@ -22,7 +22,8 @@ class Merger:
         self.project, self.loaded = project, loaded
         self.votes = consensus.Votes.of(loaded.ratings, loaded.scheme.normalising_pair)
         self.usual = consensus.usual_limits(self.votes) if usual is None else usual
-        self.merged = consensus.merge(self.votes, self._limits(), project.consensus_method)
+        self.limits = self._limits()
+        self.merged = consensus.merge(self.votes, self.limits, project.consensus_method)
         self.places = {pk: place for place, pk in enumerate(loaded.target_ids.tolist())}
         self._rater_ids = np.array([rater.pk for rater in loaded.raters], np.intp)[self.votes.rater]
         self._vote_bounds = [*self.votes.group_starts.tolist(), len(self.votes.group)]
@@ -42,11 +43,13 @@ class Merger:
     def rater_ids(self, target_id: int) -> list[int]:
         return self._rater_ids[self.rows_of(target_id)].tolist() if target_id in self.places else []
 
-    def basis(self, target_id: int) -> str:
+    def annotations_of(self, target_id: int) -> slice:
+        """The target's rows in the ratings."""
         place = self.places[target_id]
-        return "-".join(
-            map(str, self.loaded.annotation_ids[slice(*self._annotation_bounds[place : place + 2])])
-        )
+        return slice(*self._annotation_bounds[place : place + 2])
+
+    def basis(self, target_id: int) -> str:
+        return "-".join(map(str, self.loaded.annotation_ids[self.annotations_of(target_id)]))
 
     def rows(self, target_ids: Sequence[int]) -> list[Consensus]:
         """For those of the targets that have enough raters."""
@@ -58,8 +61,10 @@ class Merger:
             excluded[target_id].append(rater_id)
         returned = Task.objects.filter(target__in=target_ids, state=Task.State.OPEN, request__isnull=False)
         waiting = set(returned.filter(rater__excluded=False).values_list("target", flat=True))
-        asked = Target.objects.filter(pk__in=target_ids, extra_raters__gt=0).values_list("pk", "extra_raters")
-        waiting |= {pk for pk, extra in asked if len(self.rater_ids(pk)) < self.project.raters + extra}
+        asked = Target.objects.filter(pk__in=target_ids, wanted_raters__gt=0).values_list(
+            "pk", "wanted_raters"
+        )
+        waiting |= {pk for pk, wanted in asked if len(self.rater_ids(pk)) < wanted}
         ready = (pk for pk in target_ids if len(self.rater_ids(pk)) >= self.project.raters)
         return [self._row(pk, decisions[pk], excluded[pk], pk in waiting) for pk in ready]
 
@@ -74,6 +79,7 @@ class Merger:
         }
         for decision in decisions:
             self._apply(decision, points, parts, disputes)
+        undermined = [self._is_undermined(decision) for decision in decisions if decision.point in disputes]
         undecided = [dispute for dispute in disputes.values() if not dispute["decided"]]
         spread = float(merged.spread[place])
         return Consensus(
@@ -85,12 +91,26 @@ class Merger:
             excluded_raters=excluded,
             disputes=disputes,
             disputed=bool(merged.disputed[place].any()),
-            unsettled=sent_back or any(not dispute["majority"] for dispute in undecided),
+            unsettled=sent_back or any(undermined) or any(not dispute["majority"] for dispute in undecided),
             sent_back=sent_back,
             to_review=not sent_back
             and any(entry["outdated"] or not entry["decided"] for entry in disputes.values()),
             severity=max((dispute["severity"] for dispute in disputes.values()), default=0),
             spread=None if math.isnan(spread) else round(spread, 6),
+        )
+
+    def _is_undermined(self, decision: Decision) -> bool:
+        """Whether the raters that it was made from have since moved their marks well away."""
+        raters, column = self.rater_ids(decision.target_id), self.loaded.scheme.index[decision.point]
+        if decision.x is None or not set() < set(decision.raters) <= set(raters):
+            return False
+        now = self.votes.xy[self.rows_of(decision.target_id), column][np.isin(raters, decision.raters)].mean(
+            axis=0
+        )
+        moved = math.dist(now, (decision.x, decision.y or 0))
+        return (
+            decision.basis != self.basis(decision.target_id)
+            and not moved <= self.limits[self.places[decision.target_id], column]
         )
 
     def _apply(self, decision: Decision, points: Array, parts: np.ndarray, disputes: dict[str, Any]) -> None:

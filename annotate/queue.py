@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
-from django.db.models.functions import Coalesce
+from django.db.models.functions import Coalesce, Greatest
 from django.utils import timezone
 
 from acumark.points import to_bytes
@@ -61,7 +61,7 @@ def _still_wanted(viewer: Viewer, rater: Rater) -> QuerySet[Task]:
     """Once its lease has run out, a task comes back only if it was begun or nobody has taken its place."""
     imported = Annotation.objects.filter(target=OuterRef("target"), rater=rater, round=OuterRef("round"))
     has_room = Q(
-        target__rater_count__lt=viewer.project.raters + F("target__extra_raters") - _leases("target")
+        target__rater_count__lt=Greatest("target__wanted_raters", viewer.project.raters) - _leases("target")
     )
     wanted = Q(leased_until__gt=timezone.now()) | Q(draft__isnull=False) | Q(round__gt=1) | has_room
     always = Q(request__isnull=False) | Q(practice=True)
@@ -119,8 +119,8 @@ def _free_targets(viewer: Viewer, rater: Rater, count: int) -> list[int]:
         ~Exists(Task.objects.filter(target=OuterRef("pk"), rater=rater)),
         ~Exists(Annotation.objects.filter(target=OuterRef("pk"), rater=rater)),
         ~viewer.has_seen("pk"),
-        Q(rater_count__lt=project.raters + F("extra_raters")),
-        rater_count__lt=project.raters + F("extra_raters") - _leases("pk"),
+        Q(rater_count__lt=Greatest("wanted_raters", project.raters)),
+        rater_count__lt=Greatest("wanted_raters", project.raters) - _leases("pk"),
         project=project,
         image__excluded=False,
     )

@@ -2,11 +2,8 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from django.db.models.functions import Length
-from numpy.typing import NDArray
 
 from acumark.points import Array
 from acumark.ratings import Index, Ratings
@@ -15,6 +12,7 @@ from annotate.models import Annotation, Rater, unpack
 from projects.bulk import batches
 from projects.models import Project, Target
 from projects.models.images import scale
+from projects.models.projects import scheme_of
 
 
 @dataclass(frozen=True)
@@ -25,7 +23,6 @@ class Loaded:
     ratings: Ratings
     annotation_ids: Index
     seconds: Array
-    assisted: NDArray[np.bool_]
     raters: list[Rater]
     target_ids: Index
     image_ids: Index
@@ -46,31 +43,28 @@ def load(project: Project, target_ids: Collection[int] | None = None, blind: boo
     # With ids, the project is left out of the query: it would tempt the planner to scan all its targets.
     where = {"target__project": project} if target_ids is None else {"target__in": target_ids}
     rows = annotations.filter(**where).order_by("target", "rater", "round")
-    fields: list[Any] = [
-        "scheme_version",
-        "points",
-        "seconds",
-        "target",
-        "rater",
-        "round",
-        "pk",
-        Length("origins"),
-    ]
-    keys, seconds, buffer = [], [], bytearray()
-    for version, data, time, *key in rows.values_list(*fields).iterator(2000):
+    fields = ["scheme_version", "points", "origins", "seconds", "target", "rater", "round", "pk"]
+    keys, seconds, buffer, origins = [], [], bytearray(), bytearray()
+    for version, data, origin, time, *key in rows.values_list(*fields).iterator(2000):
+        if version != project.scheme_version_id:
+            by_name = dict(zip(scheme_of(version).names, origin, strict=False))
+            data, origin = (
+                unpack(data, version, scheme).tobytes(),
+                bytes(by_name.get(name, 0) for name in scheme.names),
+            )
         keys.append(key)
         seconds.append(time)
-        buffer += data if version == project.scheme_version_id else unpack(data, version, scheme).tobytes()
-    targets, raters, rounds, ids, origins = np.array(keys, np.intp).reshape(-1, 5).T
+        buffer += data
+        origins += origin or bytes(len(scheme.names))
+    targets, raters, rounds, ids = np.array(keys, np.intp).reshape(-1, 4).T
     found_targets, target_places = np.unique(targets, return_inverse=True)
     rater_ids, rater_places = np.unique(raters, return_inverse=True)
     points = np.frombuffer(buffer, "<f8").reshape(-1, len(scheme.names), 3)
-    ratings = Ratings.of(points, target_places, rater_places, rounds)  # keeps their order, which is sorted
+    origin_table = np.frombuffer(origins, np.uint8).reshape(points.shape[:2])
+    ratings = Ratings.of(points, target_places, rater_places, rounds, origin_table)  # keeps the sorted order
     found_raters = list(Rater.objects.filter(pk__in=rater_ids.tolist()).order_by("pk"))
     about = _about_targets(project, found_targets.tolist())
-    return Loaded(
-        scheme, ratings, ids, np.array(seconds, float), origins > 0, found_raters, found_targets, *about
-    )
+    return Loaded(scheme, ratings, ids, np.array(seconds, float), found_raters, found_targets, *about)
 
 
 def _about_targets(project: Project, target_ids: list[int]) -> tuple[Index, Index, Array]:

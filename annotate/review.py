@@ -1,6 +1,7 @@
 """What a reviewer does about a dispute."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from django.db import transaction
@@ -74,8 +75,10 @@ def send_back(
     """Ask these raters to look again at their own points, or with none, ask one more expert."""
     merger = _begin(viewer, target, points, raters, basis)
     if not raters:
-        target.extra_raters = len(merger.rater_ids(target.pk)) + 1 - viewer.project.raters
-        target.save(update_fields=["extra_raters"])
+        wanted = len(merger.rater_ids(target.pk)) + 1
+        earlier = target.wanted_for if target.wanted_raters == wanted else []
+        target.wanted_raters, target.wanted_for = wanted, sorted({*earlier, *points})
+        target.save(update_fields=["wanted_raters", "wanted_for"])
     for rater in Rater.objects.filter(pk__in=raters):
         if not can_return_to(rater, target):
             raise Refusal(_("This rater cannot open the image here. Ask for one more opinion instead."))
@@ -94,7 +97,8 @@ def _begin(
     viewer.require(Can.REVIEW)
     lock_targets([target.pk])
     merger = consensus.merge_targets(viewer.project, [target.pk])
-    if target.pk not in merger.places or merger.basis(target.pk) != basis:
+    target.refresh_from_db(fields=["wanted_raters", "wanted_for"])
+    if len(merger.rater_ids(target.pk)) < viewer.project.raters or merger.basis(target.pk) != basis:
         raise Conflict(_("The marks have changed since you opened this image. Look at them again."))
     if unknown := [name for name in points if name not in merger.loaded.scheme.index]:
         raise Refusal(_("The scheme has no point {name}.").format(name=unknown[0]))
@@ -130,7 +134,7 @@ def _from_marks(
     ].tolist()
 
 
-def _reopen(merger: Merger, target: Target, rater: Rater, request: dict[str, object]) -> None:
+def _reopen(merger: Merger, target: Target, rater: Rater, request: dict[str, Any]) -> None:
     scheme, truth = merger.loaded.scheme, merger.merged.points[merger.places[target.pk]]
 
     def error(annotation: Annotation) -> float:
@@ -138,7 +142,9 @@ def _reopen(merger: Merger, target: Target, rater: Rater, request: dict[str, obj
 
     worst = max(target.annotations.filter(rater=rater, current=True), key=error)
     # Having seen their first round again, they can no longer repeat it blind.
-    target.tasks.filter(rater=rater, round__gt=worst.round, revision=0).delete()
+    target.tasks.filter(rater=rater, state=Task.State.WAITING).delete()
+    if asked := target.tasks.filter(rater=rater, state=Task.State.OPEN, request__isnull=False).first():
+        request["points"] = list(dict.fromkeys([*(asked.request or {})["points"], *request["points"]]))
     fields: dict[str, object] = {
         "state": Task.State.OPEN,
         "since": timezone.now(),
@@ -150,6 +156,10 @@ def _reopen(merger: Merger, target: Target, rater: Rater, request: dict[str, obj
 
 
 def _recall(target: Target) -> None:
-    """A decision ends the wait for raters who were asked to look again, and for a further opinion."""
-    Target.objects.filter(pk=target.pk).update(extra_raters=0)
-    target.tasks.filter(state=Task.State.OPEN, request__isnull=False).update(state=Task.State.SUBMITTED)
+    """Stop waiting for a rater, or for a further opinion, once every point that they were asked about is decided."""
+    decided = set(target.decisions.filter(current=True).values_list("point", flat=True))
+    if decided >= set(target.wanted_for):
+        Target.objects.filter(pk=target.pk).update(wanted_raters=0, wanted_for=[])
+    for task in target.tasks.filter(state=Task.State.OPEN, request__isnull=False):
+        if decided >= set((task.request or {})["points"]):
+            Task.objects.filter(pk=task.pk).update(state=Task.State.SUBMITTED)

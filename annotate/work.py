@@ -11,12 +11,12 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from acumark.errors import Conflict, Refusal
-from acumark.points import ABSENT, Array, placed, to_bytes
+from acumark.points import ABSENT, Array, Origin, placed, to_bytes
 from annotate import gold, marks
 from annotate.annotations import lock_targets, note_change, store_annotations
 from annotate.models import Annotation, Draft, Note, Rater, Task, unpack
 from annotate.queue import LEASE, lot, with_details
-from projects.access import Viewer
+from projects.access import Can, Viewer
 from projects.jobs import queueing
 from projects.models import Project, SchemeVersion, Target
 from projects.models.projects import scheme_of
@@ -78,8 +78,8 @@ def submit(
     if task.practice:
         gold.judge(viewer, task, version_id, array)
         return
-    stored = dict(own_annotation(task).values_list("revision", "points"))
-    if revision in stored and bytes(stored[revision]) == to_bytes(array):
+    stored = {row.revision: row for row in own_annotation(task)}
+    if revision in stored and bytes(stored[revision].points) == to_bytes(array):
         return
     if revision != len(stored) + 1:
         raise Conflict(
@@ -92,7 +92,11 @@ def submit(
     )
     annotation.scheme_version_id, annotation.points = version_id, to_bytes(array)
     annotation.origins, annotation.seconds = _origins(task, version_id, array), seconds or None
-    annotation.blind = task.request is None
+    if earlier := stored.get(revision - 1):
+        annotation.seconds = earlier.seconds and earlier.seconds + seconds
+        # A manager may have learnt from the reports where the other raters lie.
+        informed = viewer.can(Can.REVIEW) and task.target.rater_count > 1
+        annotation.blind = earlier.blind and task.request is None and not informed
     store_annotations([annotation])
     _finish(viewer.project, task, revision)
     Draft.objects.filter(task=task).delete()
@@ -133,10 +137,8 @@ def _origins(task: Task, version_id: int, points: Array) -> bytes:
         return b""
     proposal = unpack(task.proposal, task.scheme_version_id, scheme_of(version_id))
     untouched = (np.abs(points[:, :2] - proposal[:, :2]) < 1e-3).all(axis=1)
-    choices = [Annotation.Origin.ACCEPTED, Annotation.Origin.MOVED]
-    return (
-        np.select([untouched, placed(proposal)], choices, Annotation.Origin.PLACED).astype(np.uint8).tobytes()
-    )
+    choices = [Origin.ACCEPTED, Origin.MOVED]
+    return np.select([untouched, placed(proposal)], choices, Origin.PLACED).astype(np.uint8).tobytes()
 
 
 def _finish(project: Project, task: Task, revision: int) -> None:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
+from scipy.special import ndtr, stdtrit
 
 from acumark.agreement import figures as why
 from acumark.agreement.figures import Figures, Undefined, figures
@@ -13,6 +14,7 @@ from acumark.points import Array
 from acumark.ratings import Index, Ratings, group_means, group_numbers, lengths, ratio, starts
 
 RESAMPLES = 1000
+MIN_SUBJECTS = 5
 WITHIN_MM = (5, 10)
 EVERY = slice(None)
 
@@ -90,6 +92,7 @@ class Summariser:
         shares = shares[~np.isnan(shares)]
         return figures(
             count=len(known),
+            subjects=len(np.unique(self.subjects[pairs.target[rows][~np.isnan(values).all(axis=1)]])),
             mean=float(known.mean()),
             interval=interval,
             median=float(np.median(known)),
@@ -114,10 +117,12 @@ class Summariser:
         columns = np.array(batch, np.float32).reshape(2 * len(batch), -1).T
         drawn = np.vstack([draws.astype(np.float32) @ columns for draws in np.array_split(self._draws, 10)])
         for (_totals, counts), means in zip(batch, ratio(drawn[:, ::2], drawn[:, 1::2]).T, strict=True):
-            if np.count_nonzero(counts) < 2:
-                yield why.ONE_SUBJECT
+            if (subjects := np.count_nonzero(counts)) < MIN_SUBJECTS:
+                yield why.FEW_SUBJECTS
             else:
-                yield np.percentile(means[~np.isnan(means)].astype(float), [2.5, 97.5]).tolist()
+                # Hesterberg's expansion: plain percentiles cover too little with few subjects.
+                tail = ndtr(np.sqrt(subjects / (subjects - 1)) * stdtrit(subjects - 1, 0.025))
+                yield np.quantile(means[~np.isnan(means)].astype(float), [tail, 1 - tail]).tolist()
 
     @cached_property
     def _draws(self) -> np.ndarray:

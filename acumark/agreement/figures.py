@@ -18,11 +18,12 @@ NO_SECOND_RATER = Undefined(gettext_noop("No two raters have placed this on the 
 NO_REPEAT = Undefined(gettext_noop("No rater has placed this twice on the same target."))
 NO_SCALE = Undefined(gettext_noop("Not every image has a scale."))
 NO_LENGTH = Undefined(gettext_noop("The points span no length to normalise by."))
-ONE_SUBJECT = Undefined(gettext_noop("An interval needs at least two subjects."))
+FEW_SUBJECTS = Undefined(gettext_noop("An interval needs at least five subjects."))
 ONE_VALUE = Undefined(gettext_noop("A spread needs at least two values."))
 NO_VARIATION = Undefined(gettext_noop("The values do not vary."))
 NO_POSE = Undefined(gettext_noop("Removing the pose needs at least three points on a flat image."))
-FEW_TARGETS = Undefined(gettext_noop("Fewer than three targets were rated by the same raters."))
+FEW_TARGETS = Undefined(gettext_noop("Too few targets have been rated more than once."))
+BELOW_THE_POLE = Undefined(gettext_noop("One rater's ICC is too far below zero to scale up to several."))
 NOT_TIMED = Undefined(gettext_noop("Imported annotations carry no time."))
 
 

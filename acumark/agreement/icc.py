@@ -1,77 +1,124 @@
-"""Intraclass correlations after Shrout and Fleiss (1979), with their 95% intervals."""
+"""Intraclass correlations after Shrout and Fleiss (1979), with their 95% intervals.
 
-from collections import Counter
+A queue gives different targets to different raters, so the table has gaps. The mean squares are therefore
+Henderson's: each factor is adjusted for the other. On a complete table they are the classical ones.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import fdtri
 
 from acumark.agreement import figures as why
 from acumark.agreement.figures import Figures, figures
 from acumark.points import Array
-from acumark.ratings import Index
+from acumark.ratings import Index, ratio
 
 FORMS = ("1,1", "2,1", "3,1", "1,k", "2,k", "3,k")
 MIN_TARGETS = 3
 
 
+@dataclass(frozen=True)
+class Squares:
+    """A mean square, its degrees of freedom, and how many values stand behind each level."""
+
+    mean: float
+    df: int
+    size: float = 1
+
+
 def icc(table: Array) -> dict[str, Figures]:
-    """Each form's `value` and `interval`, for a table of targets by raters. Rows with a gap are left out."""
-    table = table[~np.isnan(table).any(axis=1)]
-    n, k = table.shape
-    if n < MIN_TARGETS or k < 2:
+    """Each form's `value` and `interval`, for a table of targets by raters with NaN in its gaps."""
+    target, rater = np.indices(table.shape).reshape(2, -1)
+    return icc_of(table.ravel(), target, rater)
+
+
+def icc_of(values: Array, target: Index, rater: Index) -> dict[str, Figures]:
+    known = ~np.isnan(values)
+    known &= np.bincount(target, known)[target] > 1
+    sizes = np.bincount(target[known])
+    squares = (
+        _mean_squares(values[known], target[known], rater[known])
+        if np.count_nonzero(sizes) >= MIN_TARGETS
+        else None
+    )
+    if squares is None:
         return {form: figures(value=why.FEW_TARGETS, interval=why.FEW_TARGETS) for form in FORMS}
-    table = table - table.mean()
-    rows, columns = table.mean(axis=1, keepdims=True), table.mean(axis=0)
-    between_targets, between_raters = k * (rows**2).sum() / (n - 1), n * (columns**2).sum() / (k - 1)
-    within = ((table - rows) ** 2).sum() / (n * (k - 1))
-    error = ((table - rows - columns) ** 2).sum() / ((n - 1) * (k - 1))
+    unadjusted, within, targets, raters, error = squares
+    k = sizes[sizes > 0].mean()
     with np.errstate(divide="ignore", invalid="ignore"):
         singles = {
-            "1": _from_ratio(between_targets, within, n - 1, n * (k - 1), k),
-            "2": _absolute(between_targets, between_raters, error, n, k),
-            "3": _from_ratio(between_targets, error, n - 1, (n - 1) * (k - 1), k),
+            "1": _from_ratio(unadjusted, within),
+            "2": _absolute(targets, raters, error),
+            "3": _from_ratio(targets, error),
         }
-        forms = {f"{case},1": single for case, single in singles.items()}
-        forms |= {f"{case},k": k * single / (1 + (k - 1) * single) for case, single in singles.items()}
-    varies = between_targets + within > 1e-18
-    return {form: _figures(values if varies else np.full(3, np.nan)) for form, values in forms.items()}
+    if unadjusted.mean + within.mean < 1e-18:
+        singles = {case: np.full(3, np.nan) for case in singles}
+    forms = {f"{case},1": _figures(single, single) for case, single in singles.items()}
+    # Spearman and Brown's step up to the mean of k raters has a pole at -1 / (k - 1).
+    return forms | {
+        f"{case},k": _figures(ratio(k * single, 1 + (k - 1) * single), single)
+        for case, single in singles.items()
+    }
 
 
-def largest_block(target: Index, rater: Index) -> Index:
-    """Row numbers, as targets by raters, for the set of raters that fills the largest complete table.
-
-    A queue gives different targets to different raters, and ICC needs every cell.
-    """
-    rows = np.full((target.max(initial=-1) + 1, rater.max(initial=-1) + 1), -1)
-    rows[target, rater] = np.arange(len(target))
-    teams = Counter(tuple(np.flatnonzero(row).tolist()) for row in rows >= 0)
-    candidates = [list(team) for team, _count in teams.most_common(200) if len(team) > 1]
-    blocks = (rows[:, team][(rows[:, team] >= 0).all(axis=1)] for team in candidates)
-    return max(
-        blocks, key=lambda block: (len(block) >= MIN_TARGETS, block.size), default=np.empty((0, 0), np.intp)
+def _mean_squares(values: Array, target: Index, rater: Index) -> tuple[Squares, ...] | None:
+    """Between and within targets, ignoring raters; then targets, raters and error of the two-way model."""
+    values, total = values - values.mean(), len(values)
+    per_target, per_rater = np.bincount(target), np.bincount(rater)
+    n, k = np.count_nonzero(per_target), np.count_nonzero(per_rater)
+    off_target = values - ratio(np.bincount(target, values), per_target)[target]
+    off_rater = values - ratio(np.bincount(rater, values), per_rater)[rater]
+    weighted = csr_array((per_target[target] ** -0.5, (target, rater)))
+    sums = np.bincount(rater, off_target)
+    effects, _misfit, rank, _singular = np.linalg.lstsq(
+        np.diag(per_rater) - (weighted.T @ weighted).toarray(), sums, 1e-9
+    )
+    within, by_raters = off_target @ off_target, max(effects @ sums, 0)
+    residual, df_error, df_targets = max(within - by_raters, 0), total - n - rank, n + rank - k
+    if min(df_error, df_targets) < 1:
+        return None
+    return (
+        Squares(
+            (values @ values - within) / (n - 1), n - 1, (total - per_target @ per_target / total) / (n - 1)
+        ),
+        Squares(within / (total - n), total - n),
+        Squares(max(off_rater @ off_rater - residual, 0) / df_targets, df_targets, (total - k) / df_targets),
+        Squares(by_raters / rank, rank, (total - n) / rank),
+        Squares(residual / df_error, df_error),
     )
 
 
-def _from_ratio(between: float, noise: float, df_between: int, df_noise: int, k: int) -> Array:
-    """The estimate, then its lower and upper bound."""
-    scaled = between * np.array(
-        [1, 1 / fdtri(df_between, df_noise, 0.975), fdtri(df_noise, df_between, 0.975)]
+def _bounded(between: Squares, df_noise: float) -> Array:
+    """The mean square, then its lower and upper bound."""
+    return between.mean * np.array(
+        [1, 1 / fdtri(between.df, df_noise, 0.975), fdtri(df_noise, between.df, 0.975)]
     )
-    return (scaled - noise) / (scaled + (k - 1) * noise)
 
 
-def _absolute(targets: float, raters: float, error: float, n: int, k: int) -> Array:
-    value = (targets - error) / (targets + (k - 1) * error + k * (raters - error) / n)
+def _from_ratio(between: Squares, noise: Squares) -> Array:
+    scaled = _bounded(between, noise.df)
+    return (scaled - noise.mean) / (scaled + (between.size - 1) * noise.mean)
+
+
+def _absolute(targets: Squares, raters: Squares, error: Squares) -> Array:
+    k, n = targets.size, raters.size
+
+    def correlation(between: Array) -> Array:
+        return (between - error.mean) / (between + (k - 1) * error.mean + k * (raters.mean - error.mean) / n)
+
+    value = correlation(np.array(targets.mean))
     # Satterthwaite's degrees of freedom for the mix of rater and error variance.
-    a, b = k * value * raters, (n * (1 + (k - 1) * value) - k * value) * error
-    df = (k - 1) * (n - 1) * (a + b) ** 2 / ((n - 1) * a**2 + b**2)
-    scaled = targets * np.array([1, 1 / fdtri(n - 1, df, 0.975), fdtri(df, n - 1, 0.975)])
-    bounds = n * (scaled - error) / (k * raters + (k * n - k - n) * error + n * scaled)
-    return np.array([value, *bounds[1:]])
+    a, b = k * value * raters.mean, (n * (1 + (k - 1) * value) - k * value) * error.mean
+    return correlation(_bounded(targets, (a + b) ** 2 / (a**2 / raters.df + b**2 / error.df)))
 
 
-def _figures(values: Array) -> Figures:
+def _figures(values: Array, single: Array) -> Figures:
+    def missing(part: slice) -> why.Undefined:
+        return why.BELOW_THE_POLE if np.isfinite(single[part]).all() else why.NO_VARIATION
+
     return figures(
-        value=float(values[0]) if np.isfinite(values[0]) else why.NO_VARIATION,
-        interval=values[1:].tolist() if np.isfinite(values).all() else why.NO_VARIATION,
+        value=float(values[0]) if np.isfinite(values[0]) else missing(slice(1)),
+        interval=values[1:].tolist() if np.isfinite(values).all() else missing(slice(None)),
     )

@@ -28,11 +28,7 @@ class Poses:
     def fit(cls, xy: Array, layout: Array | None = None) -> "Poses":
         """Generalised Procrustes analysis of (targets, points, 2), in the frame of `layout` if there is one."""
         shapes = as_complex(xy)
-        start = (
-            _standardised(shapes[(~np.isnan(shapes)).sum(axis=1).argmax()])
-            if layout is None
-            else as_complex(layout)
-        )
+        start = cls._first_guess(shapes) if layout is None else as_complex(layout)
         poses, everyone = cls._onto(shapes, start), np.arange(len(shapes))
         for _ in range(3):
             aligned = poses.normalise(shapes, everyone)
@@ -41,6 +37,18 @@ class Poses:
             pinned = cls._onto(mean[None], start).normalise(mean[None], everyone[:1])[0]
             poses = cls._onto(shapes, np.where(np.isnan(pinned), start, pinned))
         return poses
+
+    @classmethod
+    def _first_guess(cls, shapes: Complex) -> Complex:
+        """Pieced together from as many targets as it takes: no photo shows both a hand's back and its palm."""
+        guess, known = np.full(shapes.shape[1], np.nan, complex), ~np.isnan(shapes)
+        while (gains := (known & np.isnan(guess)).sum(axis=1)).any():
+            piece = shapes[[gains.argmax()]]
+            joined = cls._onto(piece, guess).normalise(piece, np.zeros(1, np.intp))[0]
+            if np.isnan(joined).all():  # it shares too few points, so it goes beside the rest
+                joined = _standardised(piece[0]) + np.fmax.reduce(guess.real + 70, initial=0)
+            guess = np.where(np.isnan(guess), joined, guess)
+        return guess
 
     @classmethod
     def _onto(cls, shapes: Complex, shape: Complex) -> "Poses":

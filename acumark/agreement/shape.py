@@ -9,7 +9,7 @@ from acumark import consensus
 from acumark.agreement import figures as why
 from acumark.agreement import icc, spread
 from acumark.agreement.figures import Figures, figures
-from acumark.agreement.pose import MIN_POINTS, Complex, Poses, as_complex
+from acumark.agreement.pose import Complex, Poses, as_complex
 from acumark.agreement.study import Study
 from acumark.points import Array
 from acumark.ratings import Index, Ratings, group_means, group_numbers, ratio, starts
@@ -24,6 +24,7 @@ class BodyFrame:
         self.study, self.ratings, self.marks = study, ratings, as_complex(ratings.xy)
         # A swapped pair of names says nothing about a point's spread, and would tilt the target's pose.
         self.blunders = consensus.blunders(study.ratings, study.normalise)
+        self.swayed = ratings.swayed()
         self.sound = ratings.without(self.blunders)
         # One pose for all the raters of a target: a pose each would hide their offsets.
         centres = group_means(self.sound.xy, starts(ratings.target))
@@ -34,7 +35,7 @@ class BodyFrame:
 
     def spreads(self) -> list[Figures]:
         left, right = self.sound.inter_pairs()
-        marks = as_complex(self.sound.xy)
+        marks = as_complex(self.sound.without(self.swayed).xy)
         differences = self.poses.turn(marks[left] - marks[right], self.sound.target[left])
         return [spread.gaussian(column) for column in differences.T]
 
@@ -67,38 +68,35 @@ class BodyFrame:
 
     def inter_icc(self) -> tuple[Figures, list[Figures]]:
         first = self.ratings.rater_starts()
-        block = first[icc.largest_block(self.ratings.target[first], self.ratings.rater[first])]
-        overall, by_point = self._icc(block)
-        raters = [self.study.raters[rater] for rater in self.ratings.rater[block[:1].ravel()]]
-        return overall | {"targets": len(block), "raters": raters}, by_point
+        return self._icc(first, self.ratings.target[first], self.ratings.rater[first])
 
     def intra_icc(self) -> tuple[Figures, list[Figures]]:
         """Each rater's first round against their second."""
         first = self.ratings.rater_starts()
         repeated = first[np.diff(first, append=len(self.ratings)) > 1]
-        overall, by_point = self._icc(np.column_stack([repeated, repeated + 1]))
-        return overall | {"targets": len(repeated)}, by_point
+        case, round_ = np.indices((len(repeated), 2)).reshape(2, -1)
+        return self._icc(repeated[case] + round_, case, round_)
 
-    def _icc(self, block: Index) -> tuple[Figures, list[Figures]]:
-        """The median over points and axes, and each point's own. `block` holds row numbers."""
-        count, rows = len(self.study.points), block.ravel()
-        tables = self.poses.normalise(self.marks[rows], self.ratings.target[rows]).reshape(
-            *block.shape, count
-        )
-        by_point = [
-            {"x": self._forms(table.real), "y": self._forms(table.imag)}
-            for table in tables.transpose(2, 0, 1)
-        ]
+    def _icc(self, rows: Index, case: Index, judge: Index) -> tuple[Figures, list[Figures]]:
+        """The median over points and axes, and each point's own."""
+        marks = np.where(self.swayed[rows], np.nan, self.marks[rows])
+        normalised = self.poses.normalise(marks, self.ratings.target[rows])
+        too_few = np.isnan(self.poses.factor).all()
+
+        def forms(values: Array) -> Figures:
+            if too_few:
+                return {form: figures(value=why.NO_POSE, interval=why.NO_POSE) for form in REPORTED_FORMS}
+            return {
+                form: entry
+                for form, entry in icc.icc_of(values, case, judge).items()
+                if form in REPORTED_FORMS
+            }
+
+        by_point = [{"x": forms(column.real), "y": forms(column.imag)} for column in normalised.T.copy()]
         results = [axis for point in by_point for axis in point.values()]
-        return figures(
-            **{form: _median(result[form] for result in results) for form in REPORTED_FORMS}
-        ), by_point
-
-    def _forms(self, table: Array) -> Figures:
-        if len(self.study.points) < MIN_POINTS:
-            return {form: figures(value=why.NO_POSE, interval=why.NO_POSE) for form in REPORTED_FORMS}
-        forms = icc.icc(table)
-        return {form: forms[form] for form in REPORTED_FORMS}
+        medians = {form: _median(result[form] for result in results) for form in REPORTED_FORMS}
+        counted = np.bincount(case[~np.isnan(normalised).all(axis=1)])
+        return figures(**medians, targets=int((counted > 1).sum())), by_point
 
 
 def _median(results: Iterable[Figures]) -> float | why.Undefined:

@@ -1,9 +1,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
-
 from acumark.points import Array
 from acumark.ratings import Index, Ratings
 
@@ -26,5 +23,3 @@ class Study:
     """Where the points lie on a reference picture. It gives the body's frame its orientation."""
     seconds: Array | None = None
     """For each annotation; NaN where it was not timed."""
-    assisted: NDArray[np.bool_] | None = None
-    """For each annotation, whether it began from a proposal."""

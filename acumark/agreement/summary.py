@@ -10,9 +10,11 @@ from acumark.agreement import figures as why
 from acumark.agreement import spread
 from acumark.agreement.distances import EVERY, Pairs, Selection, Summariser, to_mean
 from acumark.agreement.figures import Figures, figures
+from acumark.agreement.shape import BodyFrame
 from acumark.agreement.study import Study
-from acumark.points import ABSENT, VISIBLE, Array, normalising_length
-from acumark.ratings import Index, group_means, ratio, starts
+from acumark.oks import measured_sigmas
+from acumark.points import ABSENT, VISIBLE, Array
+from acumark.ratings import Index, ratio, starts
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ def measure(study: Study) -> Measured:
     if len(study.ratings) and study.ratings.xy.shape[2] == 2:
         reporter.add_directions(report)
     if reporter.partly_scaled is not None:
-        subset = _Reporter(replace(study, ratings=study.ratings.take(reporter.partly_scaled), assisted=None))
+        subset = _Reporter(replace(study, ratings=study.ratings.take(reporter.partly_scaled)))
         report["with_scale"] = {
             "unit": "mm",
             "targets": subset.compared,
@@ -57,12 +59,12 @@ class _Reporter:
                 self.partly_scaled = scaled[ratings.target]
         self.ratings = ratings
         self.inter, self.intra = Pairs.of(ratings, *self.inter_rows), Pairs.of(ratings, *self.intra_rows)
-        self.assisted = np.zeros(len(ratings), bool) if study.assisted is None else study.assisted
+        self.assisted = ratings.assisted()
         self.helped = self.assisted[self.inter_rows[0]].astype(int) + self.assisted[self.inter_rows[1]]
 
         count, first = int(ratings.target.max(initial=-1)) + 1, starts(ratings.target)
         length, subjects = np.full(count, np.nan), np.zeros(count, np.intp)
-        length[ratings.target[first]] = normalising_length(group_means(ratings.xy, first), study.normalise)
+        length[ratings.target[first]] = ratings.target_lengths(study.normalise)
         people = compared if study.subjects is None else study.subjects[compared]
         subjects[compared] = np.unique(people, return_inverse=True)[1]
         self.summariser = Summariser(subjects, length, self.unit == "mm")
@@ -158,24 +160,19 @@ class _Reporter:
         }
 
     def add_directions(self, report: Figures) -> None:
-        from acumark.agreement.shape import BodyFrame  # SciPy loads slowly, and exports need none of it
-
-        frame = BodyFrame(
-            self.study, replace(self.ratings, target=np.unique(self.ratings.target, return_inverse=True)[1])
-        )
+        numbered = np.unique(self.ratings.target, return_inverse=True)[1]
+        frame = BodyFrame(self.study, replace(self.ratings, target=numbered))
         (inter, inter_points), (intra, intra_points) = frame.inter_icc(), frame.intra_icc()
         report |= {"icc": {"inter": inter, "intra": intra}, "drawing": frame.drawing()}
-        in_pixels = self.study.ratings.without(frame.blunders)
-        columns = zip(
-            frame.spreads(),
-            spread.measured_sigmas(in_pixels).tolist(),
-            inter_points,
-            intra_points,
-            strict=True,
-        )
-        for entry, (gaussian, sigma, between, within) in zip(report["points"].values(), columns, strict=True):
-            entry |= figures(spread=gaussian, sigma=why.NO_SECOND_RATER if np.isnan(sigma) else sigma)
-            entry["icc"] = {"inter": between, "intra": within}
+        report["assistance"]["enough_unassisted"] = self.ratings.has_enough_unassisted()
+        sigmas = measured_sigmas(self.study.ratings.without(frame.blunders | frame.swayed)).tolist()
+        for column, (entry, gaussian) in enumerate(
+            zip(report["points"].values(), frame.spreads(), strict=True)
+        ):
+            entry |= figures(
+                spread=gaussian, sigma=why.NO_SECOND_RATER if np.isnan(sigmas[column]) else sigmas[column]
+            )
+            entry["icc"] = {"inter": inter_points[column], "intra": intra_points[column]}
 
         earlier, later = self.intra_rows
         for at, (entry, offset) in enumerate(zip(report["raters"].values(), frame.offsets(), strict=True)):

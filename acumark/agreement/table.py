@@ -6,7 +6,7 @@ from typing import Any
 from acumark.agreement.figures import Figures
 
 HEADER = ("scope", "name", "other", "figure", "value", "reason")
-NOT_FIGURES = ("reasons", "order", "drawing", "worst_image", "raters", "groups")
+NOT_FIGURES = ("reasons", "order", "drawing", "worst_images", "raters", "groups")
 SCOPES = {"points": "point", "raters": "rater", "pairs": "pair of raters", "groups": "pair of groups"}
 
 Row = tuple[str, str, str, str, Any, str]
@@ -25,11 +25,11 @@ def rows(report: Figures) -> Iterator[Row]:
 
 def _flatten(subject: tuple[str, str, str], figures: Mapping[Any, Any], path: str = "") -> Iterator[Row]:
     for key, value in sorted(figures.items()):
-        if key in NOT_FIGURES:
+        if key in NOT_FIGURES and not path.endswith("points."):  # there, the keys are users' names
             continue
-        if key in ("interval", "limits") and value:
+        if key in ("interval", "limits") and isinstance(value, list):
             value = {"high": value[1], "low": value[0]}
-        elif key == "covariance" and value:
+        elif key == "covariance" and isinstance(value, list):
             value = {"xx": value[0][0], "xy": value[0][1], "yy": value[1][1]}
         if isinstance(value, Mapping):
             yield from _flatten(subject, value, f"{path}{key}.")

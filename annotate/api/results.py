@@ -9,6 +9,7 @@ from rest_framework.response import Response
 
 from acumark import locators
 from acumark.consensus import Method
+from acumark.points import Origin
 from annotate import cases
 from annotate.api.fields import MarksField
 from annotate.models import Annotation, Consensus, Predictor, Rater
@@ -67,7 +68,9 @@ class ConsensusList(ProjectApi):
 
 class AnnotationSerializer(PlacedSerializer):
     rater = serializers.CharField(source="rater.name")
-    origins = serializers.ListField(child=serializers.ChoiceField(Annotation.Origin.choices))
+    origins = serializers.ListField(
+        child=serializers.ChoiceField([(origin.value, origin.name.lower()) for origin in Origin])
+    )
 
     class Meta:
         model = Annotation

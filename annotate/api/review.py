@@ -63,6 +63,9 @@ class CaseRaterSerializer(serializers.Serializer):
     name = serializers.CharField(allow_null=True)
     can_return = serializers.BooleanField()
     points = JudgedMarkSerializer(many=True)
+    rounds = serializers.ListField(
+        child=MarkSerializer(many=True), help_text="Empty unless there are several."
+    )
 
 
 class CaseSerializer(serializers.Serializer):

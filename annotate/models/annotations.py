@@ -51,11 +51,6 @@ class Rater(models.Model):
 class Annotation(Marks):
     """One rater's points on one target in one round. A correction is a new row with the next revision."""
 
-    class Origin(models.IntegerChoices):
-        PLACED = 0, _("placed")
-        MOVED = 1, _("moved from a proposal")
-        ACCEPTED = 2, _("accepted as proposed")
-
     target = models.ForeignKey(Target, models.CASCADE, related_name="annotations", db_index=False)
     rater = models.ForeignKey(Rater, models.RESTRICT, related_name="annotations", db_index=False)
     round = models.PositiveSmallIntegerField(default=1)

@@ -29,10 +29,10 @@ class Limits(models.Model):
     """The guard's limits from the last full run, which updates after single submits reuse."""
 
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
-    shares = models.JSONField(help_text="For each point, a share of the normalising length, or null.")
+    shares = models.JSONField(help_text="By point name, a share of the normalising length.")
     settings = models.JSONField(help_text="Those of the project that the run depended on.")
-    based_on = models.PositiveIntegerField(help_text="How many targets the run saw.")
-    updates = models.PositiveIntegerField(help_text="How many were updated since.")
+    based_on = models.PositiveIntegerField(help_text="How many targets had been rated more than once.")
+    updates = models.PositiveIntegerField(help_text="How many such targets were updated since.")
 
 
 class Decision(models.Model):

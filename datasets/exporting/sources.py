@@ -10,7 +10,7 @@ import numpy as np
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from acumark import agreement, images, splits
+from acumark import images, oks, splits
 from acumark.errors import Refusal
 from acumark.formats.model import Dataset, Record
 from acumark.schemes import Scheme
@@ -59,7 +59,7 @@ class Selection:
         if not self._live_rows().exists():
             raise Refusal(_("There is nothing to export from this source yet."))
         what = f"model-labelled by {self.predictor.name}" if self.predictor else self.source
-        sigmas = agreement.sigmas(loaded.ratings, loaded.scheme.normalising_pair).round(5).tolist()
+        sigmas = oks.sigmas(loaded.ratings, loaded.scheme.normalising_pair).round(5).tolist()
         return Dataset(self.name, f"{self.project.slug}, {what}", loaded.scheme, sigmas, ["all"], self._live)
 
     def _released(self, split: str) -> Iterator[Record]:

@@ -5,11 +5,12 @@ from typing import TypedDict
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
 from acumark.errors import Conflict, Refusal
 from projects.actions.checks import check
+from projects.actions.projects import refresh_later
 from projects.bulk import BATCH
 from projects.models import Image, Project, Subject, Target
 from projects.models.projects import validate_scale
@@ -61,6 +62,7 @@ def set_scale(image: Image, mm_per_px: float | None) -> None:
     image.refresh_from_db()
 
 
+@transaction.atomic
 def set_scales(images: QuerySet[Image], mm_per_px: float | None) -> int:
     """None returns them to the project's scale."""
     try:
@@ -68,6 +70,10 @@ def set_scales(images: QuerySet[Image], mm_per_px: float | None) -> int:
             validate_scale(mm_per_px)
     except ValidationError as error:
         raise Refusal(error.messages[0]) from error
+    # A tolerance in millimetres now means another distance on these images.
+    annotated = Target.objects.filter(image__in=images, changes__gt=0)
+    if annotated.update(changes=F("changes") + 1):
+        refresh_later(annotated[0].project)
     return images.update(mm_per_px_x=mm_per_px, mm_per_px_y=mm_per_px)
 
 

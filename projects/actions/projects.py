@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from acumark import schemes
 from acumark.errors import Conflict, Refusal
 from projects.actions.checks import check
+from projects.jobs import queueing
 from projects.models import Membership, Project, Role, SchemeVersion, User
 
 SETTINGS = ["name", "raters", "mm_per_px", "consensus_method", "repeat_percent", "repeat_gap_hours"]
@@ -38,6 +39,13 @@ def change_settings(project: Project, **settings: object) -> None:
         setattr(project, name, value)
     check(project)
     project.save(update_fields=list(settings))
+    refresh_later(project)
+
+
+def refresh_later(project: Project) -> None:
+    """Have a worker bring the consensus up to date with a change that it depends on."""
+    if project.targets.filter(changes__gt=0).exists():
+        queueing.start(project, "refresh")
 
 
 @transaction.atomic
@@ -55,6 +63,7 @@ def set_scheme(project: Project, scheme: schemes.Scheme, based_on: int | None = 
         version = project.scheme_versions.create(number=number, definition=definition)
     project.scheme_version = version
     project.save(update_fields=["scheme_version"])
+    refresh_later(project)
     return version
 
 

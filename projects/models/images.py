@@ -105,9 +105,10 @@ class Target(models.Model):
     rater_count = models.PositiveSmallIntegerField(
         default=0, help_text="Kept here so that the queue stays fast."
     )
-    extra_raters = models.PositiveSmallIntegerField(
-        default=0, help_text="Further opinions that a reviewer asked for."
+    wanted_raters = models.PositiveSmallIntegerField(
+        default=0, help_text="If a reviewer asked for one more opinion."
     )
+    wanted_for = models.JSONField(default=list, blank=True, help_text="The points that it was asked for.")
     changes = models.PositiveIntegerField(default=0, help_text="Counts what has happened to its annotations.")
     merged = models.PositiveIntegerField(
         default=0, help_text="How many of those changes the consensus holds."

@@ -20,7 +20,7 @@ def from_array(xy):
     """From (targets, raters, rounds, points, axes)."""
     keys = np.indices(xy.shape[:3]).reshape(3, -1)
     flat = xy.reshape(-1, *xy.shape[3:])
-    return Ratings.of(np.dstack([flat, np.full(flat.shape[:2], 2)]), *keys)
+    return Ratings.of(np.dstack([flat, np.where(np.isnan(flat[..., 0]), 0, 2)]), *keys)
 
 
 def random_rows(seed):

@@ -2,6 +2,7 @@ import itertools
 import json
 import math
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,9 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 
-from acumark import agreement
+from acumark import agreement, oks
 from acumark.agreement import Study
-from acumark.agreement.icc import FORMS, icc, largest_block
+from acumark.agreement.icc import FORMS, icc
 from acumark.ratings import Ratings
 from tests.library.raters import SHAPE, from_array, random_rows, ratings_of, real
 
@@ -135,7 +136,7 @@ def test_intervals_resample_subjects_not_images():
         [(target, rater, 1, [(gap * rater, 0)]) for target, gap in enumerate(gaps) for rater in (0, 1)]
     )
     low, high = report_of(ratings, subjects=np.arange(300) // 10)["inter"]["interval"]
-    assert (high - low) / 2 == pytest.approx(1.96 * gaps.std() / 30**0.5, rel=0.12)
+    assert (high - low) / 2 == pytest.approx(1.96 * gaps.std() / 29**0.5, rel=0.12)
     assert low < gaps.mean() < high
     assert report_of(ratings, subjects=np.zeros(300, int))["inter"]["interval"] is None
 
@@ -160,16 +161,69 @@ def test_icc_and_its_intervals_match_pingouin(seed):
     theirs = pingouin.intraclass_corr(
         pd.DataFrame({"t": targets, "r": raters, "v": table.ravel()}), "t", "r", "v"
     )
-    ours = [[entry["value"], *entry["interval"]] for entry in map(icc(table).get, FORMS)]
-    np.testing.assert_allclose(
-        ours, np.column_stack([theirs["ICC"], np.vstack(theirs.iloc[:, -1])]), rtol=1e-8
+    ours = np.array(
+        [[entry["value"], *(entry["interval"] or [None] * 2)] for entry in map(icc(table).get, FORMS)], float
     )
+    assert not np.isnan(ours[:3]).any()
+    expected = np.column_stack([theirs["ICC"], np.vstack(theirs.iloc[:, -1])])
+    np.testing.assert_allclose(ours[~np.isnan(ours)], expected[~np.isnan(ours)], rtol=1e-8)
 
 
-def test_icc_uses_the_largest_complete_table():
-    cells = [(target, rater) for target in range(5) for rater in (0, 2)] + [(0, 1), (1, 1), (2, 1), (5, 1)]
-    target, rater = np.array(cells).T
-    assert rater[largest_block(target, rater)].tolist() == [[0, 2]] * 5
+def test_icc_uses_every_target_when_raters_saw_different_ones():
+    random = np.random.default_rng(0)
+    results = []
+    for _study in range(200):
+        table = random.normal(0, 2, (60, 1)) + random.normal(0, 1, 11) + random.normal(0, 1, (60, 11))
+        table[random.random(table.shape).argsort(axis=1) >= 3] = np.nan
+        results.append(icc(table))
+    for form, truth in (("2,1", 4 / 6), ("3,1", 4 / 5), ("2,k", 6 / 7)):
+        assert np.mean([result[form]["value"] for result in results]) == pytest.approx(truth, abs=0.02)
+        assert (
+            np.mean([low <= truth <= high for low, high in (result[form]["interval"] for result in results)])
+            > 0.87
+        )
+
+
+@given(seeds)
+def test_no_icc_is_impossible(seed):
+    for entry in icc(np.random.default_rng(seed).normal(0, 1, (4, 3))).values():
+        assert entry["value"] is None or entry["value"] <= 1
+        assert entry["interval"] is None or entry["interval"][0] <= entry["interval"][1] <= 1
+
+
+def test_intervals_cover_the_truth_with_few_subjects():
+    random, hits = np.random.default_rng(0), []
+    for _study in range(150):
+        rows = [
+            (target, rater, 1, [(gap * rater, 0)])
+            for target, gap in enumerate(random.normal(20, 3, 8))
+            for rater in (0, 1)
+        ]
+        low, high = report_of(ratings_of(rows))["inter"]["interval"]
+        hits.append(low < 20 < high)
+    assert np.mean(hits) > 0.9
+
+
+def test_views_that_share_no_point_each_get_a_pose():
+    xy = np.full((200, 3, 1, 8, 2), np.nan)
+    xy[:100, ..., :4, :] = xy[100:, ..., 4:, :] = posed(scattered(100, 3, sd=np.array([8, 1])))
+    report = report_of(from_array(xy))
+    assert len(report["drawing"]["shape"]) == 8
+    assert [report["points"][name]["spread"]["minor"] for name in "ah"] == pytest.approx([1, 1], abs=0.2)
+
+
+def test_a_swap_of_the_normalising_pair_does_not_shrink_the_length():
+    xy = scattered(50, 2)
+    xy[0, 0, 0, :2] = xy[0, 0, 0, 1::-1].copy()
+    inter = report_of(from_array(xy), normalise=(0, 1))["inter"]
+    assert inter["share"] == pytest.approx(inter["mean"] / 200, rel=0.03)
+
+
+@pytest.mark.parametrize(("unassisted", "sigma"), [(40, 18**0.5 / 243), (0, oks.DEFAULT_SIGMA)])
+def test_accepted_proposals_do_not_shrink_the_sigmas(unassisted, sigma):
+    xy, origin = scattered(200, 3), np.zeros((600, 4), np.uint8)
+    xy[unassisted:], origin[3 * unassisted :] = SHAPE, 2
+    assert oks.sigmas(replace(from_array(xy), origin=origin)).mean() == pytest.approx(sigma, rel=0.1)
 
 
 def test_icc_does_not_reward_where_the_body_lies_in_the_frame():
@@ -190,8 +244,8 @@ def test_the_gaussian_and_the_sigmas_recover_simulated_scatter_in_any_pose():
         [6, 2, 6, 2], rel=0.06
     )
     assert points["b"]["spread"]["angle"] == pytest.approx(90, abs=3)
-    assert agreement.sigmas(from_array(upright))[[0, 2]] == pytest.approx(np.sqrt([40, 18]) / 243, rel=0.05)
-    assert agreement.sigmas(ratings_of([(0, rater, 1, [(1, 1)]) for rater in (0, 1)]))[0] > 0
+    assert oks.sigmas(from_array(upright))[[0, 2]] == pytest.approx(np.sqrt([40, 18]) / 243, rel=0.05)
+    assert oks.sigmas(ratings_of([(0, rater, 1, [(1, 1)]) for rater in (0, 1)]))[0] > 0
 
 
 def test_offsets_and_bland_altman_find_a_planted_lean():
@@ -221,11 +275,13 @@ def test_assisted_work_and_time_are_reported_apart():
         [(target, rater, 1, [(rater * (1 + 5 * target), 0)]) for target in (0, 1) for rater in (0, 1)]
     )
     report = report_of(
-        ratings, assisted=np.array([True, True, False, False]), seconds=np.array([2, 4, 30, np.nan])
+        replace(ratings, origin=np.array([[1], [1], [0], [0]], np.uint8)),
+        seconds=np.array([2, 4, 30, np.nan]),
     )
     figures = {
         name: (entry["inter"]["mean"], entry["seconds"]["mean"])
         for name, entry in report["assistance"].items()
+        if isinstance(entry, dict)
     }
     assert figures == {"assisted": (1, 3), "unassisted": (6, 30)}
 

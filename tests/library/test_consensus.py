@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -73,6 +74,34 @@ def test_a_slip_in_one_of_a_raters_rounds_is_caught():
     result = merged(from_array(xy))
     assert result.disputed[0, :2].all()
     assert result.points[0, :, :2] == pytest.approx(SHAPE, abs=2)
+
+
+def test_a_lone_raters_rounds_that_contradict_each_other_are_unsettled():
+    xy = np.concatenate([calm(1, 1), with_swap(1)], axis=2)
+    assert np.argwhere(merged(from_array(xy)).unsettled).tolist() == [[0, 0], [0, 1]]
+
+
+@pytest.mark.parametrize(
+    ("targets", "raters", "points"), [(20, 2, 4), (20, 3, 4), (1, 3, 4), (2, 2, 3), (20, 3, 2)]
+)
+def test_a_rater_who_always_swaps_does_not_make_it_usual(targets, raters, points):
+    xy = calm(raters)[:targets, ..., :points, :]
+    xy[:, 0, 0, :2] = xy[:, 0, 0, 1::-1].copy()
+    disputed = merged(from_array(xy)).disputed
+    assert disputed[:, :2].all()
+    assert not disputed[:, 2:].any()
+
+
+def test_a_vague_point_has_a_wider_limit_than_a_clear_one():
+    xy = SHAPE + np.random.default_rng(0).normal(0, 1, (200, 3, 1, 4, 2)) * np.array([[2], [2], [2], [10]])
+    assert merged(from_array(xy)).disputed.mean() < 0.002
+
+
+def test_two_who_accept_a_proposal_do_not_outvote_one_who_corrects_it():
+    xy, origin = calm(3), np.zeros((20, 3, 4), np.uint8)
+    xy[4:, :2, 0], origin[4:, :2], origin[4:, 2] = SHAPE + np.array([(40, 0), (0, 0), (0, 0), (0, 0)]), 2, 1
+    result = merged(replace(from_array(xy), origin=origin.reshape(-1, 4)))
+    assert np.argwhere(result.unsettled).tolist() == [[target, 0] for target in range(4, 20)]
 
 
 def test_visibility_goes_by_majority():

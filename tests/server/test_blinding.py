@@ -63,6 +63,20 @@ def test_an_expert_finds_no_coordinates_and_no_names_anywhere(busy, practising):
     assert expert.get(urls(busy, Task.objects.get(state="submitted"))["api-task-picture"]).status_code == 404
 
 
+def test_nor_does_an_expert_whose_work_was_sent_back(busy):
+    Gold.objects.all().delete()
+    busy.member("manager").send("PATCH", "", raters=2)
+    expert, reviewer, url = busy.member(), busy.member("reviewer"), urls(busy)["api-case"]
+    expert.submit(expert.tasks()[0], marks(50))
+    rater = Task.objects.get(rater__user=expert.user).rater_id
+    reviewer.send(
+        "POST", url + "send-back/", basis=reviewer.send("GET", url)["basis"], points=["LI4"], raters=[rater]
+    )
+    (task,) = expert.tasks()
+    seen = everything(expert, busy) + str([task, expert.submit(task, marks(9), revision=2)]).encode()
+    assert not [text for text in (b"20.375", b"45.1875", b"zhang") if text in seen]
+
+
 def test_a_reviewer_sees_them_and_can_never_annotate_afterwards(busy):
     reviewer = busy.member("reviewer")
     assert b"20.375" in everything(reviewer, busy)

@@ -67,3 +67,12 @@ def test_only_a_settled_image_can_be_gold(school):
         "no settled consensus"
         in school.manager.send("PUT", f"images/{image.pk}/gold/", 400, gold=True)["detail"]
     )
+
+
+@pytest.mark.parametrize("change", ["scheme", "rater"])
+def test_gold_that_lost_its_footing_locks_nobody_out(school, change):
+    if change == "scheme":
+        school.manager.send("POST", "schemes/", 201, scheme={"points": ["LI10", "LI11"]})
+    else:
+        school.manager.send("PATCH", f"raters/{Rater.objects.get().pk}/", excluded=True)
+    assert school.member().tasks()[0]["feedback_url"] is None

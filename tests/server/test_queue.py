@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from acumark.points import Origin
 from annotate.models import Annotation, Task
 from tests.server.lab import marks
 
@@ -111,8 +112,7 @@ def test_a_proposal_and_its_correction_are_both_kept(lab):
     (task,) = expert.tasks()
     assert [mark["x"] for mark in task["proposal"]] == [20, 61, None]
     expert.submit(task)
-    origin = Annotation.Origin
-    assert list(Annotation.objects.get().origins) == [origin.ACCEPTED, origin.MOVED, origin.PLACED]
+    assert list(Annotation.objects.get().origins) == [Origin.ACCEPTED, Origin.MOVED, Origin.PLACED]
     assert lab.coco(source="predictions")["annotations"][0]["keypoints"][3] == 61
     assert lab.project.targets.get().rater_count == 1
 

@@ -124,7 +124,7 @@ def test_names_that_clash_stay_apart_and_pictures_come_upright(new_lab):
     assert lab.add(files | {"p.csv": table("image,point,x,y,visibility", rows)})["skipped"] == []
 
     coco = lab.coco(source="consensus")
-    assert [image["file_name"] for image in coco["images"]] == list(files)
+    assert sorted(image["file_name"] for image in coco["images"]) == list(files)
     first = coco["annotations"][0]
     assert (first["keypoints"], first["num_keypoints"]) == ([0, 150, 2, 0, 0, 0, 200, 150, 1], 2)
     assert (first["bbox"], first["area"]) == ([0, 130, 200, 20], 4000)

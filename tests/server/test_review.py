@@ -186,13 +186,77 @@ def test_a_blind_manager_can_neither_see_nor_decide(trio):
     assert manager.send("GET", trio.url)["to_review"]
 
 
-def test_an_update_reads_one_target_and_equals_a_full_run(trio):
+def test_an_update_reads_one_target_and_equals_a_full_run(trio, monkeypatch):
+    monkeypatch.setattr(consensus, "SETTLED_AFTER", 5)
     expert = trio.experts[0]
     expert.submit(expert.send("GET", "recent/")["tasks"][0], marks(0.5), revision=2)
     with CaptureQueriesContext(connection) as queries:
-        consensus.refresh_consensus(trio.lab.project, Progress())
-    assert len(queries) <= 22
+        assert consensus.refresh_consensus(trio.lab.project, Progress()) == {}
+    assert len(queries) <= 23
     updated = Consensus.objects.values("points", "parts", "disputed").latest("pk")
     trio.lab.run("consensus")
     assert Consensus.objects.values("points", "parts", "disputed").latest("pk") == updated
     assert not consensus.is_outdated(trio.lab.project)
+
+
+def test_the_limits_are_not_left_to_the_first_shared_target(new_lab):
+    lab = new_lab(raters=2)
+    lab.add_images(12)
+    lab.add_points(range(12), {"first": 0})
+    second = lab.member()
+    for shift in [0.1] + [8] * 11:
+        second.submit(second.tasks()[0], marks(shift))
+        lab.work_off()
+    assert consensus.counts(lab.project).items() >= {"targets": 12, "to_review": 0}.items()
+
+
+def test_a_decision_whose_marks_have_moved_away_is_not_released(duo):
+    duo.do(action="accept")
+    assert duo.released_x() == 85
+    expert = duo.experts[1]
+    expert.submit(expert.send("GET", "recent/")["tasks"][0], marks(1), revision=2)
+    assert (duo.released_x(), duo.listed()) == (None, ["6.jpg"])
+
+
+@pytest.mark.parametrize("to_a_rater", [True, False])
+def test_deciding_another_point_does_not_cancel_a_send_back(duo, to_a_rater):
+    duo.do("send-back", raters=duo.ids[1:] if to_a_rater else [])
+    assert duo.do(action="accept", points=["TE5"])["sent_back"]
+    assert not duo.do(action="pick", raters=duo.ids[:1])["sent_back"]
+    assert duo.experts[1].tasks() == duo.lab.member().tasks() == []
+
+
+def test_changed_settings_reach_the_stored_consensus(trio):
+    manager, basis = trio.lab.member("manager"), trio.case()["basis"]
+    manager.send("PATCH", "", consensus_method="mean")
+    trio.lab.work_off()
+    assert trio.reviewer.send("GET", "consensus/")["results"][-1]["points"][0]["x"] == pytest.approx(191 / 3)
+    manager.send("PATCH", "", raters=5)
+    trio.reviewer.send("POST", trio.url + "send-back/", 409, basis=basis, points=["LI4"])
+    trio.lab.work_off()
+    assert trio.listed() == []
+
+
+def test_a_new_scale_changes_what_a_tolerance_allows(new_lab):
+    lab = new_lab({"points": [{"name": "LI4", "tolerance_mm": 1}, "TE3", "TE5"]}, raters=2)
+    lab.add_images(1)
+    lab.add_points([0], {"a": 0, "b": 2})
+    assert lab.run("consensus")["unsettled"] == 0
+    lab.member("manager").send("PATCH", f"images/{lab.project.images.get().pk}/", mm_per_px=1)
+    lab.work_off()
+    assert consensus.counts(lab.project)["unsettled"] == 1
+
+
+def test_a_correction_adds_its_time_and_a_managers_does_not_count_as_blind(new_lab):
+    lab = new_lab(raters=2)
+    lab.add_images(1)
+    members = [lab.member(), lab.member("manager")]
+    tasks = [member.tasks()[0] for member in members]
+    for revision, shifts, seconds in ((1, (0, 6), 100), (2, (1, 1), 3)):
+        for member, task, shift in zip(members, tasks, shifts, strict=True):
+            member.submit(task, marks(shift), revision=revision, seconds=seconds)
+    report = lab.run("agreement")
+    assert (report["inter"]["mean"], report["raters"][members[0].user.username]["seconds"]["mean"]) == (
+        5,
+        103,
+    )

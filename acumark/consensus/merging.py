@@ -1,21 +1,23 @@
-"""Ground truth as the mean of the raters, guarded against blunders such as two swapped names."""
-
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum, auto
 
 import numpy as np
 from numpy.typing import NDArray
 
-from acumark.points import ABSENT, OCCLUDED, UNASKED, VISIBLE, Array, normalising_length
-from acumark.ratings import Index, Ratings, group_means, group_numbers, lengths, pairs_within, ratio, starts
-
-Flags = NDArray[np.bool_]
-
-BLUNDER_FACTOR = 4.0
-"""A mark is a blunder beyond this many times the point's usual distance between two raters."""
-SMALLEST_LIMIT = 0.02
-"""Share of the normalising length. Raters who accept one proposal agree exactly, which would give 0."""
-SMALLEST_LIMIT_PX = 3.0
+from acumark.consensus.limits import limits_in_pixels, usual_limits
+from acumark.consensus.votes import Votes
+from acumark.points import ABSENT, OCCLUDED, UNASKED, VISIBLE, Array
+from acumark.ratings import (
+    Flags,
+    Index,
+    Ratings,
+    group_means,
+    group_numbers,
+    lengths,
+    pairs_within,
+    ratio,
+    starts,
+)
 
 
 class Method(StrEnum):
@@ -38,42 +40,6 @@ class Part(IntEnum):
 
 
 @dataclass(frozen=True)
-class Votes:
-    """A row for each rater of each target: their rounds averaged, so that each rater counts once."""
-
-    xy: Array
-    visibility: NDArray[np.int8]
-    rater: Index
-    group: Index
-    """The place of each row's target in `targets`."""
-    group_starts: Index
-    targets: Index
-    length: Array
-    """Each target's normalising length in pixels; NaN where it has none."""
-
-    @classmethod
-    def of(cls, ratings: Ratings, pair: tuple[int, int] | None = None) -> "Votes":
-        first = ratings.rater_starts()
-        xy = group_means(ratings.xy, first)
-        visibility = np.maximum.reduceat(ratings.visibility, first) if len(first) else ratings.visibility
-        group_starts = starts(ratings.target[first])
-        length = normalising_length(group_means(xy, group_starts), pair)
-        group = group_numbers(group_starts, len(first))
-        targets = ratings.target[first][group_starts]
-        return cls(xy, visibility, ratings.rater[first], group, group_starts, targets, length)
-
-    def sizes(self) -> Index:
-        """How many raters each target has."""
-        return np.diff(self.group_starts, append=len(self.group))
-
-    def count(self, flags: Flags) -> NDArray[np.int32]:
-        """How many raters of each target have the flag, for each point."""
-        if not len(flags):
-            return flags.astype(np.int32)
-        return np.add.reduceat(flags, self.group_starts, dtype=np.int32)
-
-
-@dataclass(frozen=True)
 class Merged:
     points: Array
     """(targets, points, 3)"""
@@ -89,20 +55,6 @@ class Merged:
     """(targets,): the mean distance between raters, as a share of the normalising length."""
 
 
-def usual_limits(votes: Votes) -> Array:
-    """For each point, how far a mark may stray, as a share of the normalising length; NaN if unknown."""
-    left, right = pairs_within(votes.group)
-    shares = lengths(votes.xy[left] - votes.xy[right]) / _unit(votes)[votes.group[left], None]
-    known = [column[~np.isnan(column)] for column in shares.T]
-    return BLUNDER_FACTOR * np.array([np.median(column) if len(column) else np.nan for column in known])
-
-
-def limits_in_pixels(votes: Votes, usual: Array) -> Array:
-    """(targets, points)"""
-    floor = np.fmax(SMALLEST_LIMIT * votes.length, SMALLEST_LIMIT_PX)
-    return np.maximum(np.nan_to_num(usual, nan=np.inf) * _unit(votes)[:, None], floor[:, None])
-
-
 def merge(votes: Votes, limits: Array, method: str = Method.GUARDED) -> Merged:
     """Marks beyond `limits` pixels from the raters' median are disputed, whatever the method."""
     is_placed = votes.visibility > ABSENT
@@ -111,8 +63,10 @@ def merge(votes: Votes, limits: Array, method: str = Method.GUARDED) -> Merged:
     severity, spread = _disagreement(votes, limits)
     # The median lies among the marks, so none can stray unless two are further apart than the limit.
     strays = _strays(votes, limits, placed, suspect=present & (severity > 1))
-    stray_count = votes.count(strays)
-    outvoted = 2 * stray_count < placed
+    # The mean of a good round and a slip is a place that nobody marked.
+    strays |= (votes.wander > limits[votes.group]) & present[votes.group]
+    stray_count = votes.count_opinions(strays)
+    outvoted = 2 * stray_count < votes.count_opinions(is_placed)
     left_out = strays & outvoted[votes.group] & (method == Method.GUARDED)
 
     xy = group_means(np.where(left_out[..., None], np.nan, votes.xy), votes.group_starts)
@@ -147,11 +101,6 @@ def geometric_median(marks: Array, steps: int = 60) -> Array:
     return centre
 
 
-def _unit(votes: Votes) -> Array:
-    # A single point has no length to scale by, so its limits are plain pixels.
-    return np.ones_like(votes.length) if votes.xy.shape[1] == 1 else votes.length
-
-
 def _disagreement(votes: Votes, limits: Array) -> tuple[Array, Array]:
     left, right = pairs_within(votes.group)
     order = np.argsort(votes.group[left], kind="stable")
@@ -160,6 +109,8 @@ def _disagreement(votes: Votes, limits: Array) -> tuple[Array, Array]:
     if len(group):
         first = starts(group)
         farthest[group[first]] = np.fmax.reduceat(distances, first)
+    if count:
+        farthest = np.fmax(farthest, np.fmax.reduceat(votes.wander, votes.group_starts))
     totals = np.bincount(group, np.nansum(distances, axis=1), count)
     mean = ratio(totals.astype(float), np.bincount(group, (~np.isnan(distances)).sum(axis=1), count))
     return np.nan_to_num(farthest / limits), mean / votes.length

@@ -1,0 +1,28 @@
+"""The sigmas of COCO's object keypoint similarity, from the raters' own scatter."""
+
+import numpy as np
+
+from acumark.consensus import blunders
+from acumark.points import Array, padded_box
+from acumark.ratings import Ratings, lengths, ratio
+
+DEFAULT_SIGMA = 0.025
+"""Where no two raters have placed a point."""
+SMALLEST_SIGMA = 0.001
+
+
+def measured_sigmas(ratings: Ratings) -> Array:
+    """COCO's sigma: the root of the trace of each point's Gaussian, in units of the root of the box's area."""
+    left, right = ratings.inter_pairs()
+    area = padded_box(ratings.xy)[:, 2:].prod(axis=1)
+    squares = lengths(ratings.xy[left] - ratings.xy[right]) ** 2 / (area[left] + area[right])[:, None]
+    return np.maximum(
+        np.sqrt(ratio(np.nansum(squares, axis=0), (~np.isnan(squares)).sum(axis=0))), SMALLEST_SIGMA
+    )
+
+
+def sigmas(ratings: Ratings, normalise: tuple[int, int] | None = None) -> Array:
+    """As a dataset needs them: free of blunders and of proposals' sway, and above zero for every point."""
+    return np.nan_to_num(
+        measured_sigmas(ratings.without(blunders(ratings, normalise) | ratings.swayed())), nan=DEFAULT_SIGMA
+    )
