@@ -242,6 +242,16 @@ class Migration(migrations.Migration):
                 ),
                 ("expires", models.DateTimeField()),
                 (
+                    "maker",
+                    models.ForeignKey(
+                        help_text="Null from a command.",
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
                     "project",
                     models.ForeignKey(
                         null=True,
@@ -571,6 +581,17 @@ class Migration(migrations.Migration):
                         ],
                         max_length=20,
                         verbose_name="role",
+                    ),
+                ),
+                (
+                    "maker",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="Of a token: who knows its secret.",
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
                     ),
                 ),
                 (
