@@ -19,6 +19,7 @@ from projects import storage
 from projects.bulk import batches
 from projects.jobs.progress import Progress
 from projects.models import Image, Project, Target
+from projects.models.projects import scheme_of
 
 
 def train_locator(project: Project, progress: Progress, locator: str | None = None) -> dict[str, Any]:
@@ -30,6 +31,10 @@ def train_locator(project: Project, progress: Progress, locator: str | None = No
         if placed(points).any():
             target_ids.append(truth.pk)
             examples.append(locators.Example(crop.pixels, crop.into(points), _group(truth.target.image)))
+    if not examples and settled.exists():
+        raise Refusal(
+            _("There is nothing to learn from: no annotation places any point of the current scheme.")
+        )
     if not examples:
         message = _("There is nothing to learn from yet: no target has been annotated by {count} raters.")
         raise Refusal(message.format(count=project.raters))
@@ -65,6 +70,8 @@ def best_locator(project: Project, name: str | None = None) -> Predictor:
 
 def preannotate(project: Project, progress: Progress, locator: str | None = None) -> dict[str, Any]:
     predictor = best_locator(project, locator)
+    if not set(scheme_of(predictor.scheme_version_id).names) & set(project.scheme.names):
+        raise Refusal(_("The locator knows none of the current scheme's points. Train it again."))
     model = locators.load(predictor.name, storage.read(predictor.file))
     unfinished = project.targets.filter(rater_count__lt=project.raters, image__excluded=False)
     unfinished = unfinished.exclude(pk__in=predictor.trained_on.all())

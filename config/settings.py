@@ -157,7 +157,7 @@ REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "projects.api.auth.AnyAccept",
     "DEFAULT_PAGINATION_CLASS": "projects.api.paging.Pages",
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_SCHEMA_CLASS": "projects.api.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "projects.api.errors.handle",
     "URL_FORMAT_OVERRIDE": None,
 }

@@ -35,7 +35,9 @@ def ensure_demo() -> None:
         return
     print(_("Drawing the demo's pictures..."), file=sys.stderr)
     Project.objects.filter(slug=SLUG).delete()  # what an interrupted first start left
-    project = create_project(SLUG, "Hands 手部 (demo)", _scheme(), mm_per_px=synthetic.MM_PER_PX)
+    project = create_project(
+        SLUG, "Hands 手部 (demo)", schemes.load("hand-indirect"), mm_per_px=synthetic.MM_PER_PX
+    )
     with tempfile.TemporaryDirectory() as folder:
         _write_files(Path(folder))
         run_here(project, "import", paths=[folder])
@@ -48,28 +50,6 @@ def ensure_demo() -> None:
             username(role)
         )
         members.add_member(project, user, role)
-
-
-def _scheme() -> schemes.Scheme:
-    places = {point.name: point.reference for point in schemes.load("hand").points}
-    places |= {
-        "wrist_radial": (0.222, 0.87), "wrist_ulnar": (0.365, 0.87), "thumb_mcp": (0.135, 0.65),
-        "index_mcp": (0.222, 0.49), "little_mcp": (0.392, 0.535),
-    }  # fmt: skip
-    hints = {
-        "wrist_radial": ("The thumb-side end of the wrist crease.", "腕背横纹的拇指侧端。"),
-        "wrist_ulnar": ("The little-finger end of the wrist crease.", "腕背横纹的小指侧端。"),
-        "thumb_mcp": ("The knuckle at the base of the thumb.", "拇指掌指关节的中心。"),
-        "index_mcp": ("The knuckle at the base of the index finger.", "食指掌指关节的中心。"),
-        "little_mcp": ("The knuckle at the base of the little finger.", "小指掌指关节的中心。"),
-    }
-    points = [schemes.Point(name, reference=places.get(name)) for name in synthetic.ACUPOINTS]
-    points += [
-        schemes.Point(name, True, dict(zip(("en", "zh"), hints[name], strict=True)), reference=places[name])
-        for name in synthetic.LANDMARKS
-    ]
-    lines = (("LI2", "LI3"), ("LI3", "LI4"), ("LI4", "LI5"), ("TE2", "TE3"), ("TE3", "TE4"))
-    return schemes.Scheme(tuple(points), "hand-back", lines=lines, picture="hand")
 
 
 def _write_files(folder: Path) -> None:

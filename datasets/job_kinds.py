@@ -26,7 +26,7 @@ KINDS["release"] = Kind(
     _("Make a release"),
     "datasets.releases.make_release",
     _(
-        "Release {version}. Targets: {targets}. Subjects: {subjects}. Images with no subject: {without_subject}. "
+        "Release {version}. Train / val / test: {train} / {val} / {test}. Images with no subject: {without_subject}. "
         "Left out as unsettled: {unsettled}. Left out for linking two splits: {linking}."
     ),
     "releases",

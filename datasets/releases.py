@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from acumark import oks, schemes, splits
 from acumark.errors import Refusal
+from acumark.points import from_bytes, placed
 from annotate import consensus, ratings
 from datasets import duplicates, splitting
 from datasets.models import Release, ReleaseItem
@@ -24,31 +25,42 @@ Described = tuple[ReleaseItem, str, str]
 
 
 def make_release(
-    project: Project, progress: Progress, split: str = splits.DEFAULT_RATIOS, seed: int = 0
+    project: Project,
+    progress: Progress,
+    split: str = splits.DEFAULT_RATIOS,
+    seed: int = 0,
+    resplit: bool = False,
 ) -> dict[str, Any]:
+    """With `resplit`, earlier releases' splits are forgotten, and every subject is dealt anew."""
     ratios = splits.parse_ratios(split)
     if progress.job_id and (made := Release.objects.filter(job=progress.job_id).first()):
         return describe(made)  # the job died after its work was stored
+    if not project.targets.filter(changes__gt=0).exists():
+        raise Refusal(_("There is nothing to release yet. Add images, and have them annotated."))
     duplicates.compare_new_images(project, progress)
     counts = consensus.compute_consensus(project, progress)
     items = list(_settled(project))
-    if not items:
-        message = _(
-            "There is nothing to release. Targets short of {raters} raters: {waiting}. Unsettled: {unsettled}."
-        )
-        short = project.targets.filter(rater_count__lt=project.raters, image__excluded=False).count()
-        raise Refusal(message.format(raters=project.raters, waiting=short, unsettled=counts["unsettled"]))
 
     progress.begin(_("Splitting by subject"))
-    chosen = splitting.plan(project, Counter(item.image_id for item, _hash, _name in items), ratios, seed)
+    chosen = splitting.plan(
+        project, Counter(item.image_id for item, _hash, _name in items), ratios, seed, resplit
+    )
     kept = [described for described in items if described[0].image_id in chosen]
+    if not any(placed(from_bytes(item.points)).any() for item, _hash, _name in kept):
+        raise Refusal(_why_empty(project, counts["unsettled"], len(items), len(kept)))
     for item, _hash, _name in kept:
         item.split = chosen[item.image_id]
     facts = {
         "split": split,
         "seed": seed,
+        "resplit": resplit,
         "method": project.consensus_method,
         **_counts([item for item, _hash, _name in kept]),
+        "empty": [
+            name
+            for name, share in zip(splits.SPLITS, ratios, strict=True)
+            if share and name not in chosen.values()
+        ],
         "unsettled": counts["unsettled"],
         "unreviewed": consensus.of_project(project).filter(to_review=True, unsettled=False).count(),
         "linking": sorted({name for item, _hash, name in items if item.image_id not in chosen}),
@@ -67,12 +79,25 @@ def make_release(
         for item, _hash, _name in kept:
             item.release = release
         ReleaseItem.objects.bulk_create((item for item, _hash, _name in kept), BATCH)
-        splitting.remember(chosen)
+        splitting.remember(project, chosen, resplit)
     return describe(release)
 
 
 def describe(release: Release) -> dict[str, Any]:
-    return {"version": release.version, "checksum": release.checksum, **release.facts}
+    sizes = {name: counts["targets"] for name, counts in release.splits}
+    return {"version": release.version, "checksum": release.checksum, **release.facts, **sizes}
+
+
+def _why_empty(project: Project, unsettled: int, settled: int, kept: int) -> str:
+    if kept:
+        return _("There is nothing to release: no annotation places any point of the current scheme.")
+    if settled:
+        return _("There is nothing to release: every image would link two earlier splits. Split anew.")
+    short = project.targets.filter(rater_count__lt=project.raters, image__excluded=False).count()
+    message = _(
+        "There is nothing to release. Targets short of {raters} raters: {waiting}. Unsettled: {unsettled}."
+    )
+    return message.format(raters=project.raters, waiting=short, unsettled=unsettled)
 
 
 def checksum(scheme: schemes.Scheme, sigmas: Sequence[float], items: Iterable[Described]) -> str:

@@ -12,7 +12,10 @@ from projects.actions.projects import SETTINGS
 from projects.models import Project, Role, User
 
 SCHEME_TITLES = {
-    "hand": _("Hand acupoints"),
+    "hand": _("Hand acupoints, back and palm"),
+    "hand-back": _("Back of the hand"),
+    "hand-palm": _("Palm"),
+    "hand-indirect": _("Back of the hand, with landmarks"),
     "face": _("Face acupoints"),
     "forearm": _("Forearm acupoints"),
     "back": _("Back acupoints"),
@@ -51,7 +54,7 @@ class SchemeChoiceForm(forms.Form):
         label=_("Points to place"),
         required=False,
         choices=lambda: [*scheme_choices(), ("", _("My own, or those of my earlier annotations"))],
-        initial="hand",
+        initial="hand-back",
     )
     file = forms.FileField(
         label=_("Or a scheme file"),

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from django.conf import settings as django_settings
+from django.utils import translation
 from hypothesis import settings
 
 from tests import services
@@ -25,6 +26,12 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("ACUMARK_TEST_NO_SKIPS"):
         report.outcome, report.longrepr = "failed", f"Skipped, which CI does not allow: {report.longrepr[2]}"
     return report
+
+
+@pytest.fixture(autouse=True)
+def english():
+    """A test client's request leaves its language active."""
+    translation.deactivate()
 
 
 @pytest.fixture(scope="session")

@@ -17,14 +17,18 @@ from acumark.ratings import lengths
 from acumark.schemes import Scheme
 
 
+def check(scheme: Scheme) -> None:
+    if len(scheme.landmarks) < 2 or len(scheme.landmarks) == len(scheme.names):
+        message = _(
+            "An indirect dataset needs acupoints and at least two landmarks, as in the scheme hand-indirect. "
+            "Mark landmarks on the Scheme page, have them placed, and make a new release."
+        )
+        raise Refusal(message)
+
+
 def write(dataset: Dataset) -> Iterator[TextFile | ImageFile]:
     scheme = dataset.scheme
-    if len(scheme.landmarks) < 2 or len(scheme.landmarks) == len(scheme.names):
-        raise Refusal(
-            _(
-                "An indirect dataset needs a scheme with acupoints and at least two points marked as landmarks."
-            )
-        )
+    check(scheme)
     columns = [scheme.index[name] for name in scheme.landmarks]
     yield TextFile("rules.json", [json.dumps(_rules(dataset, columns), indent=1) + "\n"])
 

@@ -30,6 +30,7 @@ class ReleaseSerializer(serializers.ModelSerializer):
 class NewReleaseSerializer(serializers.Serializer):
     split = serializers.CharField(default=splits.DEFAULT_RATIOS, max_length=50)
     seed = serializers.IntegerField(default=0)
+    resplit = serializers.BooleanField(default=False, help_text="Forget the splits of earlier releases.")
 
 
 class Releases(ProjectApi):

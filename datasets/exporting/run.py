@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from acumark import images
+from acumark.formats import indirect
 from acumark.formats.model import ImageFile
 from acumark.formats.registry import WRITERS
 from datasets.exporting import targets
@@ -30,7 +31,10 @@ def start_export(
     if source != Source.RELEASE:
         viewer.require(Can.MANAGE)
     opaque = not viewer.can(Can.MANAGE)
-    Selection.of(viewer.project, source, version, model, opaque)  # refuse now what the job would refuse
+    # Refuse now what the job would refuse.
+    release = Selection.of(viewer.project, source, version, model, opaque).release
+    if format == "indirect":
+        indirect.check(release.scheme_version.scheme if release else viewer.project.scheme)
     params = {"format": format, "source": source, "version": version, "model": model, "opaque": opaque}
     return queueing.start(viewer.project, "export", viewer.user, **params)
 

@@ -1,7 +1,5 @@
 """What is exported, as the formats' neutral model."""
 
-import hashlib
-import hmac
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,7 +17,7 @@ from annotate.models import Annotation, Predictor, unpack
 from datasets.models import Release, Source
 from projects.jobs.progress import Progress
 from projects.models import Project
-from projects.models.images import opaque_name, scale, stored_path
+from projects.models.images import opaque_label, opaque_name, scale, stored_path
 
 IMAGE_FIELDS = ("sha256", "name", "width", "height", "format")
 
@@ -115,16 +113,13 @@ class Selection:
         sha256, name, width, height, image_format, version, points, subject, label, box, side = row
         name = images.export_name(name, image_format)
         if self.opaque:
-            name, subject = opaque_name(sha256, name), subject and self._pseudonym(subject)
+            name, subject = opaque_name(sha256, name), subject and self.project.pseudonym(subject)
+            label = opaque_label(self.project, label)
         self.stored[name] = stored_path(self.project.pk, sha256)
         array = unpack(points, version, scheme)
         return Record(
             name, scheme.names, array, label, subject=subject or "", size=(width, height), box=box, side=side
         )
-
-    def _pseudonym(self, subject: str) -> str:
-        # Keyed, since anyone could hash a list of likely names.
-        return hmac.new(self.project.salt.bytes, subject.encode(), hashlib.sha256).hexdigest()[:16]
 
 
 def _release(project: Project, version: int | None) -> Release:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -43,6 +44,8 @@ def to_folder(files: Files, folder: Path) -> int:
                 raise Refusal(message.format(file=folder / in_the_way[0]))
             for path in earlier:
                 (folder / path).unlink(missing_ok=True)
+                with suppress(OSError):
+                    os.removedirs((folder / path).parent)  # those that this leaves empty
             for path in [MANIFEST, *paths]:
                 Path(staging, path).replace(_with_parents(folder / path))
         return len(paths)

@@ -20,6 +20,7 @@ FORMAT_TITLES = {
 class ReleaseForm(forms.Form):
     split = forms.CharField(label=_("Train / val / test"), initial=splits.DEFAULT_RATIOS, max_length=50)
     seed = forms.IntegerField(label=_("Seed"), initial=0)
+    resplit = forms.BooleanField(required=False)
 
 
 class ExportForm(forms.Form):

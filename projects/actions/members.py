@@ -22,11 +22,13 @@ def secret_hash(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
-def invite(project: Project | None, role: str) -> str:
+def invite(project: Project | None, role: str, maker: User | None = None) -> str:
     """The path of a new invitation link."""
     secret = secrets.token_urlsafe(24)
     expires = timezone.now() + INVITATION_LIFE
-    Invitation.objects.create(secret_hash=secret_hash(secret), project=project, role=role, expires=expires)
+    Invitation.objects.create(
+        secret_hash=secret_hash(secret), project=project, role=role, expires=expires, maker=maker
+    )
     return reverse("join", args=[secret])
 
 
@@ -61,8 +63,8 @@ def accept_invitation(invitation: Invitation, user: User) -> None:
         add_member(invitation.project, user, invitation.role)
 
 
-def add_member(project: Project, user: User, role: str) -> Membership:
-    membership = Membership(project=project, user=user)
+def add_member(project: Project, user: User, role: str, maker: User | None = None) -> Membership:
+    membership = Membership(project=project, user=user, maker=maker)
     set_role(membership, role)
     return membership
 
@@ -70,7 +72,7 @@ def add_member(project: Project, user: User, role: str) -> Membership:
 @transaction.atomic
 def set_role(membership: Membership, role: str) -> None:
     if role != Role.MANAGER:
-        _keep_a_manager(membership)
+        _step_down(membership)
     membership.role = role
     check(membership)
     membership.save()
@@ -81,18 +83,21 @@ def set_role(membership: Membership, role: str) -> None:
 @transaction.atomic
 def remove_member(membership: Membership) -> None:
     """Their annotations stay."""
-    _keep_a_manager(membership)
+    _step_down(membership)
     membership.delete()
 
 
-def _keep_a_manager(leaving: Membership) -> None:
-    if leaving.role != Role.MANAGER or leaving.user.is_program:
+def _step_down(leaving: Membership) -> None:
+    """The links and tokens that a manager made go with them: each would be a way back in."""
+    if leaving.role != Role.MANAGER:
         return
-    others = leaving.project.memberships.filter(role=Role.MANAGER, user__is_program=False).exclude(
-        pk=leaving.pk
-    )
-    if not others.exists():
+    project, user = leaving.project, leaving.user
+    others = project.memberships.filter(role=Role.MANAGER, user__is_program=False).exclude(pk=leaving.pk)
+    if not user.is_program and not others.exists():
         raise Refusal(_("A project needs a manager. Make someone else a manager first."))
+    project.invitations.filter(maker=user).delete()
+    for token in project.memberships.filter(maker=user):
+        remove_member(token)
 
 
 def unblind(project: Project, user: User, target_ids: Iterable[int] | None = None) -> None:
@@ -113,12 +118,12 @@ def create_token(user: User, name: str) -> str:
 
 
 @transaction.atomic
-def create_project_token(project: Project, role: str) -> str:
+def create_project_token(project: Project, role: str, maker: User | None = None) -> str:
     """A token with a role in one project. It is listed as a member there; removing that revokes it."""
     user = User(username=f"token-{secrets.token_hex(4)}", is_program=True)
     user.set_unusable_password()
     user.save()
-    add_member(project, user, role)
+    add_member(project, user, role, maker)
     return create_token(user, project.slug)
 
 

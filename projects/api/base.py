@@ -17,6 +17,10 @@ M = TypeVar("M", bound=Model)
 class JobSerializer(serializers.ModelSerializer):
     url = serializers.SerializerMethodField()
     outcome = serializers.SerializerMethodField()
+    result = serializers.JSONField(
+        read_only=True,
+        help_text="Once done: what the command of that kind prints with `--json`. An export has `url`.",
+    )
 
     class Meta:
         model = Job
@@ -65,8 +69,7 @@ class Api(generics.GenericAPIView):
 
 
 class ProjectApi(Api):
-    """An endpoint below a project. Unless it says otherwise, it is for managers alone."""
-
+    # Unless an endpoint says otherwise, it is for managers alone.
     to_read = to_write = Can.MANAGE
     viewer: Viewer
     project: Project

@@ -56,7 +56,9 @@ class Invitations(ProjectApi):
     @extend_schema(summary="Make an invitation link for one person", responses={201: InvitationSerializer})
     def post(self, request: Request, slug: str) -> Response:
         role = self.valid(InvitationSerializer)["role"]
-        return self.show({"role": role, "url": link(members.invite(self.project, role), request)}, 201)
+        return self.show(
+            {"role": role, "url": link(members.invite(self.project, role, self.user), request)}, 201
+        )
 
 
 class Tokens(ProjectApi):
@@ -65,4 +67,6 @@ class Tokens(ProjectApi):
     @extend_schema(summary="Make a token with a role in this project", responses={201: TokenSerializer})
     def post(self, request: Request, slug: str) -> Response:
         role = self.valid(TokenSerializer)["role"]
-        return self.show({"role": role, "token": members.create_project_token(self.project, role)}, 201)
+        return self.show(
+            {"role": role, "token": members.create_project_token(self.project, role, self.user)}, 201
+        )

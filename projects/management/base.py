@@ -1,6 +1,7 @@
 """What Acumark's commands share: the home, exit statuses, progress and `--json`."""
 
 import json
+import signal
 import sys
 import time
 from typing import Annotated, Any, NoReturn
@@ -37,6 +38,8 @@ class AcumarkCommand(TyperCommand):
 
     def execute(self, *args: Any, **options: Any) -> Any:
         self.as_json = options.get("as_json", False)
+        # Like Ctrl-C, so that the job is marked as interrupted and the next need not wait for it.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             migrate_if_needed()
             return super().execute(*args, **options)

@@ -20,6 +20,14 @@ class Membership(models.Model):
     project = models.ForeignKey("Project", models.CASCADE, related_name="memberships")
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
     role = models.CharField(_("role"), max_length=20, choices=Role)
+    maker = models.ForeignKey(
+        User,
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="Of a token: who knows its secret.",
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["user", "project"], name="one_role_per_project")]
@@ -32,6 +40,9 @@ class Invitation(models.Model):
     project = models.ForeignKey("Project", models.CASCADE, null=True, related_name="invitations")
     role = models.CharField(_("role"), max_length=20, choices=Role, default=Role.EXPERT)
     expires = models.DateTimeField()
+    maker = models.ForeignKey(
+        User, models.CASCADE, null=True, related_name="+", help_text="Null from a command."
+    )
 
 
 class Token(models.Model):

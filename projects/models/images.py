@@ -78,6 +78,11 @@ def opaque_name(sha256: str, name: str) -> str:
     return sha256[:OPAQUE_LENGTH] + PurePosixPath(name).suffix.lower()
 
 
+def opaque_label(project: Project, label: str) -> str:
+    """A target's label comes from a lab's file too."""
+    return label if label.isdecimal() and len(label) <= 2 else project.pseudonym(label)
+
+
 class ImageName(models.Model):
     """Every name under which an image's bytes came in."""
 

@@ -1,3 +1,4 @@
+import hmac
 import math
 import uuid
 from functools import lru_cache
@@ -84,6 +85,10 @@ class Project(models.Model):
         if self.scheme_version_id is None:
             raise Refusal(_("The project has no scheme yet. Choose one, or import annotations to define it."))
         return scheme_of(self.scheme_version_id)
+
+    def pseudonym(self, name: str) -> str:
+        """For outsiders. Keyed, since anyone could hash a list of likely names."""
+        return hmac.new(self.salt.bytes, name.encode(), "sha256").hexdigest()[:16]
 
     def lock(self) -> None:
         """Wait for other transactions that hold the project. SQLite has one writer at a time anyway."""

@@ -30,6 +30,8 @@ class Server:
     worker: bool = True
 
     def check(self) -> None:
+        if not Path(settings.DJANGO_VITE["default"]["manifest_path"]).exists():
+            raise Refusal(_("The frontend is not built. Run `make install` in the checkout."))
         if self.public_url and not ORIGIN.fullmatch(self.public_url):
             raise Refusal(_("The public URL must look like https://acumark.example.org, with no path."))
         if settings.DEMO and (self.public_url or not addresses.is_loopback(self.host)):

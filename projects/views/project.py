@@ -22,10 +22,16 @@ def team(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     memberships, invitations = viewer.visible(Membership), viewer.visible(Invitation)
     new: dict[str, object] = {}
     if "invite" in request.POST:
-        link = addresses.link(members.invite(viewer.project, posted(request, RoleForm)["role"]), request)
+        link = addresses.link(
+            members.invite(viewer.project, posted(request, RoleForm)["role"], viewer.user), request
+        )
         new = {"link": link, "link_is_local": addresses.is_local(link)}
     elif "token" in request.POST:
-        new = {"token": members.create_project_token(viewer.project, posted(request, RoleForm)["role"])}
+        new = {
+            "token": members.create_project_token(
+                viewer.project, posted(request, RoleForm)["role"], viewer.user
+            )
+        }
     elif request.method == "POST":
         if "withdraw" in request.POST:
             members.withdraw_invitation(chosen(request, invitations, "withdraw"))
@@ -39,8 +45,10 @@ def team(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         viewer,
         "projects/team.html",
         "team",
-        memberships=memberships.select_related("user").order_by("user__is_program", "user__username"),
-        invitations=invitations.filter(expires__gt=timezone.now()).order_by("pk"),
+        memberships=memberships.select_related("user", "maker").order_by(
+            "user__is_program", "user__username"
+        ),
+        invitations=invitations.filter(expires__gt=timezone.now()).select_related("maker").order_by("pk"),
         roles=Role,
         **new,
     )

@@ -49,6 +49,12 @@ def health(request: HttpRequest) -> HttpResponse:
     return JsonResponse({"status": "ok"})
 
 
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": _("There is no such endpoint. /api/docs/ lists them.")}, status=404)
+    return render(request, "404.html", status=404)
+
+
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
     cause = _("The form was open too long, or cookies are off. Go back, reload the page and try again.")
     return render(request, "403.html", {"exception": cause}, status=403)

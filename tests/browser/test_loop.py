@@ -127,7 +127,7 @@ def test_three_experts_then_an_export_that_is_the_mean_of_their_clicks(instance,
         assert list(editor.open(page.url).places) == POINTS
 
         go(manager, "Releases")
-        run(manager, "Make a release", "release", "Targets: 4")
+        run(manager, "Make a release", "release", "2 / 1 / 1")
         team = invite("Model team", "team")
         direct = annotations(download(team, "COCO keypoints", "hands-v1-coco.zip"))
         indirect = download(team, "Indirect: landmarks and rules", "hands-v1-indirect.zip")

@@ -64,6 +64,21 @@ def test_a_project_token_works_until_its_member_is_removed(lab):
     assert Client(headers={"Authorization": "Bearer wrong"}).get(lab.api).status_code == 401
 
 
+def test_a_removed_manager_cannot_come_back_by_their_own_links_and_tokens(lab):
+    staying, leaving = lab.member("manager"), lab.member("manager")
+    link = leaving.send("POST", "invitations/", 201, role="manager")["url"]
+    program = Client(
+        headers={"Authorization": f"Bearer {leaving.send('POST', 'tokens/', 201, role='manager')['token']}"}
+    )
+    second = Client(headers={"Authorization": f"Bearer {program.post(lab.api + 'tokens/').json()['token']}"})
+    staying.send("DELETE", f"members/{Membership.objects.get(user=leaving.user).pk}/", 204)
+    assert [
+        leaving.post(link).status_code,
+        program.get(lab.api).status_code,
+        second.get(lab.api).status_code,
+    ] == [404] * 3
+
+
 def test_the_last_manager_cannot_leave(lab):
     manager = lab.member("manager")
     assert (

@@ -10,6 +10,7 @@ from pycocotools.coco import COCO
 
 from acumark import rules
 from acumark.errors import Refusal
+from datasets import splitting
 from tests.pictures import encoded, jpeg, picture, stored_turned
 from tests.scoring import self_score
 from tests.server.lab import table
@@ -95,11 +96,11 @@ def test_a_release_exports_the_same_bytes_whatever_changes_later(finished):
 def test_unfinished_and_unsettled_targets_are_left_out(new_lab):
     lab = new_lab(raters=2)
     lab.add_images(6)
+    lab.add_points([5], {"a": 0})
     with pytest.raises(Refusal, match="short of 2 raters: 6"):
         lab.run("release")
     lab.add_points(range(4), {"a": 0, "b": 1})
     lab.add_points([4], {"a": 0, "b": 60})
-    lab.add_points([5], {"a": 0})
     assert lab.run("consensus").items() >= {"targets": 5, "disputed": 1, "unsettled": 1, "waiting": 1}.items()
     assert lab.run("release")["targets"] == 4
     assert len(lab.coco(source="consensus")["annotations"]) == 5
@@ -220,3 +221,59 @@ def test_a_model_teams_download_names_no_patient_and_its_names_can_be_sent_back(
     manager = finished.member("manager")
     named = manager.finish(manager.send("POST", "exports/", 202, format="csv"))["result"]["url"]
     assert team.get(named).status_code == 404
+
+
+def test_subjects_that_arrive_after_a_release_never_span_splits(new_lab):
+    lab = new_lab(raters=1)
+    lab.add_images(20)
+    lab.add_points(range(20), {"a": 0})
+    lab.run("release", split="1/1/1")
+    first = splits_of(lab)
+    lab.add({"s.csv": table("image,subject", [(f"{n}.jpg", n // 4) for n in range(20)])})
+    left_out = lab.run("release")["linking"]
+    second = splits_of(lab)
+    assert left_out == lab.run("release")["linking"] == sorted(first.keys() - second.keys()) != []
+    assert second.items() <= first.items()
+    for person in range(5):
+        names = [f"{n}.jpg" for n in range(4 * person, 4 * person + 4)]
+        most_exposed = min((first[name] for name in names), key=["train", "val", "test"].index)
+        assert {second[name] for name in names if name in second} == {most_exposed}
+    anew = lab.run("release", split="3/1/1", resplit=True)
+    assert (anew["train"], anew["val"], anew["test"], anew["linking"]) == (12, 4, 4, [])
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_no_subject_or_copy_crosses_splits_whatever_is_relinked(new_lab, seed):
+    project, random = new_lab().project, np.random.default_rng(seed)
+    subjects = [None, *(project.subjects.create(code=str(number)) for number in range(25))]
+    groups = [None] * 30 + [project.copy_groups.create() for _group in range(8)]
+    released = {}
+    for step in range(5):
+        for number in range(8):
+            project.images.create(sha256=f"{step}-{number}", name=f"{step}-{number}", width=1, height=1)
+        for image in project.images.all():
+            if image.pk not in released or random.random() < 0.1:
+                image.subject, image.copy_group = random.choice(subjects), random.choice(groups)
+                image.save()
+        chosen = splitting.plan(
+            project, dict.fromkeys(project.images.values_list("pk", flat=True), 1), (0.4, 0.3, 0.3), seed
+        )
+        splitting.remember(project, chosen)
+        assert all(released.setdefault(pk, split) == split for pk, split in chosen.items())
+        for field in ("subject", "copy_group"):
+            links = dict(project.images.exclude(**{field: None}).values_list("pk", field))
+            for value in set(links.values()):
+                members = [pk for pk in links if links[pk] == value]
+                now = {chosen[pk] for pk in members if pk in chosen}
+                assert len(now) <= 1
+                assert now <= {"train"} or "train" not in {released.get(pk) for pk in members}
+
+
+def test_an_empty_split_is_named_and_an_empty_release_refused(finished):
+    finished.run("release", split="1/0/0")
+    assert finished.run("release")["empty"] == ["val", "test"]
+    manager = finished.member("manager")
+    assert "hand-indirect" in manager.send("POST", "exports/", 400, format="indirect")["detail"]
+    manager.send("POST", "schemes/", 201, scheme={"points": ["LI10", "LI11"]})
+    with pytest.raises(Refusal, match="current scheme"):
+        finished.run("release")

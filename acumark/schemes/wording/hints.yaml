@@ -4,7 +4,7 @@ LU9:
   zh: 掌侧腕横纹的拇指一端，桡动脉搏动处。
 LU10:
   en: Halfway along the thumb's metacarpal on its outer side, where palm skin meets back skin.
-  zh: 第1掌骨一半处的桡侧，掌面与手背皮肤交界线上。
+  zh: 第1掌骨中点的桡侧，掌面与手背皮肤交界线上。
 LU11:
   en: On the thumb's outer (radial) side, 0.1 cun from the base corner of the nail.
   zh: 拇指桡侧，离指甲根角约0.1寸。
@@ -19,7 +19,7 @@ LI3:
   zh: 食指掌指关节桡侧，关节后方（手腕方向）的凹陷里。
 LI4:
   en: On the back of the hand, halfway along the second metacarpal, on its thumb side.
-  zh: 手背上，第2掌骨一半处，靠拇指一侧。
+  zh: 手背上，第2掌骨中点，靠拇指一侧。
 LI5:
   en: At the thumb end of the back wrist crease, in the hollow between two tendons when the thumb is raised.
   zh: 腕背横纹的拇指一端，翘起拇指时两条肌腱之间的凹窝里。
@@ -28,7 +28,7 @@ LI10:
   zh: 阳溪到曲池的连线上，从肘横纹向下量2寸。
 LI11:
   en: At the outer end of the elbow crease, midway between LU5 and the lateral epicondyle.
-  zh: 屈肘时肘横纹的外端，尺泽到肱骨外上髁的一半处。
+  zh: 屈肘时肘横纹的外端，尺泽到肱骨外上髁连线的中点。
 LI19:
   en: On the upper lip, straight below the outer edge of the nostril and level with GV26.
   zh: 上唇部，鼻孔外缘正下方，与水沟同高。
@@ -94,7 +94,7 @@ SI12:
   zh: 肩胛冈中点的上方，冈上窝里。
 SI13:
   en: Just above the inner end of the scapula's spine, midway between SI10 and the T2 spinous process.
-  zh: 肩胛冈内端的上方，臑俞到第2胸椎棘突的一半处。
+  zh: 肩胛冈内端的上方，臑俞到第2胸椎棘突连线的中点。
 SI14:
   en: 3 cun out from the midline, level with the lower edge of the T1 spinous process.
   zh: 与第1胸椎棘突下缘同高，离后正中线3寸。

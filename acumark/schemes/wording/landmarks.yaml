@@ -1,5 +1,9 @@
 # Labels of the built-in landmarks, by name without side or running number.
 wrist: {en: Wrist, zh: 手腕}
+wrist_radial: {en: "Wrist crease, thumb-side end", zh: 腕横纹桡侧端}
+wrist_ulnar: {en: "Wrist crease, little-finger end", zh: 腕横纹尺侧端}
+index_mcp: {en: "Index finger, knuckle", zh: 食指掌指关节}
+little_mcp: {en: "Little finger, knuckle", zh: 小指掌指关节}
 thumb_cmc: {en: "Thumb, at the wrist", zh: 拇指腕掌关节}
 thumb_mcp: {en: "Thumb, base joint", zh: 拇指掌指关节}
 thumb_ip: {en: "Thumb, end joint", zh: 拇指指间关节}

@@ -14,6 +14,7 @@ class Command(AcumarkCommand):
         project: ProjectSlug,
         split: Annotated[str, Option(help="The shares of train, val and test.")] = DEFAULT_RATIOS,
         seed: Annotated[int, Option(help="The same seed deals the same subjects alike.")] = 0,
+        resplit: Annotated[bool, Option("--resplit", help="Forget the splits of earlier releases.")] = False,
         as_json: AsJson = False,
     ) -> None:
-        self.do(project, "release", split=split, seed=seed)
+        self.do(project, "release", split=split, seed=seed, resplit=resplit)

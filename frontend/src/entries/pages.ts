@@ -28,6 +28,7 @@ document.addEventListener("submit", (event) => {
 });
 
 for (const button of document.querySelectorAll("[data-copy]")) {
+  history.replaceState(null, "", location.href); // a reload must not post again and make another secret
   button.addEventListener("click", () => {
     find<HTMLInputElement>("input", button.parentElement ?? document).select();
     // navigator.clipboard does not exist over plain http on a clinic's network.
