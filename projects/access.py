@@ -7,6 +7,7 @@ from typing import TypeVar
 from django.core.exceptions import PermissionDenied
 from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 from django.shortcuts import get_object_or_404
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from projects.models import Membership, Project, Role, Target, Unblinding, User
@@ -38,6 +39,7 @@ class Viewer:
     def __init__(self, user: User, project: Project, role: str) -> None:
         self.user, self.project, self.role = user, project, role
         self.rights = RIGHTS[role]
+        self.arrived = timezone.now()
 
     @classmethod
     def enter(cls, user: User, need: Can = Can.ENTER, **lookup: object) -> "Viewer":

@@ -23,13 +23,19 @@ log = logging.getLogger(__name__)
 
 
 def start(project: Project, kind: str, user: User | None = None, **params: object) -> Job:
-    """Queue a job for the workers. Asking again while it still waits gives the same job."""
+    """Queue a job and tell the workers."""
+    job, is_new = leave(project, kind, user, **params)
+    if is_new:
+        transaction.on_commit(partial(send, job.pk))
+    return job
+
+
+def leave(project: Project, kind: str, user: User | None = None, **params: object) -> tuple[Job, bool]:
+    """Queue a job for a worker to find, whenever one runs. Asking again while it waits gives the same job."""
     waiting = project.jobs.filter(kind=kind, user=user, state=Job.State.QUEUED, inline=False)
     if job := next((job for job in waiting if job.params == params), None):
-        return job
-    job = project.jobs.create(kind=kind, params=params, user=user, language=current_language())
-    transaction.on_commit(partial(send, job.pk))
-    return job
+        return job, False
+    return project.jobs.create(kind=kind, params=params, user=user, language=current_language()), True
 
 
 def send(job_id: int) -> None:

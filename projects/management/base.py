@@ -97,10 +97,7 @@ def run_here(project: Project, job_kind: str, **params: object) -> Job:
     if job.state != Job.State.DONE:
         raise Refusal(job.error)
     if following := kind(job_kind).then:
-        try:
-            run_here(project, following)
-        except Refusal as refusal:  # what was asked for is done, and stays so
-            print(f"{kind(following).label}: {refusal}", file=sys.stderr)
+        queueing.leave(project, following)
     return job
 
 

@@ -45,6 +45,7 @@ class Lab:
 
     def run(self, kind, **params):
         result = run_here(self.project, kind, **params).result
+        self.work_off()
         self.project.refresh_from_db()
         return result
 
