@@ -17,6 +17,7 @@ from acumark.i18n import gettext as _
 from acumark.points import ABSENT, VISIBLE
 
 LEVELS = ("scorer", "individuals", "bodyparts", "coords")
+AXES = ("x", "y", "z", "likelihood")
 EMPTY = NO_VALUE | {"nan"}
 
 _TWIN = re.compile(r"(.*/)?CollectedData_[^/]*\.h5", re.IGNORECASE)
@@ -26,6 +27,8 @@ _TWIN = re.compile(r"(.*/)?CollectedData_[^/]*\.h5", re.IGNORECASE)
 class Header:
     path_cells: int
     """An image's path is one cell, or one for each folder."""
+    end: int
+    """Any later column holds notes."""
     columns: dict[tuple[str, str], dict[str, dict[str, int]]]
     """By scorer and individual, then body part, then x, y or likelihood."""
 
@@ -47,7 +50,8 @@ def read(document: Document) -> list[Reading]:
     reading = Reading(document.name, format="DeepLabCut", folders=("../..", "", "/"))
     with fields.entry(reading, "config.yaml"):
         reading.outline = _outline(document)
-    proofs = (numbers.decimal_mark(cell) for _row, cells in rows for cell in cells[header.path_cells :])
+    values = (cells[header.path_cells : header.end] for _row, cells in rows)
+    proofs = (numbers.decimal_mark(cell) for cells in values for cell in cells)
     mark = next(filter(None, proofs), None)
     width = len(found[0]["coords"])
     for row, cells in rows:
@@ -84,7 +88,7 @@ def _header(levels: dict[str, list[str]]) -> Header:
     def heading(level: str, column: int) -> str:
         return fields.name("".join(levels.get(level, [])[column : column + 1]))
 
-    axes = {at: sheets.fold(cell) for at, cell in enumerate(levels["coords"]) if at and cell}
+    axes = {at: sheets.fold(cell) for at, cell in enumerate(levels["coords"]) if sheets.fold(cell) in AXES}
     columns: dict[tuple[str, str], dict[str, dict[str, int]]] = defaultdict(lambda: defaultdict(dict))
     for at, axis in axes.items():
         name = fields.point_name(heading("bodyparts", at))
@@ -94,7 +98,7 @@ def _header(levels: dict[str, list[str]]) -> Header:
         set(part) - {"likelihood"} != {"x", "y"} for each in columns.values() for part in each.values()
     ):
         raise Refusal(_("Each body part needs the columns x and y, and may have a likelihood."))
-    return Header(min(axes), columns)
+    return Header(min(axes), max(axes) + 1, columns)
 
 
 def _read_row(reading: Reading, header: Header, row: int, cells: list[str], mark: str | None) -> None:

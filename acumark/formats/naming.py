@@ -1,6 +1,5 @@
 """From the point names in a file to the columns of a scheme, with the choices that a user made about them."""
 
-import json
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -10,9 +9,9 @@ import numpy as np
 
 from acumark import catalogue, schemes
 from acumark.errors import Refusal
-from acumark.formats import fields
+from acumark.formats import fields, sheets
+from acumark.formats.document import Document
 from acumark.formats.model import Record
-from acumark.formats.text import decode
 from acumark.i18n import gettext as _
 from acumark.points import Array
 from acumark.schemes import Scheme
@@ -21,6 +20,8 @@ FACINGS = ("front", "back")
 HEADS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
 """The way from the feet to the head, in the image."""
 MAX_MAPPED = 2000
+
+_MAPPING_COLUMNS = {"old": "old", "from": "old", "原名": "old", "new": "new", "to": "new", "新名": "new"}
 
 
 @dataclass(frozen=True)
@@ -119,20 +120,18 @@ def parse_mapping(entries: Iterable[str]) -> dict[str, str]:
 
 
 def read_mapping(data: bytes) -> dict[str, str]:
-    """A JSON object, or a line for each name: `OLD=NEW`, `OLD: NEW` or two columns."""
-    text = decode(data).strip("\ufeff \r\n")
-    if text.startswith("{"):
-        try:
-            return {old: fields.name(new) for old, new in json.loads(text).items()}
-        except (ValueError, RecursionError) as error:
-            raise Refusal(_("This is not valid JSON ({cause}).").format(cause=error)) from error
-    lines = (
-        line.strip(" ") for line in text.splitlines() if line.strip(" \t,;") and not line.startswith("#")
+    """A table with the columns old and new, a JSON object, or a line for each name: `OLD=NEW` or two cells."""
+    for sheet in sheets.read(data, _MAPPING_COLUMNS)[:1]:
+        rows = (
+            dict(zip(sheet.header, map(sheets.from_text, cells), strict=False)) for _row, cells in sheet.rows
+        )
+        return {row["old"]: row.get("new", "") for row in rows if row.get("old")}
+    document = Document("", data)
+    if isinstance(document.json, dict):
+        return {old: fields.name(new) for old, new in document.json.items()}
+    lines = (line.strip(" ") for line in document.text.splitlines() if line.strip(" \t,;"))
+    return parse_mapping(
+        line if "=" in line else re.sub("[\t,;:，]", "=", line, count=1).rstrip("\t,;").replace('"', "")
+        for line in lines
+        if not line.startswith("#")
     )
-    mapping = parse_mapping(
-        line if "=" in line else re.sub("[\t,;:，]", "=", line, count=1) for line in lines
-    )
-    pairs = ((old.strip('"'), new.strip('"')) for old, new in mapping.items())
-    return {
-        old: new for old, new in pairs if (old.lower(), new.lower()) not in (("old", "new"), ("from", "to"))
-    }

@@ -20,7 +20,7 @@ MAX_SAMPLED = 10_000
 SUFFIXES = frozenset({".mp4", ".m4v", ".mov", ".3gp", ".avi", ".mkv", ".webm"})
 
 _SIGNATURE = re.compile(
-    rb"....(ftyp(?!avi[fs]|crx|M4A)|moov|mdat|wide|free)|RIFF....AVI |\x1a\x45\xdf\xa3", re.DOTALL
+    rb"....(ftyp(?!avi[fs]|crx|M4A)|moov|mdat)|\0\0..(wide|free)|RIFF....AVI |\x1a\x45\xdf\xa3", re.DOTALL
 )
 # FFmpeg gets the bytes as a stream, no protocol with which to open anything else, and no playlist formats.
 _FFMPEG_OPTIONS = "protocol_whitelist;none|format_whitelist;mov,avi,matroska"

@@ -2,6 +2,7 @@
 
 import lzma
 import os
+import stat
 import unicodedata
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -76,42 +77,32 @@ def is_clutter(name: str) -> bool:
 
 
 def on_disk(paths: Iterable[str], skips: list[Skip]) -> Iterator[File]:
-    def unreadable(error: OSError) -> None:
-        skips.append(
-            Skip(
-                clean_name(str(error.filename)),
-                _("The file cannot be read ({detail}).").format(detail=error.strerror),
-            )
-        )
-
     for root in map(Path, paths):
-        walk = os.walk(root, onerror=unreadable, followlinks=True)
-        found = _below(walk) if root.is_dir() else [root]
-        base = root if root.is_dir() else root.parent
-        for path in found:
-            try:
-                name = clean_name(as_text(os.fsencode(path.relative_to(base))))
-                yield File(str(base), name, path.stat().st_size, partial(_open, path))
-            except OSError as error:
-                unreadable(error)
-            except Refusal as refusal:
-                skips.append(Skip(clean_name(str(path)), str(refusal)))
+        yield from _below(root, root if root.is_dir() else root.parent, set(), skips)
+
+
+def _below(path: Path, base: Path, seen: set[Path], skips: list[Skip]) -> Iterator[File]:
+    """In the order of their paths, with one folder's names in memory at a time."""
+    try:
+        status = path.stat()
+        if not stat.S_ISDIR(status.st_mode):
+            name = clean_name(as_text(os.fsencode(path.relative_to(base))))
+            yield File(str(base), name, status.st_size, partial(_open, path))
+        elif path == base or not is_clutter(path.name):
+            if (real := path.resolve()) in seen:  # links may lead in a circle
+                return
+            seen.add(real)
+            for name in sorted(os.listdir(path)):  # noqa: PTH208 (a Path for each takes ten times the memory)
+                yield from _below(path / name, base, seen, skips)
+    except OSError as error:
+        cause = _("The file cannot be read ({detail}).").format(detail=error.strerror)
+        skips.append(Skip(clean_name(str(path.relative_to(base))) or clean_name(str(path)), cause))
+    except Refusal as refusal:
+        skips.append(Skip(clean_name(str(path.relative_to(base))), str(refusal)))
 
 
 def _open(path: Path) -> IO[bytes]:
     return path.open("rb")
-
-
-def _below(walk: Iterable[tuple[str, list[str], list[str]]]) -> Iterator[Path]:
-    seen = set()  # links may lead in a circle
-    for folder, folders, names in walk:
-        if (real := os.path.realpath(folder)) in seen:
-            folders.clear()
-            continue
-        seen.add(real)
-        folders[:] = sorted(name for name in folders if not is_clutter(name))
-        names.sort()
-        yield from (Path(folder, name) for name in names)
 
 
 def as_text(name: bytes) -> str:

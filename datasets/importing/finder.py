@@ -106,12 +106,12 @@ def _candidates(
         yield in_place(ledger.at_place(below(file.origin, folder))), True
     # A table gives paths within the project. Other tools mean the images that came with their files.
     if folders[0] != "/":
-        yield [each for each in fitting(ledger.called(name)) if each.is_fresh], False
+        yield [each for each in fitting(ledger.ending_alike(name)) if each.is_fresh], False
     for folder in folders:
         yield in_place(ledger.at_path(below("", folder))), True
-    namesakes = ledger.called(name)
-    yield fitting(namesakes), False
+    yield fitting(ledger.ending_alike(name)), False
     if is_loose or _FROM_ELSEWHERE.match(path):
+        namesakes = ledger.called(name)
         same = fitting(namesakes, _same_base) or (namesakes if is_loose else [])
         longest = max((_common_end(each.name, name) for each in same), default=0)
         yield [each for each in same if _common_end(each.name, name) == longest], False

@@ -86,10 +86,17 @@ class Gatherer:
     def __init__(self, namer: Namer, options: Options, skips: list[Skip]) -> None:
         self.namer, self.options, self.skips = namer, options, skips
         self.entries: list[Entry] = []
+        self.raters: dict[str, str] = {}
+        self.models: set[str] = set()
         self._uses: Counter[tuple[tuple[str, ...], bool]] = Counter()
         self._layouts: dict[tuple[tuple[str, ...], bool], tuple[list[Meaning], list[int] | None]] = {}
 
     def add(self, reading: Reading, sha256: str, record: Record) -> None:
+        rater = record.rater or self.options.rater or reading.rater or UNNAMED
+        if model := self.options.model or record.model:
+            self.models.add(model)
+        else:
+            self.raters.setdefault(rater.casefold(), rater)
         meanings, columns = self._layout(record)
         xy = record.points[:, :2]
         if columns is not None and not ((xy < 0) | (xy > record.size)).any():
@@ -105,8 +112,6 @@ class Gatherer:
             confidence = np.full(len(names), np.nan)
             confidence[into] = record.confidence[taken]
         sitting = id(reading), record.image, record.rater, record.round, record.model
-        rater = record.rater or self.options.rater or reading.rater or UNNAMED
-        model = self.options.model or record.model
         checked = replace(record, names=names, points=points, confidence=confidence, rater=rater, model=model)
         self.entries.append(Entry(reading.file, sha256, checked, sitting))
 

@@ -92,9 +92,14 @@ class Ledger:
         return self._named("path = ?", folded(name))
 
     def called(self, name: str) -> list[Named]:
-        """The images whose file name is more or less this one's, or which a model team knows by it."""
-        key = _key(name)
-        found = self._named("key = ?", key)
+        """The images whose file name is more or less this one's."""
+        return self._named("key = ?", _key(name))
+
+    def ending_alike(self, name: str) -> list[Named]:
+        """The images whose path ends in this one or is its end, or which a model team knows by this name."""
+        key, path = _key(name), f"/{folded(name)}"
+        ends = "(substr('/' || path, -length(?)) = ? OR substr(?, -length(path) - 1) = '/' || path)"
+        found = self._named(f"key = ? AND {ends}", key, path, path, path)
         if len(key) == OPAQUE_LENGTH and not found:
             by_hash = self._db.execute("SELECT * FROM images WHERE sha256 BETWEEN ? AND ?", [key, f"{key}g"])
             found = [
@@ -118,10 +123,10 @@ class Ledger:
     def _take(self, name: str) -> bool:
         return bool(self._db.execute("INSERT OR IGNORE INTO taken VALUES (?)", [name.casefold()]).rowcount)
 
-    def _named(self, condition: str, value: str) -> list[Named]:
+    def _named(self, condition: str, *values: str) -> list[Named]:
         columns = "name, sha256, width, height, format, place NOT NULL"
         rows = self._searchable.execute(
-            f"SELECT {columns} FROM names JOIN images USING (sha256) WHERE {condition}", [value]
+            f"SELECT {columns} FROM names JOIN images USING (sha256) WHERE {condition}", values
         )
         return [Named(name, sha256, (w, h), kind, bool(fresh)) for name, sha256, w, h, kind, fresh in rows]
 

@@ -19,6 +19,7 @@ from acumark.formats.outlines import define_scheme
 from acumark.schemes import Scheme
 from datasets import uploads
 from datasets.importing import documents, files, finder, gathering, ledger
+from datasets.importing.embedded import EmbeddedImport
 from datasets.importing.options import Options
 from datasets.importing.pictures import PictureImport
 from datasets.importing.points import PointImport
@@ -121,32 +122,33 @@ class Import:
             pictures.add(self.files.pictures(), advance=self.progress.advance)
         if self.files.videos:
             pictures.add_videos(self.files.videos, self.options.fps, self.progress)
-        documents.store_embedded(self.readings, pictures, self.progress)
+        if carriers := [pair for pair in self.readings if pair[1].embedded is not None]:
+            embedded = EmbeddedImport(pictures, self.files)
+            for file, reading in self.progress.track(carriers, _("Checking embedded images"), len(carriers)):
+                embedded.add(file, reading)
 
     def _points(self, located: gathering.Located, dry_run: bool) -> Result:
+        defines_scheme = self.project.scheme_version_id is None
+        if not located or (scheme := self._scheme(located, dry_run)) is None:
+            counts = {"annotations": 0, "predictions": 0, "targets": 0, "defines_scheme": False}
+            return counts | {"raters": [], "models": [], "names": []}
+        gatherer = gathering.Gatherer(Namer(scheme, self.options.choices), self.options, self.skips)
+        self.progress.begin(_("Checking points"), sum(len(found) for _reading, found in located))
+        for reading, found in located:
+            for sha256, record in found:
+                gatherer.add(reading, sha256, record)
+                self.progress.advance()
+        self.progress.begin(_("Matching targets") if dry_run else _("Storing points"), len(gatherer.entries))
         points = PointImport(self.project, self.skips, dry_run, self.options.predictions_only)
-        defines_scheme, names, records = self.project.scheme_version_id is None, [], []
-        if scheme := located and self._scheme(located, dry_run):
-            gatherer = gathering.Gatherer(Namer(scheme, self.options.choices), self.options, self.skips)
-            self.progress.begin(_("Checking points"), sum(len(found) for _reading, found in located))
-            for reading, found in located:
-                for sha256, record in found:
-                    gatherer.add(reading, sha256, record)
-                    self.progress.advance()
-            self.progress.begin(
-                _("Matching targets") if dry_run else _("Storing points"), len(gatherer.entries)
-            )
-            points.run(gatherer.entries, scheme, self.progress)
-            names, records = gatherer.names(), [entry.record for entry in gatherer.entries]
-        raters = {record.rater.casefold(): record.rater for record in reversed(records) if not record.model}
+        points.run(gatherer.entries, scheme, self.progress)
         return {
             "annotations": points.annotations,
             "predictions": points.predictions,
             "targets": points.targets,
-            "raters": sorted(raters.values()),
-            "models": sorted({record.model for record in records} - {""}),
-            "names": names[:MAX_NAMES],
-            "defines_scheme": defines_scheme and bool(scheme),
+            "defines_scheme": defines_scheme,
+            "raters": sorted(gatherer.raters.values()),
+            "models": sorted(gatherer.models),
+            "names": gatherer.names()[:MAX_NAMES],
         }
 
     def _scheme(self, located: gathering.Located, dry_run: bool) -> Scheme | None:

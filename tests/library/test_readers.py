@@ -224,7 +224,8 @@ def test_any_damaged_field_gives_sound_records_or_a_cause(write, data):
     "text",
     [
         "虎口=LI4\n# note\nx=\n",
-        "old,new\n虎口,LI4\nx,\n",
+        "Title\nnew;old;note\nLI4;虎口;a\n;x\n",
+        "虎口,LI4,\nx,\n",
         "虎口: LI4\r\nx:\r\n",
         '{"虎口": "LI4", "x": null}',
     ],

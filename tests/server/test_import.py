@@ -7,6 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from annotate.models import Annotation, Prediction
 from datasets.models import UploadedFile
 from projects import storage
+from projects.models.images import opaque_name
 from tests.pictures import jpeg
 from tests.server.imported import causes, stored
 from tests.server.lab import table
@@ -78,6 +79,12 @@ def test_a_name_must_point_at_one_image(lab):
         (5, "The project "),
     ]
     assert {key[0] for key in stored(lab)} == {"a/1.jpg", "b/2.jpg"}
+
+
+def test_an_image_answers_to_the_name_that_a_model_team_knows(lab):
+    lab.add({"zhang/1.JPG": jpeg(1)})
+    name = opaque_name(lab.project.images.get().sha256, "1.jpg")
+    assert lab.add({"p.csv": f"image,point,x,y\nimages/{name},LI4,1,2"}, model="net")["predictions"] == 1
 
 
 def test_a_table_means_the_image_that_came_with_it(lab):

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import os
 import zipfile
 
 import cv2
@@ -42,6 +43,35 @@ def test_labels_for_another_size_are_reported_and_not_stored(lab, write):
     ((file, _row, cause),) = causes(result)
     assert (file, stored(lab)) == ("labels", {})
     assert all(part in cause for part in ("150 × 200", "200 × 150", "EXIF"))
+
+
+@pytest.mark.parametrize("export_format", ["coco", "yolo"])
+def test_a_marked_pixel_keeps_its_point_in_every_orientation(lab, new_lab, export_format):
+    marked, files = Image.new("RGB", (200, 150)), {}
+    marked.paste("white", (16, 24, 24, 32))
+    for orientation in range(1, 9):
+        marked.putpixel((100, orientation * 8), (90, 90, 90))  # eight different pictures
+        files[f"{orientation}.jpg"] = stored_turned(marked, orientation)
+        files[f"{orientation}.json"] = foreign.labelme({"LI4": (20, 28)}, image=f"{orientation}.jpg")
+    lab.add(files)
+    exported, other = lab.export(export_format, source="annotations"), new_lab()
+    other.run("import", paths=[str(exported)])
+    found = stored(other)
+    assert len(found) == 8
+    for (name, *_rest), points in found.items():
+        for pixels in (np.asarray(Image.open(exported / name)), cv2.imread(str(exported / name))):
+            ys, xs = np.nonzero(pixels[..., 0] > 128)
+            assert points[0][:2] == pytest.approx([xs.mean() + 0.5, ys.mean() + 0.5], abs=0.1)
+
+
+def test_a_file_past_the_limit_is_refused_unread(lab):
+    folder = lab.new_folder({"a.jpg": b"", "a.json": b""})
+    for file in folder.iterdir():
+        os.truncate(file, 257 * 2**20)
+    assert ["256 MB" in cause for *_place, cause in causes(lab.run("import", paths=[str(folder)]))] == [
+        True,
+        True,
+    ]
 
 
 def test_shapes_that_are_not_points_are_one_line_for_each_kind(lab):
@@ -116,6 +146,18 @@ def test_an_embedded_image_is_stored_unless_the_photo_is_there(lab, earlier, bes
         assert (result["annotations"], result["skipped"], lab.project.images.count()) == (added, [], total)
     annotated = storage.read(Annotation.objects.get().target.image.path)
     assert annotated == (jpeg(1) if 1 in (earlier, beside) else jpeg(1, quality=60))
+
+
+def test_embedded_images_that_share_a_name_stay_apart(lab):
+    files = {"elsewhere/a.jpg": jpeg(3)}
+    for seed in (1, 2, 3):
+        data = base64.b64encode(jpeg(seed, quality=60)).decode()
+        files[f"{seed}/one.json" if seed == 3 else f"x/{seed}.json"] = foreign.labelme(
+            moved(HAND, seed), imageData=data
+        )
+    assert (counts(lab.add(files)), counts(lab.add(files))) == ((3, 3, 0, 0), (0, 0, 0, 0))
+    found = {key[0]: points[0][0] for key, points in stored(lab).items()}
+    assert found == {"x/1.jpg": 21, "x/2.jpg": 22, "elsewhere/a.jpg": 23}
 
 
 def test_a_name_that_fits_only_another_entrys_image_is_not_used(lab):

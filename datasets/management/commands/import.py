@@ -1,4 +1,5 @@
 import os
+import sys
 from dataclasses import asdict
 from enum import StrEnum, auto
 from pathlib import Path
@@ -73,6 +74,7 @@ class Command(AcumarkCommand):
         ]
         job = run_here(row, "preview" if dry_run else "import", paths=absolute, **asdict(options))
         result = job.result or {}
+        _hint(result, options)
         self.finish(result, *(_preview(result) if dry_run else [outcome(job)]))
 
 
@@ -107,11 +109,17 @@ def _preview(result: dict[str, Any]) -> list[str]:
         f"  {row['name']} -> {' / '.join(row['points']) or states[row['state']]} ({row['count']})"
         for row in result["names"]
     ]
-    if any(row["state"] == "pair" for row in result["names"]):
-        lines.append(_("Where one label marks both sides, --facing and --head tell left from right."))
-    if any(row["state"] == "unknown" for row in result["names"]):
-        lines.append(_("Map an unknown name with --map OLD=NEW, or leave it out with --map OLD=."))
     message = _(
         "Nothing was stored. To add: images {images}, annotations {annotations}, predictions {predictions}."
     )
     return [*lines, message.format(**result)]
+
+
+def _hint(result: dict[str, Any], options: Options) -> None:
+    states = {row["state"] for row in result["names"]}
+    if "pair" in states and (result["skipped"] or not options.facing):
+        print(
+            _("Where one label marks both sides, --facing and --head tell left from right."), file=sys.stderr
+        )
+    if "unknown" in states:
+        print(_("Map an unknown name with --map OLD=NEW, or leave it out with --map OLD=."), file=sys.stderr)
