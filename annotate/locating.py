@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Count
 from django.utils.translation import gettext as _
 
 from acumark import locators
@@ -26,8 +27,20 @@ def train_locator(project: Project, progress: Progress, locator: str | None = No
     consensus.compute_consensus(project, progress)
     scheme, target_ids, examples = project.scheme, [], []
     settled = consensus.of_project(project).filter(unsettled=False).select_related("target__image")
+    # Imported annotations bring boxes that new photos lack, and a locator must learn on what it will be shown.
+    targets = project.targets.filter(image__excluded=False)
+    all_boxed = not targets.filter(box__isnull=True).exists()
+    shared = set(
+        targets.values_list("image")
+        .annotate(count=Count("pk"))
+        .filter(count__gt=1)
+        .values_list("image", flat=True)
+    )
     for truth in settled.order_by("pk").iterator(2000):
-        crop, points = Crop.of(truth.target), truth.array(scheme)
+        crop, points = (
+            Crop.of(truth.target, boxed=all_boxed or truth.target.image_id in shared),
+            truth.array(scheme),
+        )
         if placed(points).any():
             target_ids.append(truth.pk)
             examples.append(locators.Example(crop.pixels, crop.into(points), _group(truth.target.image)))

@@ -71,7 +71,8 @@ def start_import(viewer: Viewer, upload: Upload, options: Options, preview: str 
     if not _rows(viewer.project, upload).exists():
         raise Refusal(_("Choose at least one file."))
     _check_own(viewer, upload)
-    options = replace(options, predictions_only=not viewer.can(Can.MANAGE))
+    outsider = not viewer.can(Can.MANAGE)
+    options = replace(options, predictions_only=outsider, opaque_names=outsider)
     options.check(viewer.project)
     if running := _imports_of(viewer.project, upload).first():  # a double click, or a retry
         return running

@@ -30,9 +30,7 @@ def recognises(document: Document) -> bool:
 def read(document: Document) -> list[Reading]:
     content = document.json
     if isinstance(content, list):
-        raise Refusal(
-            _("A COCO results file names no images. Score it with “evaluate”, or send a points table.")
-        )
+        raise Refusal(_("A COCO results file names no images. Send the predictions as a points table."))
     subset = PurePosixPath(document.name).stem.rpartition("_")[2]
     folders = ("", "images", f"../images/{subset}", "../images", f"../{subset}", "/")
     reading = Reading(document.name, format="COCO", folders=folders)

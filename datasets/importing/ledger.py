@@ -44,15 +44,16 @@ class Named(NamedTuple):
 
 
 @contextmanager
-def opened(project: Project) -> Iterator["Ledger"]:
+def opened(project: Project, opaque_names: bool = False) -> Iterator["Ledger"]:
     with tempfile.TemporaryDirectory(dir=settings.HOME / "tmp") as folder:
         scratch = sqlite3.connect(Path(folder, "ledger"), check_same_thread=False)
         with closing(scratch):
-            yield Ledger(project, scratch)
+            yield Ledger(project, scratch, opaque_names)
 
 
 class Ledger:
-    def __init__(self, project: Project, scratch: sqlite3.Connection) -> None:
+    def __init__(self, project: Project, scratch: sqlite3.Connection, opaque_names: bool) -> None:
+        self._opaque_names = opaque_names
         self._project, self._db, self._lock = project, scratch, threading.Lock()
         scratch.executescript(_TABLES)
         for row in project.images.values_list("sha256", "name", "width", "height", "format").iterator():
@@ -133,6 +134,8 @@ class Ledger:
     @cached_property
     def _searchable(self) -> sqlite3.Connection:
         """With the project's names too. An import of photos alone never needs them."""
+        if self._opaque_names:
+            return self._db
         own = self._project.images.values_list("name", "sha256", "frame", "attributes__video").iterator()
         aliases = ImageName.objects.filter(image__project=self._project).exclude(name=F("image__name"))
         for rows in (

@@ -24,6 +24,8 @@ class Options:
     subjects: str = ""
     """FROM_FOLDERS, a pattern on file names, or nothing."""
     fps: float = 1.0
+    opaque_names: bool = False
+    """Images answer only to their names in opaque exports: a guessed name must not confirm a patient."""
     predictions_only: bool = False
     """Set for a model team, who can change nothing else."""
 

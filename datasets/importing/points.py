@@ -19,6 +19,7 @@ from datasets.importing.targets import ImageTargets, Slot, same
 from projects.bulk import batches, update_rows
 from projects.jobs.progress import Progress
 from projects.models import Project, Target
+from projects.models.images import opaque_label
 
 News = list[tuple[Slot, Entry, Array]]
 
@@ -47,11 +48,19 @@ class PointImport:
             with nullcontext() if self.dry_run else transaction.atomic():
                 slots = self._load(batch)
                 for sha256 in batch:
+                    self._restore_labels(by_image[sha256], slots[sha256])
                     ImageTargets(slots[sha256], self.skips, not self.predictions_only).place_all(
                         by_image[sha256]
                     )
                 self._finish([slot for found in slots.values() for slot in found])
             progress.advance(sum(len(by_image[sha256]) for sha256 in batch))
+
+    def _restore_labels(self, entries: Sequence[Entry], slots: Sequence[Slot]) -> None:
+        """Predictions on an opaque export name their targets as that did."""
+        if named := [entry.record for entry in entries if entry.record.model and entry.record.target]:
+            labels = {opaque_label(self.project, slot.target.label): slot.target.label for slot in slots}
+            for record in named:
+                record.target = labels.get(record.target, record.target)
 
     def _load(self, hashes: Sequence[str]) -> dict[str, list[Slot]]:
         """The images' targets with all that they hold. In a dry run, a new image has the one it would get."""

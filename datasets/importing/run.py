@@ -93,7 +93,7 @@ class Import:
 
     def run(self, dry_run: bool) -> Result:
         readings = [reading for _file, reading in self.readings]
-        with ledger.opened(self.project) as known:
+        with ledger.opened(self.project, self.options.opaque_names) as known:
             pictures = PictureImport(self.project, known, self.skips, dry_run)
             subjects = SubjectImport(self.project, known, self.skips, dry_run)
             self._pictures(pictures)

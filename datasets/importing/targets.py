@@ -107,6 +107,8 @@ class ImageTargets:
 
     def _add(self, record: Record, may_add: bool, together: int, reserved: set[str]) -> Slot:
         taken = [slot.target.label for slot in self.slots]
+        if not self.may_change:  # the labels are not for outsiders to read
+            raise Refusal(_("The points are near none of the image's targets."))
         if not may_add or not (record.target or record.grouped or together > 1):
             message = _(
                 "The points are near none of the image's targets. Name theirs in a column “target”: {labels}."

@@ -145,6 +145,10 @@ def test_a_model_team_can_send_predictions_and_nothing_else(lab, model):
     lab.add_images(1)
     team = lab.member("model_team")
     rows = b"image,subject,rater,target,point,x,y,confidence\n0.jpg,S9,wang,,LI4,1,2,0.5\n0.jpg,S9,wang,7,LI4,1,2,1"
+    opaque = f"\n{lab.project.images.get().sha256[:20]}.jpg".encode()
+    rows = (
+        rows.replace(b"\n0.jpg", opaque) + b"\n0.jpg,S9,wang,,TE3,1,2,1"
+    )  # a real name must not be confirmed
     files = [SimpleUploadedFile("p.csv", rows), SimpleUploadedFile("new.jpg", jpeg(9))]
     answer = team.post(lab.api + "imports/", {"files": files, "model": model})
     if model:

@@ -108,4 +108,4 @@ def test_a_model_is_matched_to_the_raters_targets_and_adds_none(lab, predictions
 def test_only_a_managers_model_may_draw_the_targets_of_a_new_image(lab, predictions_only, targets):
     result = lab.add(foreign.files("coco", *HANDS[:2]), model="net", predictions_only=predictions_only)
     assert result["predictions"] == lab.project.targets.count() == targets
-    assert lab.project.targets.exclude(box=None).count() == (0 if predictions_only else 2)
+    assert lab.project.targets.filter(box__isnull=False).count() == (0 if predictions_only else 2)

@@ -277,3 +277,16 @@ def test_an_empty_split_is_named_and_an_empty_release_refused(finished):
     manager.send("POST", "schemes/", 201, scheme={"points": ["LI10", "LI11"]})
     with pytest.raises(Refusal, match="current scheme"):
         finished.run("release")
+
+
+def test_a_named_target_is_hidden_too_and_takes_its_predictions_back(new_lab):
+    lab = new_lab(raters=1)
+    rows = [("a.jpg", label, "LI4", x, 20) for label, x in (("Zhang-left", 10), ("Zhang-right", 190))]
+    lab.add({"a.jpg": jpeg(1), "p.csv": table("image,target,point,x,y", rows)})
+    lab.run("release")
+    points = (lab.export("csv", opaque=True) / "points.csv").read_text()
+    assert "Zhang" not in points
+    far_off = points.replace(",20.0,", ",140.0,").replace(",190.0,", ",100.0,")
+    lab.add({"p.csv": far_off}, model="net", predictions_only=True, opaque_names=True)
+    found = lab.coco(source="predictions")["annotations"]
+    assert {row["target"]: row["keypoints"][0] for row in found} == {"Zhang-left": 10, "Zhang-right": 100}
