@@ -51,12 +51,12 @@ class Ratings:
 
     def assisted(self) -> Flags:
         """For each annotation, whether it began from a proposal."""
-        return self.origin.any(axis=1)
+        return self.origin.max(axis=1) > Origin.PLACED
 
     def has_enough_unassisted(self) -> bool:
         left, right = self.inter_pairs()
         assisted = self.assisted()
-        return not assisted.any() or np.count_nonzero(~assisted[left] & ~assisted[right]) >= ENOUGH_UNASSISTED
+        return not assisted.any() or int((~assisted[left] & ~assisted[right]).sum()) >= ENOUGH_UNASSISTED
 
     def swayed(self) -> Flags:
         """The marks to leave out of a measure of raters' scatter, since a proposal draws them together.
@@ -119,7 +119,7 @@ def lengths(vectors: Array) -> Array:
     return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
 
 
-def ratio(total: Array, count: NDArray[np.number]) -> Array:
+def ratio(total: NDArray[np.number], count: NDArray[np.number]) -> Array:
     """total / count, and NaN where the count is zero."""
     return total / np.where(count > 0, count, np.nan)
 

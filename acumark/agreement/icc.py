@@ -67,14 +67,15 @@ def _mean_squares(values: Array, target: Index, rater: Index) -> tuple[Squares, 
     """Between and within targets, ignoring raters; then targets, raters and error of the two-way model."""
     values, total = values - values.mean(), len(values)
     per_target, per_rater = np.bincount(target), np.bincount(rater)
-    n, k = np.count_nonzero(per_target), np.count_nonzero(per_rater)
+    n, k = int(np.count_nonzero(per_target)), int(np.count_nonzero(per_rater))
     off_target = values - ratio(np.bincount(target, values), per_target)[target]
     off_rater = values - ratio(np.bincount(rater, values), per_rater)[rater]
     weighted = csr_array((per_target[target] ** -0.5, (target, rater)))
     sums = np.bincount(rater, off_target)
-    effects, _misfit, rank, _singular = np.linalg.lstsq(
+    effects, _misfit, found_rank, _singular = np.linalg.lstsq(
         np.diag(per_rater) - (weighted.T @ weighted).toarray(), sums, 1e-9
     )
+    rank = int(found_rank)
     within, by_raters = off_target @ off_target, max(effects @ sums, 0)
     residual, df_error, df_targets = max(within - by_raters, 0), total - n - rank, n + rank - k
     if min(df_error, df_targets) < 1:
@@ -90,7 +91,7 @@ def _mean_squares(values: Array, target: Index, rater: Index) -> tuple[Squares, 
     )
 
 
-def _bounded(between: Squares, df_noise: float) -> Array:
+def _bounded(between: Squares, df_noise: float | Array) -> Array:
     """The mean square, then its lower and upper bound."""
     return between.mean * np.array(
         [1, 1 / fdtri(between.df, df_noise, 0.975), fdtri(df_noise, between.df, 0.975)]

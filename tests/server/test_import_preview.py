@@ -134,7 +134,10 @@ def test_a_model_teams_preview_leads_to_predictions_alone(new_lab):
     lab.add({"a.jpg": jpeg(1)})
     team = lab.member("model_team")
     embedded = foreign.labelme({"GV14": (1, 2)}, image="b.jpg", imageData=base64.b64encode(jpeg(2)).decode())
-    job = send(team, FILES | {"b.json": embedded}, preview=True, model="net", subjects="{subject}")
+    own = foreign.labelme(shapes=SHAPES, image=f"{lab.project.images.get().sha256[:20]}.jpg")
+    job = send(
+        team, FILES | {"a.json": own, "b.json": embedded}, preview=True, model="net", subjects="{subject}"
+    )
     team.post(f"{lab.url}jobs/{job['id']}/preview/", {"import": "", "facing": "back", "rater": "wang"})
     team.finish(job)
     assert counts(lab.project.jobs.filter(kind="import").first().result)[:3] == (0, 0, 1)
