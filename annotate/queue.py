@@ -46,9 +46,10 @@ def with_details(tasks: QuerySet[Task]) -> QuerySet[Task]:
     return related.annotate(scheme_number=F("scheme_version__number"))
 
 
-def refresh_unstarted(viewer: Viewer) -> None:
-    """As the editor opens, give the tasks that are not begun the newest scheme and proposals."""
-    tasks = list(viewer.visible(Task).filter(state=Task.State.OPEN, draft=None, revision=0))
+def refresh_unstarted(viewer: Viewer, begun: Collection[UUID]) -> None:
+    """Give the tasks that are not begun the newest scheme and proposals. Only the client knows of unsent work."""
+    undrafted = viewer.visible(Task).filter(state=Task.State.OPEN, draft=None, revision=0)
+    tasks = list(undrafted.exclude(pk__in=begun))
     _prepare(viewer.project, tasks)
     Task.objects.bulk_update(tasks, ["scheme_version", "predictor", "proposal"])
 

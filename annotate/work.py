@@ -1,6 +1,6 @@
 """What an expert does with a task: save a draft, submit, correct or skip it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -17,11 +17,15 @@ from annotate.annotations import lock_targets, note_change, store_annotations
 from annotate.models import Annotation, Draft, Note, Rater, Task, unpack
 from annotate.queue import LEASE, lot, with_details
 from projects.access import Can, Viewer
+from projects.actions.images import count_inside, set_scale
+from projects.actions.projects import change_settings
 from projects.jobs import queueing
-from projects.models import Project, SchemeVersion, Target
+from projects.models import Image, Project, SchemeVersion, Target
 from projects.models.projects import scheme_of
 
 RECENT = 20
+COMMENT = ""
+"""Stands for the comment among the points' names in a draft's `edited`."""
 
 
 def in_reach(viewer: Viewer) -> QuerySet[Task]:
@@ -42,22 +46,54 @@ def own_annotation(task: Task) -> QuerySet[Annotation]:
 
 @transaction.atomic
 def save_draft(
-    task: Task, points: Sequence[Any], comment: str, seconds: float, revision: int, scheme: int | None = None
-) -> None:
-    """A draft that arrives after its own submit is dropped."""
+    task: Task,
+    points: Sequence[Any],
+    comment: str,
+    seconds: float,
+    revision: int,
+    scheme: int | None = None,
+    edited: Mapping[str, int] | None = None,
+) -> dict[str, Any] | None:
+    """With `edited`, the stored draft keeps what is newer in it, and the merged draft is returned.
+
+    A draft that arrives after its own submit is dropped.
+    """
     lock_targets([task.target_id])
     task.refresh_from_db(fields=["state", "revision"])
     if revision != task.revision + 1 or task.state == Task.State.SKIPPED:
-        return
+        return None
     version_id, array = _read(task, points, scheme)
-    content = {
-        "points": marks.to_marks(array, scheme_of(version_id).names),
-        "comment": comment,
-        "seconds": seconds,
-    }
+    names = scheme_of(version_id).names
+    content = {"points": marks.to_marks(array, names), "comment": comment, "seconds": seconds}
+    if edited is not None:
+        content["edited"] = {name: edited[name] for name in (*names, COMMENT) if name in edited}
+        content = _merge(_stored_draft(task), content)
     Draft.objects.update_or_create(task=task, defaults={"content": content})
     held = Task.objects.filter(pk=task.pk, state=Task.State.OPEN, leased_until__gt=timezone.now())
     held.update(leased_until=timezone.now() + LEASE)
+    return None if edited is None else content
+
+
+def _stored_draft(task: Task) -> dict[str, Any]:
+    return Draft.objects.filter(task=task).values_list("content", flat=True).first() or {}
+
+
+def _newer_in(draft: dict[str, Any], edited: Mapping[str, int]) -> dict[str, int]:
+    return {name: time for name, time in draft.get("edited", {}).items() if time > edited.get(name, 0)}
+
+
+def _merge(stored: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    """Each point, and the comment, as last edited. The editor merges by the same rule."""
+    kept = _newer_in(stored, new["edited"])
+    if not kept:
+        return new
+    points = [mark for mark in stored["points"] if mark["name"] in kept]
+    return {
+        "points": points + [mark for mark in new["points"] if mark["name"] not in kept],
+        "comment": (stored if COMMENT in kept else new)["comment"],
+        "seconds": max(stored["seconds"], new["seconds"]),
+        "edited": new["edited"] | kept,
+    }
 
 
 @transaction.atomic
@@ -69,8 +105,13 @@ def submit(
     seconds: float,
     revision: int,
     scheme: int | None = None,
+    edited: Mapping[str, int] | None = None,
+    box: list[float] | None = None,
 ) -> None:
-    """Store the points as that revision. Sending the same again changes nothing."""
+    """Store the points as that revision. Sending the same again changes nothing.
+
+    `edited` and `box` say what the rater had before them, so that work on a stale view is refused.
+    """
     version_id, array = _read(task, points, scheme)
     array[:, 2] = np.maximum(array[:, 2], ABSENT)
     lock_targets([task.target_id])
@@ -87,6 +128,11 @@ def submit(
         )
     if viewer.sees_all_marks() or not in_reach(viewer).filter(pk=task.pk).exists():
         raise Conflict(_("This image is closed to you, so its points can no longer change."))
+    if edited is not None and _newer_in(_stored_draft(task), edited):
+        raise Conflict(_("You changed this image on another device meanwhile. Open it again to check it."))
+    now = task.target.box
+    if box is not None and now and now != box and not count_inside(array, now):
+        raise Conflict(_("The manager has moved this target's box away from your points. Open it again."))
     annotation = Annotation(
         target_id=task.target_id, rater_id=task.rater_id, round=task.round, revision=revision
     )
@@ -119,6 +165,19 @@ def skip(task: Task, reason: str) -> None:
     if task.revision:
         note_change(Target.objects.filter(pk=task.target_id))
         queueing.start(task.target.project, "refresh")
+
+
+@transaction.atomic
+def measure_scale(viewer: Viewer, task: Task, mm_per_px: float, scope: str) -> None:
+    """An expert may supply a missing scale. Changing one alters every figure, so that takes a manager."""
+    image = Image.objects.select_for_update(no_key=True).get(pk=task.target.image_id)
+    if scope == "project":
+        viewer.require(Can.MANAGE)
+        change_settings(viewer.project, mm_per_px=mm_per_px)
+    elif image.mm_per_px and not viewer.can(Can.MANAGE):
+        raise Conflict(_("This image has a scale already. Only a manager can change it."))
+    # An image's own scale would hide the project's.
+    set_scale(image, mm_per_px if scope == "image" else None)
 
 
 def _read(task: Task, points: Sequence[Any], scheme_number: int | None) -> tuple[int, Array]:

@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
+from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -19,8 +20,6 @@ from annotate.marks import to_marks
 from annotate.models import Rater, Task
 from projects import renditions
 from projects.access import Can, Viewer
-from projects.actions.images import set_scale
-from projects.actions.projects import change_settings
 from projects.api.base import Api, ProjectApi
 from projects.api.images import JPEG, SIZE, ScaleField
 from projects.models.images import scale
@@ -36,6 +35,21 @@ class WorkSerializer(serializers.Serializer):
     revision = serializers.IntegerField(min_value=1, default=1, help_text="The task's revision plus one.")
     scheme = serializers.IntegerField(
         min_value=1, max_value=10**6, required=False, help_text="The version that the task came with."
+    )
+    edited = serializers.DictField(
+        child=serializers.IntegerField(min_value=0, max_value=2**52),
+        required=False,
+        help_text="When each point was last changed, by name; the empty name is the comment. "
+        "With it, drafts from several devices are merged; without, a draft replaces the stored one.",
+    )
+
+
+class SubmitSerializer(WorkSerializer):
+    box = serializers.ListField(
+        child=serializers.FloatField(),
+        max_length=4,
+        required=False,
+        help_text="The box that the task came with; empty if it had none.",
     )
 
 
@@ -94,15 +108,19 @@ class TasksSerializer(serializers.Serializer):
     tasks = TaskSerializer(many=True, read_only=True)
 
 
+def _task_ids(help_text: str) -> serializers.ListField:
+    return serializers.ListField(
+        child=serializers.UUIDField(), max_length=500, default=list, write_only=True, help_text=help_text
+    )
+
+
 class QueueSerializer(TasksSerializer):
     count = serializers.IntegerField(min_value=1, max_value=50, default=1, write_only=True)
-    exclude = serializers.ListField(
-        child=serializers.UUIDField(),
-        max_length=500,
-        default=list,
-        write_only=True,
-        help_text="Tasks to pass over.",
+    exclude = _task_ids("Tasks to pass over.")
+    refresh = serializers.BooleanField(
+        default=False, write_only=True, help_text="Give tasks with no draft the newest scheme and proposals."
     )
+    begun = _task_ids("Tasks with work that is not sent yet, which `refresh` leaves as they are.")
     done = serializers.IntegerField(read_only=True)
     stopped = serializers.CharField(
         read_only=True, help_text="Why this user gets no work, if it is not just done."
@@ -115,7 +133,10 @@ class Queue(ProjectApi):
 
     @extend_schema(summary="Your open tasks, topped up with new ones")
     def post(self, request: Request, slug: str) -> Response:
-        tasks, rater = queue.next_tasks(self.viewer, **self.valid(QueueSerializer))
+        asked = self.valid(QueueSerializer)
+        if asked["refresh"]:
+            queue.refresh_unstarted(self.viewer, asked["begun"] + asked["exclude"])
+        tasks, rater = queue.next_tasks(self.viewer, asked["count"], asked["exclude"])
         return self.show(
             {"tasks": tasks, "done": rater.submitted, "stopped": "" if tasks else _stopped(rater)}
         )
@@ -148,6 +169,14 @@ class TaskApi(Api):
         tasks = self.viewer.visible(Task).select_related("target__image")
         self.task = get_object_or_404(tasks.exclude(state=Task.State.WAITING), pk=kwargs["pk"])
 
+    def handle_exception(self, exc: Exception) -> Response:
+        """One answer for every cause, so that an outsider does not learn whether the task exists."""
+        if isinstance(exc, Http404):
+            exc = NotFound(
+                _("This image is no longer among your tasks. The manager may have removed it or its box.")
+            )
+        return super().handle_exception(exc)
+
     def require_in_reach(self) -> None:
         if not work.in_reach(self.viewer).filter(pk=self.task.pk).exists():
             raise Http404
@@ -162,10 +191,14 @@ class TaskPicture(TaskApi):
 
 
 class TaskDraft(TaskApi):
-    @extend_schema(summary="Save the points so far", request=WorkSerializer, responses={204: None})
+    @extend_schema(
+        summary="Save the points so far; with `edited`, get the merged draft",
+        request=WorkSerializer,
+        responses={200: WorkSerializer, 204: None},
+    )
     def put(self, request: Request, pk: UUID) -> Response:
-        work.save_draft(self.task, **self.valid(WorkSerializer))
-        return Response(status=204)
+        merged = work.save_draft(self.task, **self.valid(WorkSerializer))
+        return Response(merged, status=200 if merged else 204)
 
 
 class RevisionSerializer(serializers.Serializer):
@@ -174,10 +207,10 @@ class RevisionSerializer(serializers.Serializer):
 
 class TaskSubmit(TaskApi):
     @extend_schema(
-        summary="Submit or correct; safe to retry", request=WorkSerializer, responses=RevisionSerializer
+        summary="Submit or correct; safe to retry", request=SubmitSerializer, responses=RevisionSerializer
     )
     def post(self, request: Request, pk: UUID) -> Response:
-        content = self.valid(WorkSerializer)
+        content = self.valid(SubmitSerializer)
         work.submit(self.viewer, self.task, **content)
         return Response({"revision": content["revision"]})
 
@@ -201,13 +234,12 @@ class NewScaleSerializer(serializers.Serializer):
 
 
 class TaskScale(TaskApi):
-    @extend_schema(summary="Set the scale", request=NewScaleSerializer, responses={204: None})
+    @extend_schema(
+        summary="Set a missing scale; a manager may change one",
+        request=NewScaleSerializer,
+        responses={204: None},
+    )
     def put(self, request: Request, pk: UUID) -> Response:
         self.require_in_reach()
-        new = self.valid(NewScaleSerializer)
-        if new["scope"] == "project":
-            self.viewer.require(Can.MANAGE)
-            change_settings(self.viewer.project, mm_per_px=new["mm_per_px"])
-        # An image's own scale would hide the project's.
-        set_scale(self.task.target.image, new["mm_per_px"] if new["scope"] == "image" else None)
+        work.measure_scale(self.viewer, self.task, **self.valid(NewScaleSerializer))
         return Response(status=204)

@@ -7,6 +7,11 @@ from annotate.models.predictions import Predictor
 from projects.models import SchemeVersion, Target
 
 
+class TaskQuerySet(models.QuerySet["Task"]):
+    def begun(self) -> "TaskQuerySet":
+        return self.filter(state=Task.State.OPEN, draft__isnull=False)
+
+
 class Task(models.Model):
     """One target, handed to one rater for one round. Its random id is all that the rater learns of it."""
 
@@ -35,6 +40,8 @@ class Task(models.Model):
     request = models.JSONField(
         null=True, help_text="The points and the note with which a reviewer sent it back."
     )
+
+    objects = TaskQuerySet.as_manager()
 
     class Meta:
         constraints = [

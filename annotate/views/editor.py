@@ -13,7 +13,6 @@ from acumark.points import ABSENT, from_bytes
 from acumark.ratings import lengths
 from annotate import gold
 from annotate.models import Trial
-from annotate.queue import refresh_unstarted
 from projects.access import Can, Viewer
 from projects.language import current_language
 from projects.views.base import project_page, show
@@ -24,7 +23,6 @@ from projects.views.base import project_page, show
 def editor(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if viewer.sees_all_marks():
         raise Refusal(_("You can see everyone's points in this project, so you cannot annotate in it."))
-    refresh_unstarted(viewer)
     language = current_language()
     spans = [
         {

@@ -3,12 +3,14 @@ from dataclasses import dataclass
 from itertools import count
 from typing import TypedDict
 
+import numpy as np
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
 from acumark.errors import Conflict, Refusal
+from acumark.points import Array, from_bytes
 from projects.actions.checks import check
 from projects.actions.projects import refresh_later
 from projects.bulk import BATCH
@@ -54,6 +56,8 @@ def brought_back(count: int) -> str:
 
 def set_excluded(images: QuerySet[Image], excluded: bool, as_copy: bool = False) -> int:
     """Keep images out of the queue, the reports and new releases, or bring them back. Nothing is deleted."""
+    if excluded and not as_copy:  # now a manager's own choice, which undoing the copies must leave alone
+        images.filter(excluded_as_copy=True).update(excluded_as_copy=False)
     return images.exclude(excluded=excluded).update(excluded=excluded, excluded_as_copy=as_copy)
 
 
@@ -107,6 +111,7 @@ def set_targets(image: Image, shapes: Sequence[TargetShape]) -> None:
     if len(shapes) > 1 and not all(shape["box"] for shape in shapes):
         raise Refusal(_("Where an image has several targets, each needs a box."))
     existing = {target.pk: target for target in image.targets.select_for_update()}
+    shapes = _follow_points(list(existing.values()), shapes)
     taken = {target.label for target in existing.values()}
     labels = (label for label in map(str, count(1)) if label not in taken)
     for shape in shapes:
@@ -122,6 +127,24 @@ def set_targets(image: Image, shapes: Sequence[TargetShape]) -> None:
     if any(target.annotated for target in existing.values()):
         raise Refusal(_("A target that has annotations cannot be removed."))
     image.targets.filter(pk__in=existing).delete()
+
+
+def count_inside(points: Array, box: Sequence[float]) -> int:
+    offsets = points[:, :2] - box[:2]
+    return int(((offsets >= 0) & (offsets <= box[2:])).all(axis=1).sum())
+
+
+def _follow_points(targets: list[Target], shapes: Sequence[TargetShape]) -> Sequence[TargetShape]:
+    """When a whole image is split up, the work done on it goes with the box that holds most of its points."""
+    if len(targets) != 1 or targets[0].box or {shape["id"] for shape in shapes} != {targets[0].pk, None}:
+        return shapes
+    (whole,) = targets
+    drafts = whole.tasks.begun().values_list("draft__content", flat=True)
+    drafted = [(mark["x"], mark["y"]) for draft in drafts for mark in draft["points"]]
+    stored = whole.annotations.filter(current=True).values_list("points", flat=True)
+    points = np.vstack([np.array(drafted, float).reshape(-1, 2), *(from_bytes(row)[:, :2] for row in stored)])
+    best = max(shapes, key=lambda shape: (count_inside(points, shape["box"] or []), shape["id"] is not None))
+    return [{**shape, "id": whole.pk if shape is best else None} for shape in shapes]
 
 
 def _inside(box: list[float] | None, image: Image) -> list[float] | None:

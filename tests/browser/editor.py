@@ -1,10 +1,16 @@
 """The annotation editor, as the browser tests and the benchmark use it."""
 
 import re
+import time
 
 from playwright.sync_api import expect
 
 from tests.services import wait_for
+
+NOTE_LABELS = """() => Object.assign(CanvasRenderingContext2D.prototype, {
+    clearRect() { if (this.canvas.matches(".stage > .drawing")) window.labels = {} },
+    roundRect: (...plate) => (window.plate = plate.slice(0, 4)),
+    fillText: text => (labels[text] = plate)}) && 0"""
 
 
 class Stage:
@@ -27,9 +33,9 @@ class Stage:
         """Screen pixels per pixel of the image."""
         return max(abs(float(value)) for value in self.stage.get_attribute("data-view").split()[:2])
 
-    def touch(self, kind, *places):
+    def touch(self, kind, *places, **event):
         points = [{"x": x, "y": y, "id": number} for number, (x, y) in enumerate(places)]
-        self.input.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        self.input.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points, **event})
 
     def point(self, kind, place, device=None):
         """One event of the device, at a place on screen. `kind` is "down", "move", "up" or "hover"."""
@@ -46,6 +52,24 @@ class Stage:
     def click_screen(self, x, y):
         self.point("down", (x, y))
         self.point("up", (x, y))
+
+    def double_click_screen(self, first, second):
+        """An unsteady double click or tap, timed as a hand would however busy the machine is."""
+        start = time.time()
+        for count, (x, y) in enumerate([first, second], 1):
+            moment = {"timestamp": start + 0.12 * (count - 1)}
+            if self.device == "touch":
+                self.touch("touchStart", (x, y), **moment)
+                self.touch("touchEnd", **moment)
+                continue
+            event = {"x": x, "y": y, "button": "left", "clickCount": count, **moment}
+            for kind in ("mousePressed", "mouseReleased"):
+                self.input.send("Input.dispatchMouseEvent", {"type": kind, **event})
+
+    def look(self):
+        """Wait until the next tap is no longer half of a double one. A mouse needs no wait."""
+        if self.device != "mouse":
+            time.sleep(0.35)
 
     def click(self, x, y):
         """Click or tap a place given in pixels of the image."""
@@ -102,6 +126,15 @@ class Editor(Stage):
     def _rows(self, key):
         script = "(rows, key) => rows.map(row => [row.dataset.name, row.dataset[key]])"
         return dict(self.page.locator("#points button").evaluate_all(script, key))
+
+    @property
+    def labels(self):
+        """Each label's plate as x, y, width and height on the stage, by its text."""
+        self.wait_painted()
+        self.page.evaluate(NOTE_LABELS)
+        self.page.keyboard.press("f")
+        self.wait_painted()
+        return self.page.evaluate("labels")
 
     def press(self, action):
         self.use(self.page.locator(f"[data-action={action}]"))

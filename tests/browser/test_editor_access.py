@@ -27,7 +27,7 @@ def test_axe_finds_nothing_serious(live, new_page):
         editor.press(action)
         assert serious_violations(editor.page) == {}, action
         editor.page.keyboard.press("Escape")
-    editor.submit("Submit anyway")
+    editor.submit("Submit with the rest absent")
     assert serious_violations(editor.page) == {}
 
 
@@ -37,6 +37,27 @@ def test_a_tablet_shows_the_point_and_every_button(live, new_page, width, height
     editor.choose(list(editor.states)[-1])
     for part in editor.page.locator("#point-name, #point-hint, #reference, [data-action]:visible").all():
         expect(part).to_be_in_viewport(ratio=0.99)
+
+
+def test_small_screens_show_the_name_the_hint_the_picture_and_the_list(live, new_page):
+    editor = Study(live, new_page, "back").editor("touch")
+    page = editor.page
+    for width, height, rows in [(600, 900, 3), (390, 760, 2), (960, 520, 2), (1024, 690, 5)]:
+        page.set_viewport_size({"width": width, "height": height})
+        for part in ("#point-name", "#point-hint", "#reference", "[data-action=submit]"):
+            expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
+        expect(page.locator("#points button").nth(rows - 1)).to_be_in_viewport(ratio=0.9)
+
+
+def test_in_chinese_the_characters_lead(live, new_page):
+    editor = Study(live, new_page, ["ST2_L", "EX-UE9.2", "own"]).editor(locale="zh-CN")
+    page = editor.page
+    expect(page.locator("#point-name")).to_have_text("四白")
+    expect(page.locator("#point-description")).to_have_text("ST2 Sibai")
+    expect(page.locator("#prompt")).to_contain_text("四白")
+    editor.click(100, 100)
+    editor.click(300, 300)
+    assert ["四白" in text or text for text in editor.labels] == [True, "八邪2"]
 
 
 def test_the_page_loads_at_most_300_kb_of_javascript(live, new_page):

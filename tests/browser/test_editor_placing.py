@@ -1,11 +1,13 @@
 import io
 import itertools
+import time
 
 import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from acumark import schemes
 from tests.browser.editor_study import Study, both_devices, grid, near, photo, stored_places
 
 ABC = ["A", "B", "C"]
@@ -39,7 +41,7 @@ def test_order_visibility_and_unplaced_points_are_stored(live, new_page, device)
     editor.choose("A")
     editor.click(100, 100)
     assert editor.states == {"A": "visible", "B": "open", "C": "occluded", "D": "absent", "E": "open"}
-    editor.submit("Submit anyway")
+    editor.submit("Submit with the rest absent")
 
     (row,) = work.stored(editor)
     assert [(mark["name"], mark["visibility"]) for mark in row["points"]] == list(
@@ -54,6 +56,7 @@ def test_a_neighbour_is_never_moved_or_renamed(live, new_page, device):
     editor.click(400, 300)
     first = editor.places["A"]
     x, y = editor.to_screen(*first)
+    editor.look()
     editor.click_screen(x + 2, y)
     editor.drag_screen((x, y + 12), (x + 60, y + 90))
     before = editor.places
@@ -112,17 +115,20 @@ def test_a_held_or_doubled_enter_submits_nothing_unseen(live, new_page):
     assert len(work.stored(editor)) == 1
 
 
-def test_an_empty_or_unfinished_image_is_not_submitted_by_enter_alone(live, new_page):
+def test_a_doubled_enter_does_not_submit_an_empty_or_unfinished_image(live, new_page):
     work = Study(live, new_page, ABC)
     editor = work.editor()
     editor.press("submit")
     expect(editor.page.locator("#toast")).to_contain_text("at least one point")
     editor.page.mouse.dblclick(*editor.to_screen(100, 100))
-    editor.page.keyboard.press("Enter")
+    enter = {"key": "Enter", "text": "\r", "windowsVirtualKeyCode": 13, "timestamp": time.time()}
+    for kind in ("keyDown", "keyUp") * 2:
+        editor.input.send("Input.dispatchKeyEvent", {"type": kind, **enter})
+    time.sleep(0.5)
     expect(editor.page.locator("dialog[open]")).to_contain_text("2 points are not placed")
-    editor.page.keyboard.press("Enter")
-    expect(editor.page.locator("dialog[open]")).to_have_count(0)
     assert work.stored(editor) == []
+    editor.page.keyboard.press("Enter")
+    expect(editor.page.locator("#done")).to_have_text("1 done")
 
 
 def test_nudging_follows_a_turned_view_and_is_undone_at_once(live, new_page):
@@ -178,14 +184,7 @@ def test_labels_hide_neither_each_other_nor_a_point(live, new_page):
     names = [f"point {number}" for number in range(60)]
     places = np.random.default_rng(1).uniform((200, 150), (600, 450), (60, 2)).tolist()
     editor = Study(live, new_page, names, proposal=dict(zip(names, places, strict=True))).editor()
-    editor.wait_painted()
-    editor.page.evaluate(
-        """() => Object.assign(CanvasRenderingContext2D.prototype, {
-            clearRect: () => (window.plates = []), roundRect: (...plate) => plates.push(plate)}) && 0"""
-    )
-    editor.page.keyboard.press("f")
-    editor.wait_painted()
-    plates = editor.page.evaluate("plates")
+    plates = editor.labels.values()
     corner = editor.stage.bounding_box()
     dots = [np.subtract(editor.to_screen(*place), (corner["x"], corner["y"])) for place in places]
 
@@ -195,6 +194,22 @@ def test_labels_hide_neither_each_other_nor_a_point(live, new_page):
     assert len(plates) > 30
     assert not any(overlap(a, b) for a, b in itertools.combinations(plates, 2))
     assert not any(overlap(plate, (x - 5, y - 5, 10, 10)) for plate in plates for x, y in dots)
+
+
+def test_on_the_back_each_label_is_nearest_to_its_own_dot_or_has_a_long_line_to_it(live, new_page):
+    places = {point.name: np.multiply(point.reference, (600, 800)) for point in schemes.load("back").points}
+    work = Study(live, new_page, "back", [photo(size=(600, 800))], proposal=places)
+    editor = work.editor(viewport={"width": 1366, "height": 657})
+    corner = editor.stage.bounding_box()
+    dots = np.array([editor.to_screen(*place) for place in places.values()]) - (corner["x"], corner["y"])
+    labels = editor.labels
+    for text, (x, y, width, height) in labels.items():
+        gaps = np.linalg.norm(dots - np.clip(dots, (x, y), (x + width, y + height)), axis=1)
+        own = list(places).index(text.replace(" ", "_"))
+        assert gaps.argmin() == own or (gaps[own] > 25 and gaps.min() > 11), text
+    for text in (f"BL{level} {side}" for level in range(17, 23) for side in "LR"):
+        _, y, _, height = labels[text]
+        assert y + height / 2 == pytest.approx(dots[list(places).index(text.replace(" ", "_")), 1], abs=1)
 
 
 def test_brightness_changes_what_is_shown(live, new_page):

@@ -78,6 +78,9 @@ def test_work_waits_for_a_new_log_in(live, new_page, device):
     opened.value.close()
     assert len(work.stored(editor)) == 1
     assert work.editor().places == {"A": near((400, 400))}
+    editor.use(editor.page.get_by_role("button", name="简体中文"))
+    expect(editor.page.locator("html")).to_have_attribute("lang", "zh-hans")
+    assert editor.task
 
 
 def test_a_refused_submit_is_kept_and_becomes_a_correction(live, new_page):
@@ -129,13 +132,14 @@ def test_a_save_lands_on_the_scheme_version_that_it_was_made_with(live, new_page
     assert stored_places(row) == {"A": near((100, 100)), "B": near((200, 200))}
 
 
-def test_a_second_rater_gets_the_image_once_and_blind(live, new_page):
+@both_devices
+def test_a_second_rater_gets_the_image_once_and_blind(live, new_page, device):
     work = Study(live, new_page, AB)
-    editor = work.editor()
+    editor = work.editor(device)
     complete(editor, 123.456)
     editor.wait_saved()
 
-    other = work.editor("touch", user=work.project.member())
+    other = work.editor(device, user=work.project.member())
     assert other.places == {}
     other.press("recent")
     expect(other.page.locator("dialog[open]")).to_contain_text("submitted nothing")

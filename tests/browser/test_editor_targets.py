@@ -47,8 +47,29 @@ def test_each_box_becomes_a_task_of_its_own(live, new_page, device):
         editor.submit()
     assert len({row["target"] for row in work.stored(editor)}) == 2
 
-    tools.page.reload()
-    expect(tools.page.get_by_role("button", name="Remove", disabled=True)).to_have_count(2)
+    expect(image_tools(work).page.get_by_role("button", name="Remove", disabled=True)).to_have_count(2)
+
+
+def test_work_that_a_new_box_leaves_outside_is_queried(live, new_page):
+    work = Study(live, new_page, ["A"])
+    editor = work.editor()
+    editor.click(100, 100)
+    editor.wait_saved()
+    tools = image_tools(work)
+    expect(tools.page.get_by_text("An expert has begun work on target 1")).to_be_visible()
+    tools.drag((450, 50), (750, 450))
+    save(tools)
+
+    editor.submit()
+    editor.wait_status("refused")
+    editor.press("status")
+    editor.answer("Open again")
+    expect(editor.page.locator("#editor")).to_have_attribute("data-state", "ready")
+    editor.press("submit")
+    expect(editor.page.locator("dialog[open]")).to_contain_text("All your points lie outside the box")
+    assert work.stored() == []
+    editor.answer("Submit anyway")
+    assert len(work.stored(editor)) == 1
 
 
 def test_a_manager_sets_the_scale_of_an_image_or_the_project(live, new_page):

@@ -14,10 +14,13 @@ def test_the_cun_ruler_reads_and_steps_off(live, new_page, device):
     page = editor.page
     editor.press("ruler")
     editor.drag((100, 100), (580, 460))
-    page.get_by_label("The line spans").select_option("12")
     page.get_by_label("Cun from 0").fill("3")
+    expect(page.get_by_role("button", name="Place point there")).to_be_disabled()
+    page.get_by_label("The line spans").select_option("12")
     page.get_by_label("To the side").fill("1.5")
     editor.use(page.get_by_role("button", name="Place point there"))
+    page.get_by_label("Cun from 0").press("Enter")
+    expect(page.locator("#toast")).to_contain_text("A point lies there already")
     # One cun is (40, 30) along the line and (-30, 40) across it.
     assert editor.places == {"A": near((175, 250))}
 
@@ -39,6 +42,9 @@ def test_the_scale_tool_sets_millimetres_per_pixel(live, new_page, device):
     expect(editor.page.locator("#toast")).to_contain_text("saved")
     assert work.images()[0]["mm_per_px"] == pytest.approx([0.25, 0.25], rel=1e-4)
     assert editor.places == {}
+    editor.press("scale")
+    expect(editor.page.locator("#prompt")).to_contain_text("Only a manager can change it")
+    expect(editor.page.get_by_label("Length in mm")).to_be_hidden()
 
 
 @both_devices
@@ -50,11 +56,16 @@ def test_one_point_goes_across_many_images(live, new_page, device):
     route = []
     for step in range(6):
         route.append((editor.task, editor.current))
+        editor.look()
         if step == 2:
             editor.click(700, 50)
             editor.wait_left(route[-1][0])
             editor.press("undo")
             assert (editor.task, editor.current, editor.places) == (*route[-1], {})
+            editor.page.reload()
+            assert (editor.task, editor.current) == route[-1]
+            expect(editor.page.locator("#context")).to_have_text("Image 3 of 3")
+            editor.look()
         editor.click(100 + 50 * step, 100)
         editor.wait_left(route[-1][0])
     tasks = [task for task, _ in route[:3]]

@@ -82,6 +82,35 @@ def test_a_draft_comes_back_until_the_submit(lab):
     assert expert.send("GET", "recent/")["tasks"][0]["draft"] is None
 
 
+def test_drafts_merge_point_by_point_and_a_stale_submit_is_refused(lab):
+    lab.add_images(1)
+    expert = lab.member()
+    (task,) = expert.tasks()
+    draft, times = f"/api/tasks/{task['id']}/draft/", {"LI4": 5, "TE3": 5, "TE5": 5, "": 5}
+    expert.send("PUT", draft, points=marks(), comment="hm", edited=times)
+    # This device moved LI4 and cleared TE5 later, but moved TE3 earlier.
+    stale = {"LI4": 6, "TE3": 4, "TE5": 6}
+    merged = expert.send("PUT", draft, points=marks(1)[:2], edited=stale)
+    assert (merged["points"], merged["comment"]) == ([marks()[1], marks(1)[0]], "hm")
+    assert expert.send("PUT", draft, points=marks(), comment="hm", edited=times)["edited"] == merged["edited"]
+    assert "another device" in expert.submit(task, status=409, edited=stale)["detail"]
+    expert.submit(task, merged["points"], edited=merged["edited"])
+
+
+@pytest.mark.parametrize("of_project", [None, 0.1])
+def test_an_expert_sets_a_scale_only_where_there_is_none(new_lab, of_project):
+    lab = new_lab(mm_per_px=of_project)
+    lab.add_images(1)
+    expert, manager = lab.member(), lab.member("manager")
+    url = f"/api/tasks/{expert.tasks()[0]['id']}/scale/"
+    expert.send("PUT", url, 409 if of_project else 204, mm_per_px=0.1)
+    assert "Only a manager" in expert.send("PUT", url, 409, mm_per_px=15)["detail"]
+    expert.send("PUT", url, 403, mm_per_px=15, scope="project")
+    assert lab.project.images.get().mm_per_px == (0.1, 0.1)
+    manager.send("PUT", f"/api/tasks/{manager.tasks()[0]['id']}/scale/", 204, mm_per_px=0.2)
+    assert lab.project.images.get().mm_per_px == (0.2, 0.2)
+
+
 def test_a_skipped_target_goes_to_others_and_the_reason_to_the_manager(new_lab):
     lab = new_lab(raters=1)
     lab.add_images(1)
@@ -99,7 +128,8 @@ def test_a_save_lands_on_the_scheme_version_that_it_was_made_with(new_lab):
     (task,) = expert.tasks()
     lab.member("manager").send("POST", "schemes/", 201, scheme={"points": ["TE5", "LI11", "LI4"]})
     expert.get(lab.url + "annotate/")
-    assert expert.tasks()[0]["scheme"] == 2
+    assert expert.tasks(refresh=True, begun=[task["id"]])[0]["scheme"] == 1
+    assert expert.tasks(refresh=True)[0]["scheme"] == 2
     expert.submit(task, scheme=task["scheme"])
     assert Annotation.objects.get().scheme_version.number == 1
     assert lab.coco(source="consensus")["annotations"][0]["keypoints"] == [100, 90, 2, 0, 0, 0, 20, 30, 2]
@@ -184,3 +214,25 @@ def test_the_managers_boxes_become_tasks(lab):
     ]
     expert.submit(tasks[1])
     assert "has annotations" in manager.send("PUT", url, 400, targets=boxes[:1])["detail"]
+
+
+@pytest.mark.parametrize(("method", "path"), [("PUT", "draft"), ("POST", "submit")])
+def test_work_on_a_whole_image_goes_with_the_box_that_holds_it(lab, method, path):
+    lab.add_images(1)
+    expert, target = lab.member(), lab.project.targets.get()
+    url = f"/api/tasks/{expert.tasks()[0]['id']}/{path}/"
+    expert.send(method, url, points=marks()[:2], edited={})
+    boxes = [
+        {"id": target.pk, "box": [100, 0, 100, 100], "side": "right"},
+        {"box": [0, 0, 90, 100], "side": "left"},
+    ]
+    lab.member("manager").send("PUT", f"images/{target.image_id}/targets/", targets=boxes)
+    assert list(lab.project.targets.order_by("pk").values_list("side", flat=True)) == ["left", "right"]
+
+
+def test_a_submit_for_a_removed_target_is_told_why(lab):
+    lab.add_images(1)
+    expert, target = lab.member(), lab.project.targets.get()
+    (task,) = expert.tasks()
+    lab.member("manager").send("PUT", f"images/{target.image_id}/targets/", targets=[{"box": [0, 0, 90, 90]}])
+    assert "may have removed" in expert.submit(task, status=404)["detail"]

@@ -8,7 +8,7 @@ export interface Pointer {
   shiftKey: boolean;
   /** Whether it has gone further since the press than an unsteady hand would. */
   hasTravelled: boolean;
-  /** The second press of a double click. */
+  /** The second press of a double click or tap. For a mouse, this is known only after `press`. */
   isRepeat: boolean;
 }
 
@@ -31,7 +31,7 @@ export const panTool: Tool = { press: () => null, hover: () => "grab" };
 
 const SLOP = { mouse: 4, other: 8 };
 const HOLD_MS = 220;
-const DOUBLE_CLICK_MS = 300;
+const DOUBLE_TAP_MS = 300;
 /** After a pen was last seen: how long no touch counts, and how long only two fingers do. */
 const PEN_NEAR_MS = 700;
 const PEN_IN_HAND_MS = 30_000;
@@ -56,6 +56,7 @@ export class Gestures {
   private isSpaceDown = false;
   private penSeenAt = -Infinity;
   private lastRelease = { place: { x: 0, y: 0 }, time: -Infinity };
+  private deafUntil = { mouse: 0, other: 0 };
 
   constructor(private readonly viewport: Viewport) {
     const { stage } = viewport;
@@ -68,7 +69,11 @@ export class Gestures {
     // Otherwise a quick drag counts as a fling, and the browser swallows the next tap on a button.
     stage.addEventListener("touchstart", (event) => event.preventDefault(), { passive: false });
     stage.addEventListener("wheel", (event) => this.onWheel(event), { passive: false });
-    // On the window, so that a double click on a dialog's button does not land on the photo behind it.
+    // The browser counts a mouse's clicks by the user's own settings, but tells only the older event.
+    stage.addEventListener("mousedown", (event) => {
+      if (this.press && event.detail > 1) this.press.pointer.isRepeat = true;
+    });
+    // On the window, so that a double tap on a dialog's button does not land on the photo behind it.
     addEventListener("pointerup", (event) => {
       this.lastRelease = { place: viewport.locate(event), time: event.timeStamp };
     });
@@ -81,6 +86,13 @@ export class Gestures {
   cancel(): void {
     this.endPress()?.stroke.cancel();
     this.down.clear();
+  }
+
+  /** What a press means has just changed, so one that comes at once was meant for what was there before. */
+  settle(isMouseToo: boolean): void {
+    const until = performance.now() + DOUBLE_TAP_MS;
+    this.deafUntil = { mouse: isMouseToo ? until : 0, other: until };
+    this.cancel();
   }
 
   private holdSpace(isDown: boolean): void {
@@ -114,12 +126,16 @@ export class Gestures {
 
   private beginPress(event: PointerEvent, start: Vec): void {
     const { place, time } = this.lastRelease;
-    const isRepeat = event.timeStamp - time < DOUBLE_CLICK_MS && distance(start, place) < 1;
+    const isMouse = event.pointerType === "mouse";
+    if (event.timeStamp < this.deafUntil[isMouse ? "mouse" : "other"]) return;
+    const isRepeat =
+      !isMouse && event.timeStamp - time < DOUBLE_TAP_MS && distance(start, place) <= SLOP.other;
     const pointer = { ...this.read(event), isRepeat };
     const stroke = this.viewport.photo && this.tool.press(pointer);
     if (!stroke) return;
     const timer = setTimeout(() => {
       press.isHeld = true;
+      press.pointer.isRepeat = false;
       this.follow(press, event);
     }, HOLD_MS);
     const press = { id: event.pointerId, stroke, start, pointer, isHeld: false, timer };

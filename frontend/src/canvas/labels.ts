@@ -1,58 +1,117 @@
-import { add, farCorner, isInside, overlap, type Rect, type Size, times, unit, type Vec } from "./geometry";
+import {
+  add,
+  clamp,
+  distance,
+  dot,
+  farCorner,
+  isInside,
+  keepInside,
+  overlap,
+  type Rect,
+  type Size,
+  subtract,
+  times,
+  unit,
+  type Vec,
+} from "./geometry";
 
 export interface Label {
   at: Vec;
   size: Size;
 }
 
-/** The sides of the squares that are kept clear around a dot, and around the line to a far label. */
-const CLEAR = { dot: 14, line: 10 };
-export const NEAR_GAP = 11;
-const FAR_GAP = 30;
-/** In order of preference. The first number points outwards, away from the body. */
-const SIDES = [
-  [1, 0],
-  [-1, 0],
-  [0, -1],
-  [0, 1],
-  [1, -1],
-  [1, 1],
-  [-1, -1],
-  [-1, 1],
-] as const;
+const NEAR_GAP = 11;
+/** How far other dots stay from a label, which might else be read as theirs, and from the line to it. */
+const CLEAR = { label: NEAR_GAP + 1, line: 7, column: 2 * NEAR_GAP };
+/** The first number points outwards, away from the body. */
+const SIDES = {
+  near: [
+    [1, 0],
+    [-1, 0],
+    [0, -1],
+    [0, 1],
+  ],
+  // A long upright line would pass for a meridian.
+  far: [
+    [1, 0],
+    [1, -1],
+    [1, 1],
+    [-1, 0],
+    [-1, -1],
+    [-1, 1],
+  ],
+} as const;
+/** In order of preference. */
+const PLACES = [NEAR_GAP, 28, 48].flatMap((gap) =>
+  SIDES[gap === NEAR_GAP ? "near" : "far"].map(([across, down]) => ({ gap, across, down })),
+);
 
-function square({ x, y }: Vec, side: number): Rect {
-  return { x: x - side / 2, y: y - side / 2, width: side, height: side };
+export function closestIn(rect: Rect, to: Vec): Vec {
+  return add(rect, keepInside(subtract(to, rect), rect));
 }
 
-/** Each candidate is the label's rectangle, followed by any room that its line needs. */
-function* candidates({ at, size }: Label, outwards: number): Generator<[Rect, ...Rect[]]> {
-  for (const gap of [NEAR_GAP, FAR_GAP]) {
-    for (const [across, down] of SIDES) {
-      const side = { x: across * outwards, y: down };
-      const edge = add(at, times(unit(side), gap));
-      const x = Math.round(edge.x + ((side.x - 1) * size.width) / 2);
-      const y = Math.round(edge.y + ((side.y - 1) * size.height) / 2);
-      const rect = { x, y, width: size.width, height: size.height };
-      yield gap === NEAR_GAP ? [rect] : [rect, square(add(at, times(unit(side), gap * 0.65)), CLEAR.line)];
-    }
-  }
+function distanceToLine(at: Vec, from: Vec, to: Vec): number {
+  const line = subtract(to, from);
+  return distance(at, add(from, times(line, clamp(dot(subtract(at, from), line) / dot(line, line), 0, 1))));
+}
+
+function outwards({ at }: Label, stage: Size): number {
+  return at.x < stage.width / 2 ? -1 : 1;
+}
+
+function rectAt({ at, size }: Label, side: Vec, gap: number): Rect {
+  const edge = add(at, times(unit(side), gap));
+  const x = Math.round(edge.x + ((side.x - 1) * size.width) / 2);
+  const y = Math.round(edge.y + ((side.y - 1) * size.height) / 2);
+  return { x, y, ...size };
+}
+
+/** Dots that touch the label's own cannot be told from it at this zoom, so only the plate must spare them. */
+function isPlain(rect: Rect, own: Vec, dots: Vec[]): boolean {
+  const edge = closestIn(rect, own);
+  return dots.every((other) => {
+    const gap = distance(other, closestIn(rect, other));
+    if (distance(other, own) < CLEAR.line) return gap >= CLEAR.line;
+    const isInColumn = Math.abs(edge.x - own.x) < 1 && Math.abs(other.x - own.x) < CLEAR.line;
+    return gap >= (isInColumn ? CLEAR.column : CLEAR.label) && distanceToLine(other, own, edge) >= CLEAR.line;
+  });
+}
+
+/** The room that the line to a far label needs. */
+function alongLine(from: Vec, to: Vec): Rect[] {
+  const steps = Math.floor(distance(from, to) / 8);
+  return Array.from({ length: steps - 1 }, (_, step) => {
+    const { x, y } = add(from, times(subtract(to, from), (step + 1) / steps));
+    return { x: x - 2, y: y - 2, width: 4, height: 4 };
+  });
 }
 
 /**
- * Give each label in turn the first place that hides no dot and no other label.
- * One that finds none gets null, and appears when zooming in makes room.
+ * Give each label a place that hides nothing and can only be read as its own dot's. All try the best
+ * place before any takes the next best. One that finds none gets null, and appears when zooming in makes room.
  */
-export function arrange(labels: Label[], dots: Vec[], stage: Size): (Rect | null)[] {
-  const taken = dots.map((dot) => square(dot, CLEAR.dot));
+export function arrange(labels: Label[], dots: Vec[], stage: Size, obstacles: Rect[]): (Rect | null)[] {
+  const taken = [...obstacles];
   const isFree = (rect: Rect) =>
     isInside(rect, stage) && isInside(farCorner(rect), stage) && !taken.some((other) => overlap(rect, other));
-  return labels.map((label) => {
-    for (const rects of candidates(label, label.at.x < stage.width / 2 ? -1 : 1)) {
-      if (!rects.every(isFree)) continue;
-      taken.push(...rects);
-      return rects[0];
-    }
-    return null;
-  });
+  const rects = labels.map((): Rect | null => null);
+  for (const { gap, across, down } of PLACES) {
+    labels.forEach((label, index) => {
+      if (rects[index]) return;
+      const rect = rectAt(label, { x: across * outwards(label, stage), y: down }, gap);
+      if (!isFree(rect) || !isPlain(rect, label.at, dots)) return;
+      const line = alongLine(label.at, closestIn(rect, label.at));
+      if (!line.every(isFree)) return;
+      taken.push(rect, ...line);
+      rects[index] = rect;
+    });
+  }
+  return rects;
+}
+
+/** A place for a label that must be seen, whatever it hides. */
+export function forcedPlace(label: Label, stage: Size): Rect {
+  const { width, height } = label.size;
+  const rect = rectAt(label, { x: outwards(label, stage), y: -1 }, 28);
+  return { ...rect, ...keepInside(rect, { width: stage.width - width, height: stage.height - height }) };
 }

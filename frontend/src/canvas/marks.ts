@@ -1,6 +1,6 @@
 import { drawTag, measureTag, SHADOW, strokeLine, strokeOutlined, strokeRing } from "./draw";
-import { add, distance, isInside, keepInside, type Rect, subtract, type Vec } from "./geometry";
-import { arrange, NEAR_GAP } from "./labels";
+import { distance, isInside, overlap, type Rect, type Vec } from "./geometry";
+import { arrange, closestIn, forcedPlace } from "./labels";
 import type { Look } from "./palette";
 import type { Scene } from "./surface";
 
@@ -66,7 +66,8 @@ export function drawLinks({ context, view }: Scene, links: [Vec, Vec][]): void {
 }
 
 /** Labels close to `aim`, a place in the image, fade so as not to hide the skin there. */
-export function drawLabels({ context, view, size }: Scene, dots: Dot[], aim: Vec | null = null): void {
+export function drawLabels(scene: Scene, dots: Dot[], aim: Vec | null = null, obstacles: Rect[] = []): void {
+  const { context, view, size } = scene;
   const shown = dots
     .map((dot) => ({ ...dot, at: view.toScreen(dot.at) }))
     .filter((dot) => isInside(dot.at, size));
@@ -74,25 +75,19 @@ export function drawLabels({ context, view, size }: Scene, dots: Dot[], aim: Vec
     dot.label ? [{ ...dot, text: dot.label, size: measureTag(context, dot.label) }] : [],
   );
   const places = shown.map((dot) => dot.at);
-  let rects = arrange(labels, places, size);
-  // The selected go first only when they must, or the others would jump about as the pointer passes.
-  if (labels.some((label, index) => label.isSelected && !rects[index])) {
-    labels.sort((a, b) => Number(!a.isSelected) - Number(!b.isSelected));
-    rects = arrange(labels, places, size);
-  }
+  const rects = arrange(labels, places, size, obstacles);
+  // A selected label always shows. It moves no other, or they would jump about as the pointer passes.
+  const forced = labels.map((label, index) =>
+    label.isSelected && !rects[index] ? forcedPlace(label, size) : null,
+  );
   const pointer = aim && view.toScreen(aim);
   labels.forEach(({ at, text, isSelected }, index) => {
-    const rect = rects[index];
-    if (!rect) return;
-    const edge = closestIn(rect, at);
+    const rect = rects[index] ?? forced[index];
+    if (!rect || (!isSelected && forced.some((other) => other && overlap(rect, other)))) return;
     const isInTheWay = pointer && !isSelected && distance(pointer, closestIn(rect, pointer)) < FADE_WITHIN;
     context.globalAlpha = isInTheWay ? 0.15 : 1;
-    if (distance(at, edge) > NEAR_GAP + 4) strokeLine(context, at, edge, 0.75);
+    strokeLine(context, at, closestIn(rect, at), 1.25);
     drawTag(context, text, rect, isSelected);
   });
   context.globalAlpha = 1;
-}
-
-function closestIn(rect: Rect, to: Vec): Vec {
-  return add(rect, keepInside(subtract(to, rect), rect));
 }

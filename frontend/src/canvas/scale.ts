@@ -18,6 +18,7 @@ export class ScaleForm {
   private readonly length = find<HTMLInputElement>("[name=length]", this.form);
   private readonly output = find("output", this.form);
   private stored: Scale | null = null;
+  private isLocked = false;
 
   constructor(viewport: Viewport, save: (mmPerPx: number, scope: Scope) => Promise<void>) {
     this.tool = new LineTool(viewport, () => this.render());
@@ -28,23 +29,25 @@ export class ScaleForm {
       if (!measured) return;
       try {
         await save(measured, new FormData(this.form).get("scope") === "project" ? "project" : "image");
-        this.reset([measured, measured]);
+        this.reset([measured, measured], this.isLocked);
       } catch (error) {
         this.output.textContent = describeFailure(error);
       }
     });
   }
 
-  /** Start afresh, showing the scale that the image has now. */
-  reset(stored: Scale | null): void {
+  /** Start afresh, showing the scale that the image has now. A locked one can only be read. */
+  reset(stored: Scale | null, isLocked = false): void {
     this.stored = stored;
+    this.isLocked = isLocked;
+    for (const part of this.form.querySelectorAll<HTMLElement>(".pair, button")) part.hidden = isLocked;
     this.tool.clear();
   }
 
   private get measured(): number | null {
     const { line } = this.tool;
     const millimetres = this.length.valueAsNumber;
-    return line && millimetres > 0 ? millimetres / distance(...line) : null;
+    return line && millimetres > 0 && !this.isLocked ? millimetres / distance(...line) : null;
   }
 
   private render(): void {

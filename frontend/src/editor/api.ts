@@ -15,13 +15,19 @@ export interface Mark {
   visibility: Visibility;
 }
 
-/** The body of a draft or a submit. */
-export interface Work {
+export interface Draft {
   points: Mark[];
   comment: string;
   seconds: number;
+  /** When each point was last changed, by name. */
+  edited?: Record<string, number>;
+}
+
+/** The body of a draft or a submit. */
+export interface Work extends Draft {
   revision: number;
   scheme: number;
+  box: Box | [];
 }
 
 export interface Task extends PhotoSource {
@@ -31,7 +37,7 @@ export interface Task extends PhotoSource {
   side: "" | "left" | "right";
   mm_per_px: Scale | null;
   proposal: Mark[] | null;
-  draft: Omit<Work, "revision" | "scheme"> | null;
+  draft: Draft | null;
   points: Mark[] | null;
   comment: string;
   revision: number;
@@ -71,6 +77,7 @@ export interface Span {
 export interface Config {
   user: number;
   project: string;
+  manager: boolean;
   spans: Span[];
 }
 

@@ -1,6 +1,9 @@
 import { stamp } from "../canvas/controls";
+import { isInside, subtract, toRect } from "../canvas/geometry";
 import { find } from "../lib/dom";
 import { placeOf, type Task } from "./api";
+import { isUnsubmitted } from "./drafts";
+import { GLANCE_MS } from "./keys";
 import { ask, toast } from "./messages";
 import type { Sheet } from "./sheet";
 import { swappedPairs } from "./sides";
@@ -14,7 +17,13 @@ export async function confirmSubmit(sheet: Sheet): Promise<boolean> {
     toast(gettext("Place at least one point, or skip this image."));
     return false;
   }
-  return (await confirmUndecided(sheet)) && confirmSides(sheet);
+  return (await confirmBox(sheet)) && (await confirmUndecided(sheet)) && confirmSides(sheet);
+}
+
+async function confirmBox({ task, places }: Sheet): Promise<boolean> {
+  const box = task.box && toRect(task.box);
+  if (!box || places.some((at) => at && isInside(subtract(at, box), box))) return true;
+  return (await ask(find("#box-dialog"))) === "submit";
 }
 
 async function confirmUndecided({ undecided }: Sheet): Promise<boolean> {
@@ -24,6 +33,11 @@ async function confirmUndecided({ undecided }: Sheet): Promise<boolean> {
   const title = ngettext("%(count)s point is not placed", "%(count)s points are not placed", count);
   find("h2", dialog).textContent = interpolate(title, { count }, true);
   find(".names", dialog).textContent = listNames(undecided);
+  // Here the submit has the focus, so the second half of a doubled Enter must not reach it.
+  const askedAt = performance.now();
+  dialog.onkeydown = (event) => {
+    if (event.key === "Enter" && event.timeStamp - askedAt < GLANCE_MS) event.preventDefault();
+  };
   return (await ask(dialog)) === "submit";
 }
 
@@ -85,5 +99,6 @@ function recentRow(task: Task, index: number): HTMLElement {
   find<HTMLButtonElement>("button", row).value = task.id;
   find<HTMLImageElement>("img", row).src = task.preview_url;
   find("span", row).textContent = index ? points : [gettext("Latest"), points].join(" · ");
+  find(".chip", row).hidden = !isUnsubmitted(task);
   return row;
 }

@@ -5,8 +5,10 @@ import { Viewport } from "../canvas/viewport";
 import { find } from "../lib/dom";
 import { ABSENT, type Config, OCCLUDED, type Task, VISIBLE } from "./api";
 import { askSkipReason, askToStandBy, chooseRecent, confirmSubmit, editComment } from "./dialogs";
+import { isCorrection, isUnsubmitted } from "./drafts";
 import { type Action, bindActions, GLANCE_MS } from "./keys";
-import { ask, showPause } from "./messages";
+import { bindLanguage } from "./language";
+import { ask, showPause, toast } from "./messages";
 import { Panel } from "./panel";
 import { type Pause, type Screen, Session } from "./session";
 import type { Sheet } from "./sheet";
@@ -28,13 +30,17 @@ export class Editor implements Screen {
 
   constructor(config: Config) {
     this.session = new Session(config, this);
-    this.tools = new Tools(this.viewport, config.spans, () => this.render());
-    this.status = new SaveStatus(this.session.outbox, (letter) => this.session.reopen(letter));
+    this.tools = new Tools(this.viewport, config, () => this.render());
+    this.status = new SaveStatus(this.session.outbox, async (letter) => {
+      if (await this.mayLeave()) this.session.reopen(letter);
+    });
     this.session.outbox.onChange = () => {
-      this.status.render();
+      this.status.render(this.isUnsubmitted);
       this.session.followPractice();
     };
     bindActions({ ...this.pointActions(), ...this.viewActions(), ...this.taskActions() });
+    bindLanguage();
+    addEventListener("beforeunload", (event) => this.isUnsubmitted && event.preventDefault());
   }
 
   start(): void {
@@ -53,6 +59,8 @@ export class Editor implements Screen {
     this.root.dataset.state = "ready";
     this.stage.dataset.task = task.id;
     this.tools.setSheet(sheet);
+    // Here a tap turns the page, so a second one would land on an image that nobody has seen.
+    if (this.session.sweep) this.tools.gestures.settle(false);
     showPause(null);
     this.showRequest(sheet);
     this.render();
@@ -71,6 +79,11 @@ export class Editor implements Screen {
     this.render();
   }
 
+  showMerged(): void {
+    this.tools.gestures.settle(true);
+    toast(gettext("Your changes from another tab or device were added."));
+  }
+
   render(): void {
     const { sheet, task, queue, isSweeping } = this.session;
     find("#practice").hidden = !task?.feedback_url;
@@ -78,8 +91,23 @@ export class Editor implements Screen {
     setText(find("#prompt"), sheet ? (this.tools.prompt ?? prompt(sheet, isSweeping)) : "");
     setText(find("#context"), this.describeContext());
     this.renderButtons();
+    this.status.render(this.isUnsubmitted);
     if (sheet) this.panel.render(sheet);
     this.viewport.redraw();
+  }
+
+  private get isUnsubmitted(): boolean {
+    return this.session.sheet !== null && isUnsubmitted(this.session.sheet.task);
+  }
+
+  /** A correction counts only once it is submitted, so it is not left without a word. */
+  private async mayLeave(): Promise<boolean> {
+    const { sheet } = this.session;
+    if (!sheet || !this.isUnsubmitted) return true;
+    const answer = await ask(find("#leave-dialog"));
+    if (answer === "discard") sheet.revert();
+    if (answer === "submit") await this.submit(Infinity);
+    return answer === "discard" || sheet !== this.session.sheet;
   }
 
   /** A reviewer's request stands above the photo for as long as its task is open. */
@@ -109,7 +137,7 @@ export class Editor implements Screen {
 
   private renderButtons(): void {
     const { sheet, task, sweep, isSweeping, canUndo } = this.session;
-    const isCorrecting = Boolean(task?.revision) && !task?.request;
+    const isCorrecting = task !== null && isCorrection(task);
     button("undo").disabled = !canUndo;
     button("redo").disabled = !sheet?.canRedo;
     button("comment").disabled = !sheet;
@@ -143,7 +171,10 @@ export class Editor implements Screen {
     const { sheet } = session;
     if (!sheet || !this.hasBeenSeen(time)) return;
     if (session.isSweeping) session.advanceSweep();
-    else if ((await confirmSubmit(sheet)) && sheet === session.sheet) session.submit(sheet);
+    else if (isCorrection(sheet.task) && !this.isUnsubmitted) {
+      toast(gettext("Nothing was changed, so your earlier submit stands."));
+      session.leaveAsItIs(sheet.task);
+    } else if ((await confirmSubmit(sheet)) && sheet === session.sheet) session.submit(sheet);
   }
 
   private pointActions(): Record<string, Action> {
@@ -189,9 +220,9 @@ export class Editor implements Screen {
       },
       recent: async () => {
         const task = await chooseRecent(session.queue.recent());
-        if (task) session.open(task);
+        if (task && task.id !== session.task?.id && (await this.mayLeave())) session.open(task);
       },
-      leave: () => session.open(),
+      leave: async () => (await this.mayLeave()) && session.open(),
       reload: () => session.open(),
       sweep: () => (session.sweep ? session.stopSweep() : session.startSweep()),
       status: () => this.status.show(),

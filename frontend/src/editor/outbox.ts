@@ -1,5 +1,6 @@
 import { HttpError } from "../lib/http";
-import { type Config, call, type Task, type Work } from "./api";
+import { type Config, call, type Draft, type Task, type Work } from "./api";
+import { merge } from "./drafts";
 import { Store } from "./store";
 
 type Content = { kind: "draft" | "submit"; body: Work } | { kind: "skip"; body: { reason: string } };
@@ -26,6 +27,12 @@ export function obstacleOf(error: unknown): Obstacle | null {
   return error.status >= 500 || [408, 429].includes(error.status) ? "server" : null;
 }
 
+export function countImages(letters: Letter[]): number {
+  return new Set(letters.map((letter) => letter.task.id)).size;
+}
+
+const draftKey = ({ id, revision }: Task) => `${id} ${revision}`;
+
 /**
  * Drafts, submits and skips on their way to the server.
  *
@@ -35,15 +42,18 @@ export function obstacleOf(error: unknown): Obstacle | null {
 export class Outbox {
   onChange: () => void = () => {};
   onFinishedElsewhere: (task: Task) => void = () => {};
+  /** Another tab or device may have added to a draft. */
+  onDraft: () => void = () => {};
   obstacle: Obstacle | null = null;
   private readonly store: Store<Letter>;
   /** The newest draft of each task, even once sent: an answer already under way may hold an older one. */
-  private readonly drafts = new Map<string, Work>();
+  private readonly drafts = new Map<string, Draft | null>();
   private isSending = false;
   private timer = 0;
+  private dueAt = Infinity;
   private delay = RETRY_MS.first;
 
-  constructor({ user, project }: Config) {
+  constructor({ user, project }: Pick<Config, "user" | "project">) {
     this.store = new Store(`acumark:outbox:${user}:${project}:`);
     for (const letter of this.letters) this.remember(letter);
     this.store.watch((letter) => this.hear(letter));
@@ -62,13 +72,17 @@ export class Outbox {
     return this.letters.filter((letter) => letter.kind !== "draft");
   }
 
+  /** How many images have work that the server lacks. */
+  get unsent(): number {
+    return countImages(this.letters);
+  }
+
   get isDurable(): boolean {
     return this.store.isDurable;
   }
 
-  draftOf(task: Task): Task["draft"] {
-    const draft = this.drafts.get(task.id);
-    return draft?.revision === task.revision + 1 ? draft : task.draft;
+  draftOf(task: Task): Draft | null {
+    return merge(task.draft, this.drafts.get(draftKey(task)) ?? null);
   }
 
   post(task: Task, content: Content): void {
@@ -83,8 +97,7 @@ export class Outbox {
       (old) => old.task.id === task.id && (old.kind === "draft" || old.refusal),
     );
     if (!isDraft) for (const old of outdated) this.store.delete(old.key);
-    if (!isDraft) this.sendIn(0);
-    else if (!this.timer) this.sendIn(DRAFT_DELAY_MS);
+    this.sendIn(isDraft ? DRAFT_DELAY_MS : 0);
     this.onChange();
   }
 
@@ -101,15 +114,20 @@ export class Outbox {
   }
 
   private remember(letter: Letter): void {
-    if (letter.kind === "draft") this.drafts.set(letter.task.id, letter.body);
-    else this.drafts.delete(letter.task.id);
+    if (letter.kind === "draft") this.learn(letter.task, letter.body);
+    else this.drafts.delete(draftKey(letter.task));
+  }
+
+  private learn(task: Task, draft: Draft): void {
+    this.drafts.set(draftKey(task), merge(this.drafts.get(draftKey(task)) ?? null, draft));
   }
 
   private hear(letter: Letter | null): void {
     if (letter) this.remember(letter);
-    if (letter && letter.kind !== "draft") this.onFinishedElsewhere(letter.task);
+    if (letter?.kind === "draft") this.onDraft();
+    else if (letter) this.onFinishedElsewhere(letter.task);
     // That tab may close before it has sent this.
-    if (letter && !this.timer) this.sendIn(RETRY_MS.longest);
+    if (letter) this.sendIn(RETRY_MS.longest);
     this.onChange();
   }
 
@@ -117,10 +135,13 @@ export class Outbox {
     return this.letters.filter((letter) => !letter.refusal);
   }
 
+  /** Or sooner, if that is planned already. */
   private sendIn(delay: number): void {
+    if (this.dueAt <= performance.now() + delay) return;
     clearTimeout(this.timer);
+    this.dueAt = performance.now() + delay;
     this.timer = setTimeout(() => {
-      this.timer = 0;
+      this.dueAt = Infinity;
       this.send();
     }, delay);
   }
@@ -150,10 +171,20 @@ export class Outbox {
   }
 
   private async deliver(letter: Letter): Promise<Obstacle | null> {
-    const method = letter.kind === "draft" ? "PUT" : "POST";
+    const { task, kind, body } = letter;
+    const method = kind === "draft" ? "PUT" : "POST";
     try {
-      await call(method, `tasks/${letter.task.id}/${letter.kind}/`, letter.body, document.hidden);
+      const merged = await call<Draft | undefined>(
+        method,
+        `tasks/${task.id}/${kind}/`,
+        body,
+        document.hidden,
+      );
       if (this.holds(letter)) this.store.delete(letter.key);
+      if (kind === "draft" && merged) {
+        this.learn(task, merged);
+        this.onDraft();
+      }
     } catch (error) {
       if (obstacleOf(error)) return obstacleOf(error);
       if (this.holds(letter)) this.store.set(letter.key, { ...letter, refusal: (error as Error).message });

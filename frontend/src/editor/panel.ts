@@ -4,7 +4,7 @@ import { find } from "../lib/dom";
 import { ABSENT, OCCLUDED, type Point, type Scheme, VISIBLE } from "./api";
 import { Reference } from "./reference";
 import type { Sheet } from "./sheet";
-import { code, shortName, stateName } from "./words";
+import { shortName, stateName, subtitle, title } from "./words";
 
 /** The side panel: the current point with its hint and picture, and the list of all points. */
 export class Panel {
@@ -35,7 +35,7 @@ export class Panel {
       row.dataset.name = point.name;
       paintSwatch(find(".swatch", row), lookOf(point.meridian));
       find(".name", row).textContent = shortName(point);
-      find(".description", row).textContent = point.label;
+      find(".description", row).textContent = subtitle(point);
       row.addEventListener("click", () => this.onChoose(index));
       return row;
     });
@@ -49,8 +49,11 @@ export class Panel {
     setPressed("visible", visibility === VISIBLE);
     setPressed("occluded", visibility === OCCLUDED);
     setPressed("absent", visibility === ABSENT);
-    button("clear").disabled = !sheet.marks[sheet.current];
-    for (const way of ["left", "up", "down", "right"]) button(way).disabled = sheet.selected === null;
+    const index = sheet.selected ?? -1;
+    const selected = sheet.scheme.points[index];
+    setText(find("#selected"), selected ? shortName(selected) : "");
+    button("clear").disabled = !selected;
+    for (const way of ["left", "up", "down", "right"]) button(way).disabled = !sheet.places[index];
   }
 
   private renderList(sheet: Sheet): void {
@@ -73,8 +76,8 @@ export class Panel {
 export function showPoint(point: Point): void {
   const sides = { L: gettext("Subject's left"), R: gettext("Subject's right"), "": "" };
   paintSwatch(find("#point .swatch"), lookOf(point.meridian));
-  setText(find("#point-name"), code(point));
-  setText(find("#point-description"), point.label);
+  setText(find("#point-name"), title(point));
+  setText(find("#point-description"), subtitle(point));
   setText(find("#point-side"), sides[point.side]);
   setText(find("#point-hint"), point.hint);
   find("#hint-unreviewed").hidden = !point.hint || point.hint_reviewed;
@@ -92,4 +95,6 @@ export function markCurrent(list: HTMLElement, row: HTMLElement): void {
   const { scrollTop, clientHeight } = list;
   const isInView = row.offsetTop >= scrollTop && row.offsetTop + row.offsetHeight <= scrollTop + clientHeight;
   if (!isInView) list.scrollTop = row.offsetTop - (clientHeight - row.offsetHeight) / 4;
+  // On a phone the list runs sideways.
+  list.scrollLeft = row.offsetLeft - (list.clientWidth - row.offsetWidth) / 2;
 }

@@ -1,5 +1,14 @@
 import { spotlight } from "../canvas/draw";
-import { add, isInside, keepInside, nearest, subtract, toRect, type Vec } from "../canvas/geometry";
+import {
+  add,
+  isInside,
+  keepInside,
+  nearest,
+  type Rect,
+  subtract,
+  toRect,
+  type Vec,
+} from "../canvas/geometry";
 import type { Pointer, Stroke, Tool } from "../canvas/gestures";
 import { handleUnder } from "../canvas/line";
 import { type Dot, drawDots, drawLabels, drawLinks } from "../canvas/marks";
@@ -9,8 +18,8 @@ import type { Viewport } from "../canvas/viewport";
 import type { Sheet } from "./sheet";
 import { shortName } from "./words";
 
-/** While a point waits to be placed, only a drag from a dot itself moves that dot. In screen pixels. */
-const ON_THE_DOT = { mouse: 6, finger: 10 };
+/** While a point waits to be placed, only a drag from a dot as it is drawn moves that dot. In screen pixels. */
+const ON_THE_DOT = 6;
 
 /** Places and drags the points of a sheet, and draws them. */
 export class PlaceTool implements Tool {
@@ -56,9 +65,9 @@ export class PlaceTool implements Tool {
       finish: (pointer) => {
         this.moving = null;
         const { index, at } = locate(pointer);
-        if (canPlace && index === sheet.current) {
-          if (pointer.hasTravelled || !pointer.isRepeat) sheet.place(at, pointer.shiftKey);
-        } else if (pointer.hasTravelled) sheet.move(index, at);
+        if (pointer.isRepeat && !pointer.hasTravelled) return;
+        if (canPlace && index === sheet.current) sheet.place(at, pointer.shiftKey);
+        else if (pointer.hasTravelled) sheet.move(index, at);
         else if (!sheet.isArmed) sheet.choose(index, false);
       },
       cancel: () => {
@@ -67,7 +76,7 @@ export class PlaceTool implements Tool {
     };
   }
 
-  paint(scene: Scene): void {
+  paint(scene: Scene, obstacles: Rect[]): void {
     const { sheet, moving } = this;
     if (!sheet) return;
     const { places } = sheet;
@@ -88,7 +97,7 @@ export class PlaceTool implements Tool {
       scene,
       links.filter((ends): ends is [Vec, Vec] => ends.every(Boolean)),
     );
-    drawLabels(scene, dots, moving?.at ?? this.aim);
+    drawLabels(scene, dots, moving?.at ?? this.aim, obstacles);
     drawDots(scene, dots);
   }
 
@@ -112,7 +121,6 @@ export class PlaceTool implements Tool {
 
   private pointUnder(sheet: Sheet, pointer: Pointer): number | null {
     if (!sheet.isArmed) return handleUnder(sheet.places, pointer, this.viewport);
-    const reach = pointer.isFinger ? ON_THE_DOT.finger : ON_THE_DOT.mouse;
-    return nearest(sheet.places, pointer.at, reach / this.viewport.view.scale);
+    return nearest(sheet.places, pointer.at, ON_THE_DOT / this.viewport.view.scale);
   }
 }

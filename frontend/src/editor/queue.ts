@@ -1,4 +1,5 @@
 import { call, type Task } from "./api";
+import { merge } from "./drafts";
 import type { Letter, Outbox } from "./outbox";
 
 interface Lease {
@@ -7,7 +8,7 @@ interface Lease {
   stopped: string;
 }
 
-const AHEAD = 5;
+export const AHEAD = 5;
 const RECENT = 20;
 const MOST_AT_ONCE = 50;
 
@@ -30,7 +31,10 @@ export class Queue {
   done = 0;
   /** Why the server gives this rater no work, if it is not just that all is done. */
   stopped = "";
+  /** The server's last answer, with the tasks that refused work keeps out of `tasks`. */
+  offered: Task[] = [];
   private submitted: Task[] = [];
+  private isFirst = true;
   private latest: Promise<unknown> = Promise.resolve();
   private readonly finishedMeanwhile = new Set<string>();
 
@@ -66,24 +70,34 @@ export class Queue {
     } catch {
       this.noteSubmits();
     }
+    for (const task of this.submitted) task.draft = this.outbox.draftOf(task);
     return this.submitted;
   }
 
   private async lease(count: number): Promise<void> {
-    const { finished } = this.outbox;
+    const { finished, letters } = this.outbox;
     const exclude = [...new Set(finished.flatMap(({ task, refusal }) => (refusal ? [] : task.id)))];
     // Refused work may lie in the outbox for good, so it is passed over here, where it hides only its own turn.
     const refused = finished.flatMap(({ task, refusal }) => (refusal ? task : []));
-    const body = { count: Math.min(count + refused.length, MOST_AT_ONCE), exclude };
+    // Until the first answer nothing is on show, so tasks with no work can take a newer scheme or proposal.
+    const refresh = this.isFirst && { refresh: true, begun: letters.map(({ task }) => task.id) };
+    const body = { count: Math.min(count + refused.length, MOST_AT_ONCE), exclude, ...refresh };
     this.finishedMeanwhile.clear();
     const { tasks, done, stopped } = await call<Lease>("POST", `projects/${this.project}/queue/`, body);
-    // Known tasks keep their objects, which the editor may be working on.
-    const known = (task: Task) => this.tasks.find((other) => isSameTurn(task, other)) ?? task;
+    this.isFirst = false;
+    this.offered = tasks;
     this.tasks = tasks
       .filter((task) => !this.finishedMeanwhile.has(task.id) && !refused.some((old) => isSameTurn(task, old)))
-      .map((task) => Object.assign(known(task), { mm_per_px: task.mm_per_px }));
+      .map((task) => this.update(task));
     this.stopped = stopped;
     this.done = Math.max(this.done, done);
+  }
+
+  /** A known task keeps its object, which the editor may be working on, and its scheme and proposal. */
+  private update(task: Task): Task {
+    const known = this.tasks.find((other) => isSameTurn(task, other));
+    const { mm_per_px, box, side, draft } = task;
+    return known ? Object.assign(known, { mm_per_px, box, side, draft: merge(draft, known.draft) }) : task;
   }
 }
 

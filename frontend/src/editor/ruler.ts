@@ -7,6 +7,7 @@ import {
   isInside,
   middle,
   normal,
+  type Rect,
   subtract,
   times,
   unit,
@@ -99,10 +100,15 @@ export class Ruler {
     strokeRing(context, view.toScreen(target), 9);
   }
 
+  /** Where the ticks' numbers stand, for labels to keep clear of. */
+  numbersIn(scene: Scene): Rect[] {
+    return this.frame ? tickNumbers(scene, this.frame) : [];
+  }
+
   private get frame(): Frame | null {
     const { line } = this.tool;
     const [x, y] = this.task?.mm_per_px ?? [1, 1];
-    return line && new Frame(line, Number(this.span.value), y / x);
+    return line && this.span.value ? new Frame(line, Number(this.span.value), y / x) : null;
   }
 
   /** The place that the form's distances step off, if it is on the photo. */
@@ -117,22 +123,33 @@ export class Ruler {
       button.disabled = !(button.type === "submit" ? this.target : this.tool.line);
     }
     const cun = this.span.value;
-    setText(find("#ruler-span"), interpolate(gettext("The line spans %(cun)s cun"), { cun }, true));
+    const text = cun ? gettext("The line spans %(cun)s cun") : gettext("The line spans");
+    setText(find("#ruler-span"), interpolate(text, { cun }, true));
     this.read(null);
     this.viewport.redraw();
   }
 }
 
-function drawTicks({ context, view, inLoupe }: Scene, frame: Frame): void {
+function onScreen({ view }: Scene, frame: Frame) {
   const place = (along: number) => view.toScreen(frame.toImage(along));
-  const spacing = distance(place(0), place(1));
-  const across = normal(unit(subtract(place(1), place(0))));
-  const numberEvery = Math.ceil(24 / spacing);
+  return { place, spacing: distance(place(0), place(1)), across: normal(unit(subtract(place(1), place(0)))) };
+}
+
+function tickNumbers(scene: Scene, frame: Frame): (Rect & { text: string })[] {
+  const { place, spacing, across } = onScreen(scene, frame);
+  const every = Math.ceil(24 / spacing);
+  return Array.from({ length: Math.floor(frame.cun / every) + 1 }, (_, step) => {
+    const text = String(step * every);
+    const size = measureTag(scene.context, text);
+    return { text, ...size, ...subtract(subtract(place(step * every), times(across, 20)), middle(size)) };
+  });
+}
+
+function drawTicks(scene: Scene, frame: Frame): void {
+  const { place, spacing, across } = onScreen(scene, frame);
   for (let along = 0; along <= frame.cun; along += spacing > 16 ? 0.5 : 1) {
     const arm = times(across, Number.isInteger(along) ? 7 : 3.5);
-    strokeLine(context, subtract(place(along), arm), add(place(along), arm), 1);
-    if (inLoupe || along % numberEvery !== 0) continue;
-    const centre = subtract(place(along), times(across, 20));
-    drawTag(context, String(along), subtract(centre, middle(measureTag(context, String(along)))));
+    strokeLine(scene.context, subtract(place(along), arm), add(place(along), arm), 1);
   }
+  if (!scene.inLoupe) for (const tag of tickNumbers(scene, frame)) drawTag(scene.context, tag.text, tag);
 }

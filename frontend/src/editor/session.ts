@@ -1,8 +1,9 @@
 import type { Photo } from "../canvas/photo";
 import type { Config, Task } from "./api";
+import { merge } from "./drafts";
 import { Loader } from "./loader";
 import { type Letter, type Obstacle, Outbox, obstacleOf } from "./outbox";
-import { Queue } from "./queue";
+import { AHEAD, Queue } from "./queue";
 import { type Change, Sheet } from "./sheet";
 import { BATCH, canSweep, Sweep } from "./sweep";
 
@@ -12,6 +13,8 @@ export type Pause = "loading" | "empty" | "stopped" | "practice" | "failed" | Ob
 export interface Screen {
   show(sheet: Sheet, photo: Photo): void;
   pause(why: Pause, detail?: string): void;
+  /** The open sheet has taken in edits from another tab or device. */
+  showMerged(): void;
   render(): void;
 }
 
@@ -45,6 +48,8 @@ export class Session {
       this.forget(task);
       if (task.id === this.task?.id && !this.sheet?.edits) this.open();
     };
+    this.outbox.onDraft = () => this.catchUp();
+    addEventListener("focus", () => this.lookAgain());
   }
 
   /** Whether the open image is a stop of the one-point mode. */
@@ -61,6 +66,7 @@ export class Session {
       ({ kind, task, refusal }) => kind === "submit" && task.feedback_url && !refusal,
     );
     if (unsent) this.awaitFeedback(unsent.task);
+    else if (history.state?.isSweeping) this.resumeSweep();
     else this.open();
   }
 
@@ -111,10 +117,20 @@ export class Session {
     this.open();
   }
 
-  /** Open refused work again, as a correction if the server holds another submit by now. */
+  /** Leave a correction that changes nothing. Refused work that it was opened from is settled with it. */
+  leaveAsItIs(task: Task): void {
+    for (const letter of this.outbox.finished) {
+      if (letter.task.id === task.id && letter.refusal) this.outbox.discard(letter);
+    }
+    this.open();
+  }
+
+  /** Open refused work on the task as it stands now: as a correction, if the server holds another submit. */
   async reopen({ task, kind, body }: Letter): Promise<void> {
     const stored = (await this.queue.recent()).find(({ id }) => id === task.id);
-    await this.open({ ...(stored ?? task), draft: kind === "skip" ? null : body });
+    await this.refill();
+    const { box, side, draft } = stored ?? this.queue.offered.find(({ id }) => id === task.id) ?? task;
+    await this.open({ ...(stored ?? task), box, side, draft: merge(draft, kind === "skip" ? null : body) });
   }
 
   undo(): void {
@@ -130,21 +146,53 @@ export class Session {
   async startSweep(): Promise<void> {
     await this.queue.refill(BATCH).catch(() => {});
     const { sheet } = this;
-    if (!sheet || !canSweep(sheet.task)) return;
-    for (const task of this.queue.tasks) task.draft = this.outbox.draftOf(task);
-    this.sweep = new Sweep(sheet, this.queue.tasks);
-    this.sweep.arrive(sheet);
+    if (sheet) this.planSweep(sheet)?.arrive(sheet);
     this.prepareAhead();
   }
 
   stopSweep(): void {
     this.sweep = null;
+    history.replaceState(null, "");
     this.screen.render();
   }
 
   advanceSweep(): void {
     this.sweep?.advance();
     this.open();
+  }
+
+  private planSweep(sheet: Sheet): Sweep | null {
+    if (!canSweep(sheet.task)) return null;
+    for (const task of this.queue.tasks) task.draft = this.outbox.draftOf(task);
+    this.sweep = new Sweep(sheet, this.queue.tasks);
+    history.replaceState({ isSweeping: true }, "");
+    return this.sweep;
+  }
+
+  /** After a reload, go on at the first point that some image of the batch lacks. */
+  private async resumeSweep(): Promise<void> {
+    await this.queue.refill(BATCH).catch(() => {});
+    await this.open();
+    const sweep = this.sheet && this.planSweep(this.sheet);
+    sweep?.seek(0);
+    if (sweep) this.open();
+  }
+
+  private catchUp(): void {
+    this.sheet?.absorb(this.outbox.draftOf(this.sheet.task));
+  }
+
+  /** Ask the server again for the tasks at hand. A failure shows when they run out. */
+  private async refill(): Promise<void> {
+    await this.queue.refill(Math.max(AHEAD, this.sweep?.batch.length ?? 0)).catch(() => {});
+  }
+
+  private async lookAgain(): Promise<void> {
+    if (!this.sheet) return;
+    await this.refill();
+    this.catchUp();
+    this.prepareAhead();
+    this.screen.render();
   }
 
   private next(): Task | undefined {
@@ -177,6 +225,7 @@ export class Session {
   private enter(sheet: Sheet, photo: Photo, prepare?: (sheet: Sheet) => void): void {
     this.sheets.set(sheet.task, sheet);
     sheet.onChange = (change) => this.onChange(sheet, change);
+    sheet.absorb(sheet.task.draft);
     sheet.resume();
     prepare?.(sheet);
     if (this.isSweeping) this.sweep?.arrive(sheet);
@@ -187,7 +236,8 @@ export class Session {
   }
 
   private onChange(sheet: Sheet, change: Change): void {
-    if (change !== "chosen") {
+    if (change === "merged") sheet.task.draft = sheet.toDraft();
+    else if (change !== "chosen") {
       const body = sheet.toWork();
       sheet.task.draft = body;
       this.outbox.post(sheet.task, { kind: "draft", body });
@@ -198,18 +248,16 @@ export class Session {
       this.advanceSweep();
       return;
     }
-    if (stop) stop.point = sheet.current;
+    if (change === "merged") this.screen.showMerged();
+    if (stop && change === "merged") sheet.choose(stop.point);
+    else if (stop) stop.point = sheet.current;
     this.screen.render();
   }
 
   private async topUp(): Promise<void> {
     this.prepareAhead();
     if (this.sweep?.batch.length) return;
-    if (this.sweep) return this.startSweep();
-    // A failure shows when the tasks at hand run out.
-    await this.queue.refill().catch(() => {});
-    this.prepareAhead();
-    this.screen.render();
+    await (this.sweep ? this.startSweep() : this.lookAgain());
   }
 
   private prepareAhead(): void {

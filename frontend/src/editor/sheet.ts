@@ -1,6 +1,7 @@
 import { add, keepInside, type Vec } from "../canvas/geometry";
 import {
   ABSENT,
+  type Draft,
   isProposed,
   type Mark,
   OCCLUDED,
@@ -13,11 +14,15 @@ import {
   type Visibility,
   type Work,
 } from "./api";
+import { COMMENT, newerIn } from "./drafts";
 
 export type PointState = "open" | "proposed" | "visible" | "occluded" | "absent";
 
-/** `decided`: the current point was placed or called absent. `chosen`: only the selection changed. */
-export type Change = "decided" | "edited" | "chosen";
+/**
+ * `decided`: the current point was placed or called absent. `chosen`: only the selection changed.
+ * `merged`: edits came from another tab or device.
+ */
+export type Change = "decided" | "edited" | "chosen" | "merged";
 
 interface State {
   /** In the scheme's order; null while a point is undecided. */
@@ -32,6 +37,11 @@ interface State {
 /** A longer pause is a break, and does not count as work. */
 const PAUSE_SECONDS = 30;
 
+/** Wait for the next point, or with none (-1) stay at the current one. */
+function turnTo(next: number, current: number): Pick<State, "current" | "isArmed"> {
+  return { current: next >= 0 ? next : current, isArmed: next >= 0 };
+}
+
 /** One rater's marks on one task, with their history. It knows nothing of the page. */
 export class Sheet {
   onChange: (change: Change) => void = () => {};
@@ -39,9 +49,10 @@ export class Sheet {
   /** The point about to be placed is hidden. */
   isNextOccluded = false;
   private state: State;
-  private readonly past: State[] = [];
+  private past: State[] = [];
   private future: State[] = [];
   private isNudging = false;
+  private readonly edited: Map<string, number>;
   private seconds: number;
   private activeAt = performance.now();
 
@@ -49,12 +60,12 @@ export class Sheet {
     readonly task: Task,
     readonly scheme: Scheme,
   ) {
-    const known = task.draft?.points ?? task.points ?? task.proposal ?? [];
-    const marks = scheme.points.map((point) => known.find(({ name }) => name === point.name) ?? null);
+    const marks = this.inOrder(task.draft?.points ?? task.points ?? task.proposal ?? []);
     const open = this.requested[0] ?? marks.indexOf(null);
-    this.state = { marks, current: Math.max(open, 0), isArmed: open >= 0, touched: null };
+    this.state = { marks, ...turnTo(open, 0), touched: null };
     this.comment = task.draft?.comment ?? task.comment;
     this.seconds = task.draft?.seconds ?? 0;
+    this.edited = new Map(Object.entries(task.draft?.edited ?? {}));
   }
 
   get marks(): readonly (Mark | null)[] {
@@ -86,10 +97,10 @@ export class Sheet {
     return (this.task.request?.points ?? []).map((name) => this.indexOf(name)).filter((index) => index >= 0);
   }
 
-  /** What the arrow keys move: the current point, or until that has a place the one before it. */
+  /** What the arrows and Clear act on: the current point, or until that is decided the one before it. */
   get selected(): number | null {
     const choices = [this.current, this.state.touched];
-    return choices.find((index) => index !== null && placeOf(this.marks[index])) ?? null;
+    return choices.find((index) => index !== null && this.marks[index]) ?? null;
   }
 
   get visibility(): Visibility {
@@ -123,10 +134,39 @@ export class Sheet {
   toWork(): Work {
     this.seconds += Math.min((performance.now() - this.activeAt) / 1000, PAUSE_SECONDS);
     this.resume();
+    const { revision, scheme, box } = this.task;
+    return { ...this.toDraft(), revision: revision + 1, scheme, box: box ?? [] };
+  }
+
+  toDraft(): Draft {
     const points = this.marks.filter((mark) => mark !== null);
     const seconds = Math.round(this.seconds * 10) / 10;
-    const { revision, scheme } = this.task;
-    return { points, comment: this.comment, seconds, revision: revision + 1, scheme };
+    return { points, comment: this.comment, seconds, edited: Object.fromEntries(this.edited) };
+  }
+
+  /** Take in what is newer in another tab's or device's draft. Undo leaves those points alone. */
+  absorb(draft: Draft | null): void {
+    const newer = draft && newerIn(draft, this.toDraft());
+    if (!newer?.size || !draft) return;
+    const theirs = this.inOrder(draft.points);
+    const patch = (state: State): State => {
+      const marks = this.scheme.points.map(
+        ({ name }, at) => (newer.has(name) ? theirs : state.marks)[at] ?? null,
+      );
+      const isOvertaken = state.isArmed && !state.marks[state.current] && marks[state.current];
+      return { ...state, marks, ...(isOvertaken && turnTo(marks.indexOf(null), state.current)) };
+    };
+    [this.past, this.future] = [this.past.map(patch), this.future.map(patch)];
+    for (const [name, time] of newer) this.edited.set(name, time);
+    if (newer.has(COMMENT)) this.comment = draft.comment;
+    this.seconds = Math.max(this.seconds, draft.seconds);
+    this.enter(patch(this.state), "merged");
+  }
+
+  /** Return to what was submitted. */
+  revert(): void {
+    this.setComment(this.task.comment);
+    this.commit({ marks: this.inOrder(this.task.points ?? []), isArmed: false });
   }
 
   choose(index: number, isArmed = true): void {
@@ -164,14 +204,15 @@ export class Sheet {
     } else if (mark && placeOf(mark)) {
       if (mark.visibility !== visibility) this.commit({ marks: this.with({ ...mark, visibility }) });
     } else {
-      this.clear();
+      if (mark) this.clear();
       this.isNextOccluded = visibility === OCCLUDED;
       this.onChange("chosen");
     }
   }
 
   clear(): void {
-    if (this.marks[this.current]) this.commit({ marks: this.with(null), isArmed: true });
+    const current = this.selected;
+    if (current !== null) this.commit({ marks: this.with(null, current), current, isArmed: true });
   }
 
   swap(pairs: Pair[]): void {
@@ -185,6 +226,7 @@ export class Sheet {
 
   setComment(comment: string): void {
     this.comment = comment;
+    this.stamp([COMMENT]);
     this.onChange("edited");
   }
 
@@ -203,8 +245,18 @@ export class Sheet {
     this.enter(state, "edited");
   }
 
-  private with(mark: Mark | null): (Mark | null)[] {
-    return this.marks.map((old, index) => (index === this.current ? mark : old));
+  private inOrder(marks: Mark[]): (Mark | null)[] {
+    return this.scheme.points.map((point) => marks.find(({ name }) => name === point.name) ?? null);
+  }
+
+  /** An edit is later than all that its author had seen, even on a device whose clock is behind. */
+  private stamp(names: string[]): void {
+    const time = Math.max(Date.now(), Math.max(...this.edited.values()) + 1);
+    for (const name of names) this.edited.set(name, time);
+  }
+
+  private with(mark: Mark | null, which = this.current): (Mark | null)[] {
+    return this.marks.map((old, index) => (index === which ? mark : old));
   }
 
   private moved(which: number, to: Vec): (Mark | null)[] {
@@ -219,8 +271,7 @@ export class Sheet {
     const { requested } = this;
     const asked = requested.find((_, place) => requested[place - 1] === this.current);
     const next = asked ?? (later >= 0 ? later : marks.indexOf(null));
-    const isArmed = next >= 0;
-    this.commit({ marks, current: isArmed ? next : this.current, isArmed, touched: this.current }, "decided");
+    this.commit({ marks, ...turnTo(next, this.current), touched: this.current }, "decided");
   }
 
   private commit(changes: Partial<State>, change: Change = "edited"): void {
@@ -231,6 +282,8 @@ export class Sheet {
 
   private enter(state: State, change: Change): void {
     if (state.current !== this.current || change === "decided") this.isNextOccluded = false;
+    const changed = this.scheme.points.filter((_, index) => state.marks[index] !== this.marks[index]);
+    if (change !== "merged") this.stamp(changed.map(({ name }) => name));
     this.state = state;
     this.isNudging = false;
     this.onChange(change);

@@ -1,7 +1,7 @@
 import { setText, stamp } from "../canvas/controls";
 import { find } from "../lib/dom";
 import { ask, toast } from "./messages";
-import type { Letter, Obstacle, Outbox } from "./outbox";
+import { countImages, type Letter, type Obstacle, type Outbox } from "./outbox";
 
 type State = "saved" | "saving" | "refused" | Obstacle;
 
@@ -18,13 +18,21 @@ export class SaveStatus {
     find("[name=retry]", this.dialog).addEventListener("click", () => outbox.retry());
   }
 
-  render(): void {
+  /** `isUnsubmitted`: the open correction is at best a draft, which does not count. */
+  render(isUnsubmitted: boolean): void {
     const { letters, obstacle } = this.outbox;
     const refused = countImages(letters.filter((letter) => letter.refusal));
     const waiting = countImages(letters.filter((letter) => !letter.refusal));
     const state = refused ? "refused" : waiting ? (obstacle ?? "saving") : "saved";
     this.pill.dataset.state = state;
-    setText(find("span", this.pill), describe(state, refused || waiting));
+    const isDraft = isUnsubmitted && (state === "saved" || state === "saving");
+    this.pill.classList.toggle("unsubmitted", isDraft);
+    setText(
+      find("span", this.pill),
+      isDraft ? gettext("Not submitted yet") : describe(state, refused || waiting),
+    );
+    find("#all-sent").hidden = letters.length > 0;
+    find("#some-unsent").hidden = !letters.length;
     find("#log-in").hidden = !waiting || obstacle !== "login";
     if (refused > this.refusedBefore)
       toast(gettext("The server refused some work. It is kept on this device."));
@@ -67,10 +75,6 @@ export class SaveStatus {
     });
     return row;
   }
-}
-
-function countImages(letters: Letter[]): number {
-  return new Set(letters.map((letter) => letter.task.id)).size;
 }
 
 function describe(state: State, count: number): string {

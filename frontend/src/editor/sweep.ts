@@ -51,12 +51,17 @@ export class Sweep {
 
   /** Go to the next image that lacks this point, or at the end of the batch to the next point. */
   advance(): void {
-    const { stop, batch, names } = this;
+    const { stop, batch } = this;
     if (!stop) return;
     this.trail.push({ stop, editsBefore: this.editsBefore });
+    this.seek(stop.point * batch.length + batch.indexOf(stop.task));
+  }
+
+  /** Go to the first stop that is still due, from this far along the route. */
+  seek(here: number): void {
+    const { batch, names } = this;
     const visited = new Set(this.trail.map((past) => `${past.stop.task.id} ${past.stop.point}`));
     const route = names.flatMap((_, point) => batch.map((task) => ({ task, point })));
-    const here = stop.point * batch.length + batch.indexOf(stop.task);
     const isDue = ({ task, point }: Stop) =>
       !visited.has(`${task.id} ${point}`) && !isSettled(task, names[point]);
     this.stop = [...route.slice(here), ...route.slice(0, here)].find(isDue) ?? null;

@@ -1,9 +1,10 @@
 import { showTool } from "../canvas/controls";
+import { nearest, type Vec } from "../canvas/geometry";
 import { Gestures, panTool } from "../canvas/gestures";
 import { ScaleForm } from "../canvas/scale";
 import type { Viewport } from "../canvas/viewport";
 import { find } from "../lib/dom";
-import { call, type Span } from "./api";
+import { type Config, call } from "./api";
 import { toast } from "./messages";
 import { PlaceTool } from "./place";
 import { Ruler } from "./ruler";
@@ -16,29 +17,30 @@ export type ToolName = (typeof TOOLS)[number];
 export class Tools {
   readonly place: PlaceTool;
   active: ToolName = "place";
-  private readonly gestures: Gestures;
+  readonly gestures: Gestures;
   private readonly ruler: Ruler;
   private readonly scale: ScaleForm;
 
   constructor(
     private readonly viewport: Viewport,
-    spans: Span[],
+    private readonly config: Config,
     private readonly onChange: () => void,
   ) {
     this.gestures = new Gestures(viewport);
     this.place = new PlaceTool(viewport);
     this.place.onAim = (at) => this.ruler.read(at);
-    this.ruler = new Ruler(viewport, spans, (at) => this.place.sheet?.place(at));
+    this.ruler = new Ruler(viewport, config.spans, (at) => this.stepOff(at));
     this.scale = new ScaleForm(viewport, async (mm_per_px, scope) => {
       const task = this.place.sheet?.task;
       if (!task) return;
       await call("PUT", `tasks/${task.id}/scale/`, { mm_per_px, scope });
       task.mm_per_px = [mm_per_px, mm_per_px];
+      this.resetScale();
       toast(gettext("The scale is saved."));
       this.choose("place");
     });
     viewport.painters.push(
-      (scene) => this.place.paint(scene),
+      (scene) => this.place.paint(scene, this.ruler.numbersIn(scene)),
       (scene) => this.ruler.paint(scene, this.active === "ruler"),
       (scene) => this.active === "scale" && this.scale.tool.paint(scene, true),
     );
@@ -51,7 +53,7 @@ export class Tools {
     this.place.sheet = sheet;
     this.place.hover(null);
     this.ruler.reset(sheet?.task ?? null);
-    this.scale.reset(sheet?.task.mm_per_px ?? null);
+    this.resetScale();
     if (sheet && this.active !== "place" && this.active !== "light") this.choose("place");
   }
 
@@ -63,8 +65,15 @@ export class Tools {
   choose(name: ToolName): void {
     const { place, ruler, scale } = this;
     this.active = name;
+    if (name === "scale") this.resetScale();
     this.gestures.cancel();
-    this.gestures.tool = { place, pan: panTool, ruler: ruler.tool, scale: scale.tool, light: place }[name];
+    this.gestures.tool = {
+      place,
+      pan: panTool,
+      ruler: ruler.tool,
+      scale: this.isScaleLocked ? panTool : scale.tool,
+      light: place,
+    }[name];
     this.viewport.stage.style.cursor = this.gestures.tool.hover(null);
     showTool(name, TOOLS);
     find("#editor").dataset.tool = name;
@@ -79,9 +88,26 @@ export class Tools {
     const prompts: Partial<Record<ToolName, string>> = {
       pan: gettext("Drag to move the photo. Choose Place to go on."),
       ruler: gettext("Draw from one landmark to the other. The ruler stays when you go back to Place."),
-      scale: gettext("Draw along an object whose length you know."),
+      scale: this.isScaleLocked
+        ? gettext("This image has a scale already. Only a manager can change it.")
+        : gettext("Draw along an object whose length you know."),
     };
     return prompts[this.active];
+  }
+
+  private get isScaleLocked(): boolean {
+    return !this.config.manager && Boolean(this.place.sheet?.task.mm_per_px);
+  }
+
+  private resetScale(): void {
+    this.scale.reset(this.place.sheet?.task.mm_per_px ?? null, this.isScaleLocked);
+  }
+
+  /** The form keeps its distances for the other side, so a second Enter would stack two points. */
+  private stepOff(at: Vec): void {
+    const { sheet } = this.place;
+    if (sheet && nearest(sheet.places, at, 0.01) === null) sheet.place(at);
+    else toast(gettext("A point lies there already. Change the distances for the next one."));
   }
 }
 

@@ -2,14 +2,32 @@ import type { Point, Task } from "./api";
 import type { PointState, Sheet } from "./sheet";
 
 /** A point's name without the suffix for its side. */
-export function code(point: Point): string {
+function code(point: Point): string {
   return point.side ? point.name.replace(/_[LR]$/, "") : point.name;
+}
+
+/** The Chinese end of the label ("Hegu 合谷"), for those who read the page in Chinese. */
+function characters({ label }: Point): string {
+  const isChinese = document.documentElement.lang.startsWith("zh");
+  return (isChinese && label.match(/\p{Script=Han}.*/u)?.[0]) || "";
+}
+
+/** What the reader knows the point by: "LI4", or in Chinese "合谷". One of several sites keeps its number. */
+export function title(point: Point): string {
+  const [name, chinese] = [code(point), characters(point)];
+  return chinese ? chinese + (name.match(/\.(\d+)$/)?.[1] ?? "") : name;
+}
+
+/** The point's other names: "Hegu 合谷", or in Chinese "LI4 Hegu". */
+export function subtitle(point: Point): string {
+  const chinese = characters(point);
+  return chinese ? `${code(point)} ${point.label.replace(chinese, "")}`.trim() : point.label;
 }
 
 /** Short enough for the photo: "ST2 L". */
 export function shortName(point: Point): string {
-  const name = code(point);
-  if (name === point.name) return name;
+  const name = title(point);
+  if (code(point) === point.name) return name;
   return interpolate(point.side === "L" ? gettext("%(name)s L") : gettext("%(name)s R"), { name }, true);
 }
 

@@ -17,7 +17,10 @@ export interface Rater {
   id: number;
   name: string | null;
   can_return: boolean;
+  /** With several rounds, their mean. */
   points: JudgedMark[];
+  /** Empty unless there are several. */
+  rounds: Mark[][];
 }
 
 export type Verdict = "accept" | "pick" | "drop" | "place";

@@ -1,4 +1,4 @@
-import { add, distance, keepInside, mean, middle, subtract, type Vec } from "../canvas/geometry";
+import { add, distance, keepInside, mean, middle, subtract, toRect, type Vec } from "../canvas/geometry";
 import { ABSENT, type Mark, OCCLUDED, type Point, placeOf, type Scheme, VISIBLE } from "../editor/api";
 import type { Case, Decision, Dispute, JudgedMark, Rater } from "./api";
 
@@ -15,9 +15,17 @@ export interface Opinion {
   mark: JudgedMark | undefined;
   at: Vec | null;
   isLeftOut: boolean;
+  /** Their separate rounds, if those lie apart: `at` is then a place that nobody marked. */
+  rounds: Vec[];
 }
 
 const SAME_PLACE_PX = 0.01;
+/** Rounds lie apart beyond this share of the target's diagonal. */
+const APART = 0.01;
+
+export function widest(places: Vec[], measure: (from: Vec, to: Vec) => number): number {
+  return Math.max(0, ...places.flatMap((from) => places.map((to) => measure(from, to))));
+}
 
 /** One target's marks, the point being looked at, and what is proposed for it. It knows nothing of the page. */
 export class Comparison {
@@ -69,7 +77,7 @@ export class Comparison {
         proposal?.action === "drop"
           ? proposal.raters.includes(rater.id)
           : at !== null && mark?.part !== "used";
-      return { rater, number, mark, at, isLeftOut };
+      return { rater, number, mark, at, isLeftOut, rounds: this.roundsApart(rater) };
     });
   }
 
@@ -118,8 +126,11 @@ export class Comparison {
   /** From the result, in millimetres if the image has a scale. */
   distanceOf({ at }: Opinion): number | null {
     const { result } = this;
-    if (!at || !result) return null;
-    const [gap, [across, down]] = [subtract(at, result), this.data.mm_per_px ?? [1, 1]];
+    return at && result && this.measure(at, result);
+  }
+
+  measure(from: Vec, to: Vec): number {
+    const [gap, [across, down]] = [subtract(from, to), this.data.mm_per_px ?? [1, 1]];
     return Math.hypot(gap.x * across, gap.y * down);
   }
 
@@ -160,6 +171,14 @@ export class Comparison {
     const raters = new Set(this.opinions.filter(({ isLeftOut }) => isLeftOut).map(({ rater }) => rater.id));
     if (this.proposal?.action !== "drop" || !raters.delete(id)) raters.add(id);
     this.propose(raters.size ? { action: "drop", raters: [...raters] } : null);
+  }
+
+  private roundsApart({ rounds }: Rater): Vec[] {
+    const places = rounds.flatMap(
+      (marks) => placeOf(marks.find(({ name }) => name === this.point.name)) ?? [],
+    );
+    const { width, height } = this.data.box ? toRect(this.data.box) : this.data;
+    return widest(places, distance) > APART * Math.hypot(width, height) ? places : [];
   }
 
   private pointsIn(...states: State[]): Point[] {

@@ -6,7 +6,7 @@ import { type Look, lookOf, raterLook } from "../canvas/palette";
 import type { Scene } from "../canvas/surface";
 import { OCCLUDED, placeOf } from "../editor/api";
 import { shortName } from "../editor/words";
-import type { Comparison } from "./comparison";
+import type { Comparison, Opinion } from "./comparison";
 import { letter } from "./words";
 
 /** The view spans at least this share of the target, since marks are judged by what lies around them. */
@@ -15,10 +15,13 @@ const ROOM = 1.4;
 const RING = 13;
 const CROSS = 5;
 const SPECK = 2.5;
+const ROUND = 4;
 
 /** The part of the image that shows the current point's marks. */
 export function surroundings({ opinions, result, data }: Comparison): Rect | null {
-  const places = [...opinions.map(({ at }) => at), result].filter((at) => at !== null);
+  const places = [...opinions.flatMap(({ at, rounds }) => [at, ...rounds]), result].filter(
+    (at) => at !== null,
+  );
   const whole = data.box && toRect(data.box);
   if (!places.length) return whole;
   const corner = (pick: typeof Math.min) => ({
@@ -47,7 +50,7 @@ export class Overlay implements Tool {
 
   press(start: Pointer): Stroke | null {
     const comparison = this.editable();
-    if (!comparison || start.isRepeat || !isInside(start.at, comparison.data)) return null;
+    if (!comparison || !isInside(start.at, comparison.data)) return null;
     const cancel = () => {
       this.aim = null;
     };
@@ -56,9 +59,9 @@ export class Overlay implements Tool {
         this.aim = keepInside(at, comparison.data);
         return this.aim;
       },
-      finish: ({ at, shiftKey }) => {
+      finish: ({ at, shiftKey, isRepeat }) => {
         cancel();
-        this.editable()?.place(at, shiftKey || undefined);
+        if (!isRepeat) this.editable()?.place(at, shiftKey || undefined);
       },
       cancel,
     };
@@ -71,8 +74,9 @@ export class Overlay implements Tool {
       const isHollow = scene.inLoupe || mark?.visibility === OCCLUDED;
       return at ? { at, look: raterLook(number), label: letter(number), isHollow, isLeftOut } : [];
     });
+    if (data.box && !scene.inLoupe) spotlight(scene, toRect(data.box));
+    for (const opinion of opinions) drawRounds(scene, opinion);
     if (!scene.inLoupe) {
-      if (data.box) spotlight(scene, toRect(data.box));
       if (result) for (const mark of marks) drawSpoke(scene, mark.at, result, mark.isLeftOut);
       const others = this.showsOthers ? drawOthers(scene, comparison) : [];
       if (result) drawRing(scene, result, Boolean(this.aim ?? comparison.proposal));
@@ -105,6 +109,20 @@ function drawOthers({ context, view }: Scene, comparison: Comparison): Dot[] {
     const [other, at] = [comparison.named(mark.name), placeOf(mark)];
     return other && at && other !== point ? { at, look: lookOf(""), label: shortName(other) } : [];
   });
+}
+
+/** Small rings in the rater's colour, joined to their mean. */
+function drawRounds({ context, view }: Scene, { at, rounds, number }: Opinion): void {
+  if (!at || !rounds.length) return;
+  const centre = view.toScreen(at);
+  context.beginPath();
+  for (const round of rounds) {
+    const { x, y } = view.toScreen(round);
+    const towards = Math.atan2(centre.y - y, centre.x - x);
+    context.moveTo(centre.x, centre.y);
+    context.arc(x, y, ROUND, towards, towards + 2 * Math.PI);
+  }
+  strokeOutlined(context, 1.5, raterLook(number).colour);
 }
 
 function drawSpoke({ context, view }: Scene, from: Vec, to: Vec, isDashed: boolean): void {

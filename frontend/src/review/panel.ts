@@ -1,7 +1,7 @@
 import { button, setPressed, setText, stamp } from "../canvas/controls";
 import { ABSENT, OCCLUDED, type Point } from "../editor/api";
 import { markCurrent, showPoint } from "../editor/panel";
-import { shortName } from "../editor/words";
+import { shortName, subtitle } from "../editor/words";
 import { find } from "../lib/dom";
 import type { Comparison } from "./comparison";
 import { finding, mainAction, stateName } from "./words";
@@ -51,7 +51,7 @@ export class Panel {
     const row = find("button", item);
     row.dataset.name = point.name;
     find(".name", row).textContent = shortName(point);
-    find(".description", row).textContent = point.label;
+    find(".description", row).textContent = subtitle(point);
     row.addEventListener("click", () => this.onChoose(point));
     return item;
   }

@@ -5,6 +5,7 @@ import type { Photo } from "../canvas/photo";
 import { Viewport } from "../canvas/viewport";
 import type { Point } from "../editor/api";
 import { type Action, bindActions, GLANCE_MS } from "../editor/keys";
+import { bindLanguage } from "../editor/language";
 import { ask, showPause } from "../editor/messages";
 import { sideName } from "../editor/words";
 import { find } from "../lib/dom";
@@ -41,10 +42,7 @@ export class Review implements Screen {
       if (this.session.comparison) this.overlay.paint(scene, this.session.comparison);
     });
     bindActions({ ...this.decisionActions(), ...this.routeActions(), ...this.viewActions() });
-    // The address changes from image to image.
-    find(".language").addEventListener("submit", () => {
-      find<HTMLInputElement>(".language [name=next]").value = location.pathname;
-    });
+    bindLanguage();
   }
 
   start(): void {

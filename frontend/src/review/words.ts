@@ -1,7 +1,7 @@
 import { OCCLUDED, type Point } from "../editor/api";
 import { listNames, shortName } from "../editor/words";
 import type { Decision, Verdict } from "./api";
-import type { Comparison, Opinion, State } from "./comparison";
+import { type Comparison, type Opinion, type State, widest } from "./comparison";
 
 /** A, B, C ... Z, AA, AB ... */
 export function letter(number: number): string {
@@ -46,11 +46,14 @@ export function finding(comparison: Comparison): string {
 
 /** What a rater did, and how far that lies from the result. */
 export function describeOpinion(comparison: Comparison, opinion: Opinion): string {
-  const { mark, at, isLeftOut } = opinion;
+  const { mark, at, isLeftOut, rounds } = opinion;
   const gap = comparison.distanceOf(opinion);
   const measure = comparison.data.mm_per_px ? gettext("%(length)s mm") : gettext("%(length)s px");
+  const say = (length: number) => interpolate(measure, { length: length.toFixed(1) }, true);
+  const apart = say(widest(rounds, (from, to) => comparison.measure(from, to)));
   const parts = [
-    gap !== null && interpolate(measure, { length: gap.toFixed(1) }, true),
+    gap !== null && say(gap),
+    rounds.length && interpolate(gettext("Mean of rounds %(distance)s apart"), { distance: apart }, true),
     !mark && gettext("Not asked"),
     mark && !at && gettext("Absent"),
     mark?.visibility === OCCLUDED && gettext("Hidden"),
@@ -68,9 +71,13 @@ export function mainAction({ proposal, state, open, result }: Comparison): strin
   return open.length ? gettext("Next open point") : gettext("Next image");
 }
 
-export function prompt({ proposal, point, result, visibility }: Comparison): string {
+export function prompt({ proposal, point, result, visibility, opinions }: Comparison): string {
   const say = (text: string) => interpolate(text, { name: shortName(point) }, true);
   if (!proposal) {
+    if (opinions.some(({ rounds }) => rounds.length))
+      return say(
+        gettext("A rater's rounds (small rings) lie apart. Click or tap the right one to place %(name)s."),
+      );
     if (!result) return say(gettext("%(name)s counts as absent. Click or tap to place it."));
     return say(gettext("The ring is the consensus. Click or tap to place %(name)s yourself."));
   }
