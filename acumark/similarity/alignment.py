@@ -16,8 +16,17 @@ from acumark.similarity.measure import Floats
 MAX_WARP = np.array([0.12, 0.12, 0.25, 0.25])
 SPAN = 0.8
 """The middle part of the frame, which both pictures still show after a slight crop."""
+SIMPLE = 0.06
+"""A picture with less texture, such as a dot or a gradient, can be aligned with others that it is no copy of."""
 
 Pictures = Sequence[Pixels] | Pixels
+
+
+def texture(thumbnail: Pixels) -> float:
+    """The share of its pixels that stand out from their surroundings."""
+    values = thumbnail.astype(np.float32)
+    fine = cv2.absdiff(values, cv2.GaussianBlur(values, (0, 0), 1))[3:-3, 3:-3]
+    return np.count_nonzero(fine > 1) / fine.size
 
 
 def softened(picture: Pixels, size: int) -> Pixels:

@@ -11,7 +11,7 @@ import numpy as np
 
 from acumark.points import Array, Pixels
 from acumark.similarity import alignment
-from acumark.similarity.measure import Floats
+from acumark.similarity.measure import SIZE, Floats
 
 SIDE = 400
 """The longest side at which pictures are looked at."""
@@ -21,6 +21,10 @@ PATCH = 21
 MAX_MOTION = 0.65
 """In pixels at SIDE."""
 MAX_CHANGE = 0.3
+MAX_SHADE = 6
+"""In grey levels."""
+RESIZED_BLUR = 2.0
+"""How much coarser the look is after a resize, whose jagged edges would count as changed detail."""
 
 
 class Difference(NamedTuple):
@@ -29,15 +33,22 @@ class Difference(NamedTuple):
     motion: float
     change: float
     """One minus the correlation of fine detail."""
+    shade: float
+    """Of simple pictures, which have no detail to go by: how far their pixels differ as they stand."""
 
     @property
     def is_copy(self) -> bool:
-        return self.motion <= MAX_MOTION and self.change <= MAX_CHANGE
+        return self.motion <= MAX_MOTION and self.change <= MAX_CHANGE and self.shade <= MAX_SHADE
 
 
-def difference(first: Pixels, second: Pixels, mirrored: bool, warp: Array) -> Difference:
+def difference(
+    first: Pixels, second: Pixels, mirrored: bool, warp: Array, resized: bool = False
+) -> Difference:
     """Compare two grey pictures of at most SIDE, given how their thumbnails align."""
-    a, b = (_fine_detail(picture) for picture in _aligned(first, second, mirrored, warp))
+    second = second[:, ::-1] if mirrored else second
+    a, b = (
+        _fine_detail(picture, RESIZED_BLUR if resized else 1) for picture in _aligned(first, second, warp)
+    )
     # The constants keep noise on plain patches from counting.
     correlation = (_patches(a * b) + 4) / np.sqrt((_patches(a * a) + 4) * (_patches(b * b) + 4))
     down, across = np.gradient((a + b) / 2)
@@ -45,14 +56,27 @@ def difference(first: Pixels, second: Pixels, mirrored: bool, warp: Array) -> Di
     xd, yd = _patches(across * (a - b)), _patches(down * (a - b))
     motion = np.hypot(yy * xd - xy * yd, xx * yd - xy * xd) / (xx * yy - xy**2)  # Lucas and Kanade's flow
     # A pixel of a small picture spans more, but below half the size the noise would decide.
-    return Difference(float(motion.max()) * min(SIDE / max(a.shape), 2), float(1 - correlation.min()))
+    scale = min(SIDE / max(a.shape), 2)
+    return Difference(float(motion.max()) * scale, float(1 - correlation.min()), _shade(first, second))
 
 
-def _aligned(first: Pixels, second: Pixels, mirrored: bool, warp: Array) -> tuple[Pixels, Pixels]:
-    height, width = np.maximum(np.minimum(first.shape, second.shape), SMALLEST).tolist()
+def _shade(first: Pixels, second: Pixels) -> float:
+    if alignment.texture(_scaled(first, SIZE, SIZE)) >= alignment.SIMPLE:
+        return 0
+    a, b = (alignment.softened(picture, SIZE) for picture in (first, second))
+    return float(cv2.absdiff(a, b).max())
+
+
+def _scaled(picture: Pixels, width: int, height: int) -> Pixels:
+    how = cv2.INTER_AREA if width <= picture.shape[1] and height <= picture.shape[0] else cv2.INTER_CUBIC
+    return np.asarray(cv2.resize(picture, (width, height), interpolation=how), np.uint8)
+
+
+def _aligned(first: Pixels, second: Pixels, warp: Array) -> tuple[Pixels, Pixels]:
+    height, width = np.minimum(first.shape, second.shape).tolist()
     a, b = (
-        np.asarray(cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
-        for picture in (first, second[:, ::-1] if mirrored else second)
+        _scaled(_scaled(picture, width, height), max(width, SMALLEST), max(height, SMALLEST))
+        for picture in (first, second)
     )
     # Tones are matched before the last steps, since burnt highlights eat into edges and would look like a zoom.
     a, b = alignment.overlap(a, b, warp)
@@ -61,9 +85,9 @@ def _aligned(first: Pixels, second: Pixels, mirrored: bool, warp: Array) -> tupl
     return alignment.overlap(a, b, rest)
 
 
-def _fine_detail(picture: Pixels) -> Floats:
+def _fine_detail(picture: Pixels, blur: float) -> Floats:
     values = picture[4:-4, 4:-4].astype(np.float32)
-    return np.subtract(cv2.GaussianBlur(values, (0, 0), 0.8), cv2.GaussianBlur(values, (0, 0), 2.5))
+    return np.subtract(cv2.GaussianBlur(values, (0, 0), 0.8 * blur), cv2.GaussianBlur(values, (0, 0), 2.5))
 
 
 def _patches(values: Floats) -> Floats:

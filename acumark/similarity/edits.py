@@ -5,9 +5,10 @@ candidates, a rough alignment ranks them, and the best are aligned exactly and s
 compared with those before it, so later ones never change its result.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from acumark.points import Array, Pixels
@@ -17,10 +18,12 @@ from acumark.similarity.pairs import TILE, featureless
 
 SHIFTED, UNMOVED, FINALISTS = 16, 4, 3
 """Candidates that may have moved, candidates as they stand, and how many of the first kind are scored."""
-MAX_MISFIT = 0.1
+MAX_MISFIT = 0.2
 """After the rough alignment. A pair that is further apart is not worth scoring."""
 ALIGNED_WEIGHT = 2
 """Aligning also makes different people more alike, so the difference that it leaves counts double."""
+LEAST_BLUR = 0.3
+"""A narrower Gaussian changes next to nothing."""
 BATCH = 16
 
 
@@ -98,8 +101,8 @@ def _judged(thumbnails: Pixels, row: int, shifted: Indices, unmoved: Indices) ->
     warps[:moved], _misfits = alignment.refine(
         firsts[:moved], seconds[:moved], np.array(list(finalists.values())), 48, 2
     )
-    overlaps = np.array([alignment.overlap(*pair) for pair in zip(firsts, seconds, warps, strict=True)])
-    scores = 1 - ALIGNED_WEIGHT * (1 - score(overlaps[:, 0], overlaps[:, 1]))
+    overlaps = np.array([_comparable(*pair) for pair in zip(firsts, seconds, warps, strict=True)])
+    scores = score(overlaps[:, 0], overlaps[:, 1], ALIGNED_WEIGHT)
     upright = np.flatnonzero(mirrored == 0)
     scores[upright] = np.maximum(scores[upright], score(firsts[upright], thumbnails[row]))
     best: dict[int, Match] = {}
@@ -107,6 +110,19 @@ def _judged(thumbnails: Pixels, row: int, shifted: Indices, unmoved: Indices) ->
         found = Match(int(earlier[at]), float(scores[at]), bool(mirrored[at]), warps[at])
         best.setdefault(found.earlier, found)
     return list(best.values())
+
+
+def _comparable(first: Pixels, second: Pixels, warp: Array) -> Sequence[Pixels]:
+    """What is scored of a pair."""
+    overlap = alignment.overlap(first, second, warp)
+    texture = alignment.texture(overlap[0])
+    if texture < alignment.SIMPLE:
+        return first, second
+    # Two thumbnails sample fine texture differently once they are a fraction of a pixel apart.
+    sigma = texture * min(np.abs(warp).max() * SIZE, 1)
+    if sigma < LEAST_BLUR:
+        return overlap
+    return [np.asarray(cv2.GaussianBlur(picture, (5, 5), sigma), np.uint8) for picture in overlap]
 
 
 def _roughly(thumbnails: Pixels, ways: Pixels, candidates: Indices) -> dict[int, Array]:

@@ -16,6 +16,8 @@ C1, C2 = (0.01 * 255) ** 2, (0.03 * 255) ** 2
 
 LEAST_DETAIL = 1 / 3
 """A subject on a plain backdrop is scored as if it filled at least this share of the picture."""
+REGION, REGION_WEIGHT = 21, 1 / 5
+"""The side of a region, in windows, and how much the difference in the worst one counts."""
 
 Floats = NDArray[np.float32]
 Indices = NDArray[np.intp]
@@ -32,12 +34,17 @@ def ssim(a: Pixels, b: Pixels) -> Array:
     return _windows(a, b)[0].mean(axis=(-2, -1))
 
 
-def score(a: Pixels, b: Pixels) -> Array:
-    """SSIM, unless most of both pictures is plain: a shared backdrop would make any two small subjects alike."""
+def score(a: Pixels, b: Pixels, weight: float = 1) -> Array:
+    """SSIM, unless a shared backdrop makes two subjects alike. `weight` multiplies the overall difference."""
     local, variances = _windows(a, b)
+    # On a plain backdrop, the windows that hold detail decide.
     detail = variances / (variances + C2)
     unlike = ((1 - local) * detail).sum(axis=(-2, -1)) / (detail.sum(axis=(-2, -1)) + 1e-9)
-    return np.minimum(local.mean(axis=(-2, -1)), 1 - LEAST_DETAIL * unlike)
+    overall = np.maximum(1 - local.mean(axis=(-2, -1)), LEAST_DETAIL * unlike)
+    # On a detailed one, the region that has changed most.
+    down, across = (_band(length, REGION)[:, ::2] for length in local.shape[-2:])
+    worst = (down.T @ (1 - local) @ across).max(axis=(-2, -1)) / REGION**2
+    return 1 - np.maximum(weight * overall, REGION_WEIGHT * worst)
 
 
 def _windows(a: Pixels, b: Pixels) -> tuple[Array, Array]:
@@ -58,6 +65,6 @@ def _window_means(values: Floats) -> Array:
 
 
 @cache
-def _band(length: int) -> Floats:
-    shape = length, length - WINDOW + 1
-    return np.tri(*shape, dtype=np.float32) - np.tri(*shape, -WINDOW, dtype=np.float32)
+def _band(length: int, window: int = WINDOW) -> Floats:
+    shape = length, length - window + 1
+    return np.tri(*shape, dtype=np.float32) - np.tri(*shape, -window, dtype=np.float32)

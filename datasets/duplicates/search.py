@@ -24,6 +24,8 @@ from projects.models import CopyGroup, Image, Project
 
 COPY_FLOOR = 0.9
 """A pair that scores less is no copy, and is spared the finer look."""
+RESIZED = 0.7
+"""A slight crop leaves more than this share of the pixels."""
 
 
 def run(project: Project, progress: Progress) -> None:
@@ -120,7 +122,9 @@ def _judge(pairs: Sequence[SimilarPair], grey: Callable[[str], Pixels]) -> None:
 
 
 def _is_copy(first: Pixels, second: Pixels, pair: SimilarPair) -> bool:
-    return detail.difference(first, second, pair.mirrored, np.array(pair.warp)).is_copy
+    smaller, larger = sorted(image.width * image.height for image in (pair.first, pair.second))
+    resized = smaller < RESIZED * larger
+    return detail.difference(first, second, pair.mirrored, np.array(pair.warp), resized).is_copy
 
 
 def _grey(path: str) -> Pixels:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image, ImageFilter, ImageOps
+from PIL import Image, ImageDraw, ImageFilter, ImageOps
 from scipy import ndimage
 from skimage import data
 
@@ -78,6 +78,40 @@ def test_two_small_subjects_on_one_plain_backdrop_are_not_alike(photos):
         small[at, 28:36, 28:36] = thumbnail(photos[5 + at])[::8, ::8]
     assert ssim(*small) > DEFAULT_THRESHOLD
     assert score(*small) < 0.8
+
+
+def linked(first, second):
+    return edits.match(thumbnail(first), thumbnail(second)).score >= DEFAULT_THRESHOLD
+
+
+@pytest.mark.parametrize("name", ["grass", "hubble_deep_field", "coins", "text"])
+def test_a_crop_of_a_textured_picture_is_found(name):
+    photo = Image.fromarray(getattr(data, name)())
+    assert linked(photo, cropped(photo, 0.05, 0.05, 0.05, 0.05))
+
+
+def test_two_subjects_before_one_detailed_backdrop_are_not_alike(photos):
+    small = np.array([thumbnail(photos[5])] * 2)
+    for at in (0, 1):
+        small[at, 24:38, 24:38] = np.asarray(photos[at * 6].convert("L").resize((14, 14)))
+    assert ssim(*small) > 0.9
+    assert score(*small) < ssim(*small) - 0.02
+
+
+def test_simple_pictures_are_copies_only_as_they_stand():
+    def disc(x):
+        picture = Image.new("L", (640, 480), "white")
+        ImageDraw.Draw(picture).circle((x, 200), 40, "black")
+        return picture
+
+    def ramp(degrees):
+        return Image.linear_gradient("L").rotate(degrees, Image.Resampling.BILINEAR).crop((50, 50, 206, 206))
+
+    assert not linked(disc(200), disc(240))
+    assert not difference(ramp(0), ramp(8)).is_copy
+    for copy in (disc(200).reduce(2), ImageOps.mirror(disc(200))):
+        assert linked(disc(200), copy)
+        assert difference(disc(200), copy).is_copy
 
 
 def test_the_score_of_pictures_full_of_detail_is_their_ssim(photos):
