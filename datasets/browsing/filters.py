@@ -86,10 +86,11 @@ def matching(viewer: Viewer, filters: dict[str, Any]) -> QuerySet[Image]:
 
 def _attribute(viewer: Viewer, text: str) -> Q:
     name, value = (part.strip() for part in text.split("=", 1))
-    if connection.features.supports_json_field_contains:
-        return Q(attributes__contains={name: value})
     # Django's key lookups would read a name such as 2024 as a list's index.
-    sql = "EXISTS (SELECT 1 FROM json_each(attributes) WHERE key = %s AND value = %s)"
+    each = "jsonb_each_text" if connection.vendor == "postgresql" else "json_each"
+    sql = (
+        f"EXISTS (SELECT 1 FROM {each}(attributes) WHERE lower(key) = lower(%s) AND lower(value) = lower(%s))"
+    )
     return Q(RawSQL(sql, [name, value], BooleanField()))
 
 

@@ -18,6 +18,8 @@ from projects.models import Image, ImageName, Project
 
 SHARPER = 1.08
 """Less than this factor is no sharper: saving a picture again changes its measure by a few percent."""
+CLEARLY_SHARPER = 1.3
+"""Among copies it takes more, since JPEG's blocks and burnt highlights pass for sharpness."""
 
 
 class Mark(StrEnum):
@@ -51,10 +53,10 @@ def members(images: QuerySet[Image]) -> dict[int, list[Member]]:
         "fingerprint__blur", "comparison__copy_set",
     ):  # fmt: skip
         groups[row[0]].append(Member(*row[1:]))
-    return {group: _marked(_best_first(its_members)) for group, its_members in groups.items()}
+    return {group: _marked(its_members) for group, its_members in groups.items()}
 
 
-def _best_first(group: list[Member]) -> list[Member]:
+def _best_first(group: list[Member], sharper: float) -> list[Member]:
     """The most annotated, then the largest, then the sharpest, then the earliest. Excluded ones come last."""
 
     def standing(member: Member) -> tuple[bool, int, int]:
@@ -65,7 +67,7 @@ def _best_first(group: list[Member]) -> list[Member]:
     shortest = min(stems.values(), key=len)
 
     def rank(member: Member) -> tuple[object, ...]:
-        softer = int(math.log(member.blur / sharpest[standing(member)], SHARPER))
+        softer = int(math.log(member.blur / sharpest[standing(member)], sharper))
         # "a copy.jpg" and "a (1).jpg" are imported before "a.jpg", but were made from it.
         renamed = stems[member.id] != shortest and shortest in stems[member.id]
         return *standing(member), softer, renamed, member.id
@@ -73,16 +75,19 @@ def _best_first(group: list[Member]) -> list[Member]:
     return sorted(group, key=rank)
 
 
-def _marked(ranked: list[Member]) -> list[Member]:
+def _marked(group: list[Member]) -> list[Member]:
     copy_sets: dict[int, list[Member]] = defaultdict(list)
-    for member in ranked:
-        same = copy_sets[member.copy_set or member.id]
-        if same:
-            member.mark, member.like = Mark.COPY, same[0]
-        elif member is not ranked[0]:
-            member.mark, member.like = Mark.LOOK_ALIKE, ranked[0]
-        same.append(member)
-    return [member for same in copy_sets.values() for member in same]
+    for member in group:
+        copy_sets[member.copy_set or member.id].append(member)
+    ranked = (_best_first(same, CLEARLY_SHARPER) for same in copy_sets.values())
+    copies = {same[0].id: same for same in ranked}
+    keeper, *look_alikes = _best_first([same[0] for same in copies.values()], SHARPER)
+    for member in look_alikes:
+        member.mark, member.like = Mark.LOOK_ALIKE, keeper
+    for original, *repeats in copies.values():
+        for member in repeats:
+            member.mark, member.like = Mark.COPY, original
+    return [member for original in (keeper, *look_alikes) for member in copies[original.id]]
 
 
 def remaining(project: Project) -> dict[str, int]:
@@ -103,7 +108,7 @@ def report(project: Project) -> dict[str, Any]:
     return {
         "threshold": threshold_of(project),
         "groups": _names(groups),
-        "keepers": marked(Mark.KEEPER),
+        "keepers": sorted(group[0].name for group in groups if not group[0].excluded),
         "copies": marked(Mark.COPY),
         "look_alikes": marked(Mark.LOOK_ALIKE),
         "mixed": _names(group for group in groups if len(subjects(group)) > 1),
@@ -139,14 +144,44 @@ def exclude_copies(project: Project, look_alikes: bool = False) -> Exclusion:
     return Exclusion(sum(part.excluded for part in done), sum(part.annotated for part in done))
 
 
+def previews(project: Project) -> dict[str, Exclusion]:
+    """What `exclude_copies` would do, without and with the look-alikes."""
+    groups = members(project.images.filter(excluded=False)).values()
+
+    def preview(look_alikes: bool) -> Exclusion:
+        spare = [member for group in groups for member in _spare(group, look_alikes)]
+        return Exclusion(len(spare), sum(member.raters > 0 for member in spare))
+
+    return {"copies": preview(False), "look_alikes": preview(True)}
+
+
 def _spare(group: list[Member], look_alikes: bool) -> Iterable[Member]:
-    """A look-alike of another subject is another person, or a wrong label. Each subject keeps its best."""
+    """An image of another subject is another person, or a wrong label. Each subject keeps its best."""
     kept = {group[0].subject, None}
     for member in group[1:]:
-        if member.mark == Mark.COPY or (look_alikes and member.subject in kept):
+        if member.mark == Mark.COPY and member.like:
+            spare = member.subject in (None, member.like.subject)
+        else:
+            spare = look_alikes and member.subject in kept
+        if spare:
             yield member
         else:
             kept.add(member.subject)
+
+
+@transaction.atomic
+def keep_instead(image: Image) -> Exclusion:
+    """Bring an excluded image back, and exclude the one that was kept in its place."""
+    image.project.lock()
+    images = image.project.images.filter(copy_group=image.copy_group_id)
+    group = members(images).get(image.copy_group_id or 0, [])
+    member = next((member for member in group if member.id == image.pk), None)
+    if not member or not member.excluded:  # a second click, or a page that is out of date
+        return Exclusion(0, 0)
+    kept = member.like if member.like and not member.like.excluded else group[0]
+    done = exclude(images.filter(pk=kept.id, excluded=False), as_copy=image.excluded_as_copy)
+    set_excluded(images.filter(pk=image.pk), False)
+    return done
 
 
 def bring_back_copies(project: Project) -> int:

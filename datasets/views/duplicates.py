@@ -4,7 +4,7 @@ from django import forms
 from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
+from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext_lazy as _
 
 from datasets.duplicates import review, threshold
@@ -27,7 +27,10 @@ class ThresholdForm(forms.Form):
 @project_page(Can.REVIEW)
 def duplicates(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if request.method == "POST":
-        _change(request, viewer)
+        for action in ("exclude", "include", "keep"):
+            if action in request.POST:
+                return _change_one(request, viewer, action)
+        _change_all(request, viewer)
         return back(request)
     project, images = viewer.project, viewer.visible(Image)
     every = viewer.visible(CopyGroup).annotate(people=Count("images__subject", distinct=True))
@@ -44,6 +47,7 @@ def duplicates(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         page=page,
         groups=[_card(pk, groups[pk]) for pk in page if pk in groups],
         remaining=review.remaining(project),
+        previews=review.previews(project),
         set_aside=images.filter(excluded_as_copy=True).count(),
         mixed=mixed.count(),
         histogram=histogram(project, value),
@@ -60,14 +64,20 @@ def _card(pk: int, members: list[review.Member]) -> dict[str, Any]:
     }
 
 
-def _change(request: HttpRequest, viewer: Viewer) -> None:
-    project, images = viewer.project, viewer.visible(Image)
-    if "exclude" in request.POST:
-        done = exclude(images.filter(pk=chosen(request, images, "exclude").pk))
+def _change_one(request: HttpRequest, viewer: Viewer, action: str) -> HttpResponse:
+    images = viewer.visible(Image)
+    image = chosen(request, images, action)
+    if action == "include":
+        set_excluded(images.filter(pk=image.pk), False)
+    else:
+        done = review.keep_instead(image) if action == "keep" else exclude(images.filter(pk=image.pk))
         announce(request, str(done), done.annotated)
-    elif "include" in request.POST:
-        set_excluded(images.filter(pk=chosen(request, images, "include").pk), False)
-    elif "exclude_all" in request.POST:
+    return redirect(f"{request.get_full_path()}#group-{image.copy_group_id}")
+
+
+def _change_all(request: HttpRequest, viewer: Viewer) -> None:
+    project = viewer.project
+    if "exclude_all" in request.POST:
         done = review.exclude_copies(project, request.POST["exclude_all"] == "look_alikes")
         announce(request, str(done), done.annotated)
     elif "undo" in request.POST:

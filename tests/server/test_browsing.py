@@ -44,7 +44,8 @@ def listed(member, **query):
 
 
 FILTERS = {
-    "q=P1": "0 1 2", "q=NOIS": "noise", "subject=p1": "0 1", "attribute=view=掌侧": "1", "attribute=2024=2": "1 2",
+    "q=P1": "0 1 2", "q=NOIS": "noise", "subject=p1": "0 1", "attribute=view=掌侧": "1",
+    "attribute=View=DORSAL": "0 2", "attribute=2024=2": "1 2",
     'attribute=-1"%=': "", "status=new": "3 noise", "status=started": "2", "status=finished": "0 1",
     "status=no-subject": "3 noise", "status=excluded": "", "rater=B": "0 2", "rater=nobody": "",
     "disagreement=over-10": "1", "blur=sharp": "noise", "blur=blurred": "0 1 2 3", "split=test": "0",
@@ -129,6 +130,8 @@ def test_unclear_bulk_actions_are_refused(lab):
     manager.send("POST", "images/bulk/", 400, action="exclude")
     manager.send("POST", "images/bulk/", 400, action="subject", all=True)
     manager.send("POST", "images/bulk/", 400, action="scale", mm_per_px=0, all=True)
+    manager.send("POST", "images/bulk/?subject=", 400, action="exclude", all=True)
+    manager.send("GET", "images/?subjct=P1", 400)
     manager.send("POST", "images/bulk/?subjct=P1", 400, action="exclude", all=True)
     lab.member("reviewer").send("POST", "images/bulk/", 403, action="exclude", all=True)
     assert (

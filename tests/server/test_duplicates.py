@@ -15,7 +15,7 @@ from datasets.duplicates import search
 from datasets.duplicates.threshold import set_threshold
 from datasets.models import Comparison
 from projects.jobs.progress import Interrupted, Progress
-from tests.copies import cropped, plant
+from tests.copies import brightened, cropped, plant
 from tests.pictures import encoded, jpeg
 
 
@@ -103,7 +103,11 @@ def test_the_api_and_the_page_exclude_and_undo(found):
     for name in ("b.jpg", "b-small.jpg"):
         annotate(found, name)
     assert "Copies: 3. Look-alikes: 1. Look at them." in manager.get(found.url).text
-    assert "Annotated among them: 1." in manager.post(url, {"exclude_all": "copies"}, follow=True).text
+    assert "Images to exclude: 3. Annotated among them: 1." in manager.get(url).text
+    assert (
+        "Images excluded: 3. Annotated among them: 1."
+        in manager.post(url, {"exclude_all": "copies"}, follow=True).text
+    )
     assert "No copies left" in manager.get(found.url).text
     assert found.member("reviewer").post(url, {"undo": ""}).status_code == 403
     manager.post(url, {"undo": ""})
@@ -126,6 +130,49 @@ def test_two_subjects_in_a_group_are_shown_and_each_keeps_an_image(found):
     assert "b-small.jpg" not in page
     manager.send("POST", "duplicates/exclude/", look_alikes=True)
     assert "a-next.jpg" not in excluded(found)
+
+
+def test_a_copy_with_another_subject_is_not_excluded(found):
+    found.add({"subjects.csv": "image,subject\nb.jpg,S1\nb-small.jpg,S2"})
+    found.member("manager").send("POST", "duplicates/exclude/", look_alikes=True)
+    assert excluded(found) == ["a-mirrored.jpg", "a-next-cropped.jpg", "a-next.jpg"]
+
+
+def test_undoing_leaves_what_was_also_excluded_by_hand(found):
+    manager, pk = found.member("manager"), found.project.images.get(name="a-next.jpg").pk
+    manager.send("POST", "duplicates/exclude/", look_alikes=True)
+    manager.send("POST", "images/bulk/", action="exclude", ids=[pk])
+    manager.send("DELETE", "duplicates/exclude/")
+    assert excluded(found) == ["a-next.jpg"]
+
+
+def test_each_frame_of_a_burst_wins_over_the_files_made_from_it(lab):
+    first = synthetic.hand(0, size=(400, 300)).image
+    frames = {"one": first, "two": stirred(first, 3)}
+    lab.add({f"{name} copy.jpg": encoded(frame, quality=40) for name, frame in frames.items()})
+    lab.add({f"{name}.jpg": encoded(frame, quality=95) for name, frame in frames.items()})
+    lab.add({"bright.jpg": encoded(brightened(first, 1.15), quality=95)})
+    assert lab.run("dedup")["copies"] == ["bright.jpg", "one copy.jpg", "two copy.jpg"]
+
+
+@pytest.mark.parametrize(("side", "how"), [(224, "NEAREST"), (64, "LANCZOS")])
+def test_a_plainly_resized_picture_is_a_copy(lab, side, how):
+    photo = synthetic.hand(0, size=(800, 600)).image
+    lab.add({"a.jpg": encoded(photo), "b.jpg": encoded(photo.resize((side, side), Image.Resampling[how]))})
+    assert lab.run("dedup")["copies"] == ["b.jpg"]
+
+
+def test_keeping_another_swaps_it_with_the_keeper(found):
+    manager, url = found.member("manager"), found.url + "copies/"
+    small = found.project.images.get(name="b-small.jpg")
+    manager.post(url, {"exclude_all": "copies"})
+    assert "Keep this one" in manager.get(url).text
+    for _click in range(2):
+        assert manager.post(url, {"keep": small.pk}).url == f"{url}#group-{small.copy_group_id}"
+        assert excluded(found) == ["a-mirrored.jpg", "a-next-cropped.jpg", "b.jpg"]
+    assert manager.get(url).text.count(">Keeper<") == 2
+    assert manager.post(url, {"exclude": small.pk}, follow=True).text.count(">Keeper<") == 1
+    assert manager.send("GET", "duplicates/")["keepers"] == ["a.jpg"]
 
 
 def test_a_changed_threshold_gives_what_a_fresh_run_gives(found, new_lab, files, capsys):
