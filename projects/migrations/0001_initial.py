@@ -548,6 +548,12 @@ class Migration(migrations.Migration):
                 ),
                 ("name", models.CharField(max_length=500)),
                 (
+                    "folder",
+                    models.CharField(
+                        blank=True, help_text="The imported folder that it lay below.", max_length=255
+                    ),
+                ),
+                (
                     "image",
                     models.ForeignKey(
                         db_index=False,
