@@ -88,6 +88,7 @@ class ImageName(models.Model):
 
     image = models.ForeignKey(Image, models.CASCADE, related_name="names", db_index=False)
     name = models.CharField(max_length=MAX_NAME_LENGTH)
+    folder = models.CharField(max_length=255, blank=True, help_text="The imported folder that it lay below.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["image", "name"], name="image_aliases")]
