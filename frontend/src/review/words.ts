@@ -76,7 +76,7 @@ export function prompt({ proposal, point, result, visibility, opinions }: Compar
   if (!proposal) {
     if (opinions.some(({ rounds }) => rounds.length))
       return say(
-        gettext("A rater's rounds (small rings) lie apart. Click or tap the right one to place %(name)s."),
+        gettext("A rater's rounds (small rings) lie apart. Click or tap the better one to place %(name)s."),
       );
     if (!result) return say(gettext("%(name)s counts as absent. Click or tap to place it."));
     return say(gettext("The ring is the consensus. Click or tap to place %(name)s yourself."));
