@@ -163,6 +163,7 @@ def skip(task: Task, reason: str) -> None:
     Task.objects.filter(pk=task.pk).update(state=state, since=timezone.now(), leased_until=None)
     _note(task, reason)
     if task.revision:
+        Draft.objects.filter(task=task).delete()
         note_change(Target.objects.filter(pk=task.target_id))
         queueing.start(task.target.project, "refresh")
 
