@@ -35,8 +35,8 @@ _SAVE_OPTIONS: dict[str, dict[str, object]] = {
 
 # Pillow warns below MAX_PIXELS, which is the limit that counts here.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
-# A damaged tag does not make a picture unusable.
-warnings.filterwarnings("ignore", "Corrupt EXIF")
+# A damaged tag does not make a picture unusable, and a damaged picture is refused with its cause.
+warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
 
@@ -65,7 +65,10 @@ def export_name(name: str, image_format: str) -> str:
 def decode(data: bytes, longest_side: int | None = None) -> Decoded:
     """Decode a whole file, which also proves it sound. Asking for less makes JPEG several times faster."""
     try:
-        return _decode(_open(data), longest_side)
+        image = _open(data)
+        if image.format == "HEIF":
+            _check_boxes(data)
+        return _decode(image, longest_side)
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error) as error:
         raise Refusal(_("The image is corrupt or cut short ({detail}).").format(detail=error)) from error
 
@@ -92,7 +95,26 @@ def check_pixels(width: float, height: float) -> None:
         raise _too_large()
 
 
+def refuse_dicom(data: bytes) -> None:
+    if data[128:132] == b"DICM":
+        raise Refusal(_("DICOM is not read. Export the picture as PNG or TIFF."))
+
+
+def _check_boxes(data: bytes) -> None:
+    """The HEIF decoder fills the tiles of a file that was cut short with green, and reports nothing."""
+    at = 0
+    while data[at + 4 : at + 8].isalnum():  # anything else is a trailer that a phone appended
+        size = int.from_bytes(data[at : at + 4])
+        size = int.from_bytes(data[at + 8 : at + 16]) if size == 1 else size
+        if size < 8:  # the box takes the rest of the file
+            return
+        at += size
+        if at > len(data):
+            raise EOFError(_("its end is missing"))
+
+
 def _open(data: bytes) -> Image.Image:
+    refuse_dicom(data)
     try:
         image = Image.open(io.BytesIO(data), formats=FORMATS)
     except UnidentifiedImageError as error:

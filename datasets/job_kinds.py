@@ -5,7 +5,10 @@ from projects.jobs.kinds import KINDS, Kind
 KINDS["import"] = Kind(
     _("Import"),
     "datasets.importing.run.import_files",
-    _("New images: {images}. Annotations: {annotations}. Predictions: {predictions}. Skipped: {skipped}."),
+    _(
+        "New images: {images}. Annotations: {annotations}. Revised: {revised}. "
+        "Predictions: {predictions}. Skipped: {skipped}."
+    ),
     "images",
     then="dedup",
 )

@@ -110,11 +110,11 @@ def is_waiting(viewer: Viewer, upload: Upload) -> bool:
     return exists and not _imports_of(viewer.project, upload).exists()
 
 
-def files_of(project: Project, upload: Upload) -> Iterator[File]:
+def files_of(project: Project, upload: Upload, folder: str = "") -> Iterator[File]:
     # In batches, since SQLite cannot begin a write while a read is still open.
     for ids in batches(_ids(_rows(project, upload).order_by("name", "pk"))):
         for row in list(UploadedFile.objects.filter(pk__in=ids).order_by("name", "pk")):
-            yield File("", row.name, row.size, partial(default_storage.open, row.path))
+            yield File(clean_name(folder), row.name, row.size, partial(default_storage.open, row.path))
 
 
 def discard(project: Project, upload: Upload) -> None:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from pathlib import PurePosixPath
 from xml.etree.ElementTree import Element
 
@@ -27,13 +28,26 @@ def read(document: Document) -> list[Reading]:
     with fields.entry(reading, "meta"):
         reading.rater = fields.name(root.findtext("meta/*/assignee/username"))
         reading.outline = _outline(root)
+    assignees = {
+        task.findtext("id"): task.findtext("assignee/username")
+        for task in root.iterfind("meta/project/tasks/task")
+    }
+    # A project's export holds several tasks, and keeps each subset's images in a folder of their own.
+    parts: dict[tuple[str, str], Reading] = {}
     for image in root.iterfind("image"):
         with fields.entry(reading, fields.shown(image.get("name", "image"))):
+            rater = fields.name(assignees.get(image.get("task_id"))) or reading.rater
+            subset = fields.name(image.get("subset"))
+            if (rater, subset) not in parts:
+                folders = (f"images/{subset}", *reading.folders) if subset else reading.folders
+                parts[rater, subset] = replace(reading, records=[], skips=[], rater=rater, folders=folders)
             size = fields.size(image.get("width"), image.get("height"))
             drawing = _drawing([(shape, shape) for shape in image], reading)
-            drawing.add_to(reading, fields.path(image.get("name")), size=size)
-    _read_tracks(root, reading)
-    return [reading]
+            drawing.add_to(parts[rater, subset], fields.path(image.get("name")), size=size)
+    first, *others = parts.values() or [replace(reading, skips=[])]
+    first.skips += reading.skips
+    _read_tracks(root, first)
+    return [first, *others]
 
 
 def _read_tracks(root: Element, reading: Reading) -> None:

@@ -15,6 +15,8 @@ from acumark.i18n import gettext as _
 
 Json = dict[str, Any]
 
+NUMBERED_USER = re.compile(r"user \d+")
+
 _UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")
 _KINDS = ("keypoint", "rectangle", "polygon", "ellipse", "brush")
 
@@ -33,6 +35,12 @@ def read(document: Document) -> list[Reading]:
     for number, task in enumerate(_tasks(document), 1):
         with fields.entry(reading, _("Task {number}").format(number=number)):
             _read_task(reading, task if "data" in task else _from_minimal(task), rounds)
+    # Each expert's own install calls them user 1, so a lone number yields to the name that the importer gives.
+    raters = {record.rater for record in reading.records if not record.model}
+    if len(raters) == 1 and NUMBERED_USER.fullmatch(*raters):
+        (reading.rater,) = raters
+        for record in reading.records:
+            record.rater = ""
     return [reading]
 
 

@@ -38,6 +38,8 @@ class Record:
     """The file gives the points' order alone, and `names` are made up."""
     relative: bool = False
     """Points and box are shares of the image's width and height, which the file does not give."""
+    doubtful: bool = False
+    """Its image was found by file name, in a folder that the file does not speak of."""
     other_name: str = ""
     """What the image may be called if none is called `image`."""
 
@@ -90,6 +92,10 @@ class Reading:
     """Where images are looked for first: relative to the file, or "/" for the top of the import."""
     rater: str = ""
     """Who probably made the points, where neither the records nor the user say."""
+    ignored: Sequence[str] = ()
+    """The headings of columns that were not read."""
+    sided_rows: bool = False
+    """A column gives sides, and the scheme decides whether they are the targets' or the points'."""
     sidecar: bool = False
     """The file is about one image, and lies with it."""
     embedded: bytes | None = None

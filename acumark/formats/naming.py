@@ -1,7 +1,7 @@
 """From the point names in a file to the columns of a scheme, with the choices that a user made about them."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -45,6 +45,8 @@ class Meaning:
     """One name of the scheme; or its left and right one, where the file gives no side; or none."""
     cause: str = ""
     """Why there is none, unless the user chose so."""
+    by_position: bool = False
+    """The two names claim no side: the first is the one nearer the image's left or top edge."""
 
     @property
     def state(self) -> str:
@@ -76,7 +78,8 @@ class Namer:
         """Whether the first of a pair's two places is on the subject's left."""
         if not self.choices.facing:
             message = _(
-                "“{name}” marks both sides. Say whether the subject is seen from the front or the back."
+                "“{name}” is placed twice. For two targets, such as two hands, put each one's points in a group. "
+                "For both sides of one, say whether the subject is seen from the front or the back."
             )
             raise Refusal(message.format(name=name))
         up = np.array(HEADS[self.choices.head])
@@ -89,11 +92,42 @@ class Namer:
 
 
 def meaning_of(scheme: Scheme, name: str) -> Meaning:
+    if name not in scheme.index and (pair := _unsided_pair(scheme, name)):
+        return Meaning(pair, by_position=True)
     try:
         return Meaning((schemes.match(scheme, name),))
     except Refusal as refusal:
         pair = _pair(scheme, name)
         return Meaning(pair) if pair else Meaning(cause=str(refusal))
+
+
+def identity(name: str) -> Hashable:
+    """The same for all spellings of one catalogue point, and for any other name in any letter case."""
+    reading = catalogue.read(name)
+    if len(reading.candidates) != 1:
+        return name.casefold()
+    return reading.candidates[0].code, reading.side, reading.site
+
+
+def unsided_pair(name: str) -> tuple[str, str]:
+    """Names for a label's two places, where nobody said which is the left. A number would name a site."""
+    return f"{name}.a", f"{name}.b"
+
+
+def by_position(xy: Array) -> bool:
+    """Whether the first of two places comes first along the image's axis on which they lie further apart."""
+    gap = xy[1] - xy[0]
+    return bool(gap[np.abs(gap).argmax()] > 0)
+
+
+def _unsided_pair(scheme: Scheme, name: str) -> tuple[str, ...]:
+    stems = (own.rpartition(".")[0] for own in scheme.names)
+    fitting = [
+        stem
+        for stem in stems
+        if identity(stem) == identity(name) and set(unsided_pair(stem)) <= set(scheme.index)
+    ]
+    return unsided_pair(name if name in fitting else fitting[0]) if fitting else ()
 
 
 def _pair(scheme: Scheme, name: str) -> tuple[str, ...]:

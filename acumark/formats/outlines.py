@@ -1,12 +1,13 @@
 """The scheme that a project's first annotations define."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from acumark import catalogue, schemes
+from acumark import schemes
 from acumark.formats.model import Outline, Record
-from acumark.formats.naming import Choices, Namer
+from acumark.formats.naming import Choices, Namer, identity, meaning_of, unsided_pair
+from acumark.formats.sides import may_have_sides
 from acumark.points import placed
 from acumark.schemes import Scheme
 
@@ -20,14 +21,39 @@ def define_scheme(files: Sequence[tuple[Outline, Sequence[Record]]], choices: Ch
         r for _outline, records in files for r in records if r.numbered and len(r.names) != len(named)
     ]
     names = named | _in_order([(Outline(), numbered)], choices)
-    doubled = _doubled([record for _outline, records in files for record in records], choices)
-    sided = (
-        each
-        for key, name in names.items()
-        for each in ((f"{name}_L", f"{name}_R") if key in doubled else (name,))
-    )
-    scheme = schemes.from_names(dict.fromkeys(sided), title)
+    records = [record for _outline, found in files for record in found]
+    spellings = _other_spellings(names, records, choices, title)
+    doubled = _doubled(records, choices, spellings)
+
+    def columns(key: str, name: str) -> tuple[str, ...]:
+        if key not in doubled:
+            return (name,)
+        return (f"{name}_L", f"{name}_R") if choices.facing else unsided_pair(name)
+
+    kept = (each for key, name in names.items() if key not in spellings for each in columns(key, name))
+    scheme = schemes.from_names(dict.fromkeys(kept), title)
     return _with_links(scheme, [outline for outline, _records in files], Namer(scheme, choices))
+
+
+def _other_spellings(
+    names: Mapping[str, str], records: Iterable[Record], choices: Choices, title: str
+) -> dict[str, str]:
+    """From later names of a catalogue point to its first, all folded. A target that uses both tells them apart."""
+    firsts: dict[Hashable, str] = {}
+    later = {
+        key: first for key, name in names.items() if (first := firsts.setdefault(identity(name), key)) != key
+    }
+    for layout in {tuple(record.names) for record in records} if later else ():
+        used = {choices.renamed(name).casefold() for name in layout}
+        uses = Counter(later.get(key, key) for key in used)
+        later = {key: first for key, first in later.items() if key not in used or uses[first] == 1}
+    if not later:
+        return {}
+    # Among the points of an ear, 神门 is not HT7.
+    scheme = schemes.from_names([name for key, name in names.items() if key not in later], title)
+    return {
+        key: first for key, first in later.items() if meaning_of(scheme, names[key]).points == (names[first],)
+    }
 
 
 def _in_order(files: Iterable[tuple[Outline, Sequence[Record]]], choices: Choices) -> dict[str, str]:
@@ -45,7 +71,7 @@ def _in_order(files: Iterable[tuple[Outline, Sequence[Record]]], choices: Choice
     return names
 
 
-def _doubled(records: Iterable[Record], choices: Choices) -> set[str]:
+def _doubled(records: Iterable[Record], choices: Choices, spellings: Mapping[str, str]) -> set[str]:
     """The names that most targets which have them use for two places, and so stand for a left and a right."""
     votes: Counter[str] = Counter()
     for record in records:
@@ -54,15 +80,10 @@ def _doubled(records: Iterable[Record], choices: Choices) -> set[str]:
             record.names, record.points[:, :2].tolist(), placed(record.points), strict=True
         ):
             if is_placed:
-                places[choices.renamed(name).casefold()].add(tuple(xy))
+                key = choices.renamed(name).casefold()
+                places[spellings.get(key, key)].add(tuple(xy))
         votes.update({name: 1 if len(found) == 2 else -1 for name, found in places.items()})
-    return {name for name, vote in votes.items() if vote > 0 and _may_have_sides(name)}
-
-
-def _may_have_sides(name: str) -> bool:
-    points = catalogue.read(name).candidates
-    on_the_midline = bool(points) and all(point.sides == "midline" for point in points)
-    return not on_the_midline and not catalogue.split_side(name)[1]
+    return {name for name, vote in votes.items() if vote > 0 and may_have_sides(name)}
 
 
 def _with_links(scheme: Scheme, outlines: Sequence[Outline], namer: Namer) -> Scheme:

@@ -1,5 +1,6 @@
 from collections.abc import Callable, Iterator
 
+from acumark import images
 from acumark.errors import Refusal
 from acumark.formats import coco, cvat, deeplabcut, fields, indirect, label_studio, labelme, table, yolo
 from acumark.formats.document import Document
@@ -28,6 +29,7 @@ WRITERS: dict[str, Callable[[Dataset], Iterator[TextFile | ImageFile]]] = {
 
 def read(document: Document) -> list[Reading]:
     """Recognise a file's format by its content, and read it."""
+    images.refuse_dicom(document.data)
     try:
         for recognises, reader in READERS:
             if recognises(document):

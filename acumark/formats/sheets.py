@@ -5,23 +5,28 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from acumark.errors import Refusal
+from acumark.formats import zips
 from acumark.formats.text import decode
 from acumark.i18n import gettext as _
 
 MAX_BYTES = 256 * 2**20
 MAX_ROWS = 5_000_000
+MAX_CELLS = 15_000_000
+"""From A1 to the last row and column in use: a sheet is held in memory with its empty cells."""
 HEADER_WITHIN = 30
 ZIP_SIGNATURE = b"PK\x03\x04"
 SEPARATORS = ",;\t|，"
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+_FILLED_CELL = re.compile(rb"""[<:]c\s[^<>]{0,200}?\br=["']([A-Z]{1,7})(\d{1,10})["'][^<>]{0,200}(?<!/)>""")
 
 Rows = Iterator[tuple[int, list[str]]]
 
@@ -33,6 +38,8 @@ class Sheet:
     """Known columns under their standard names, the others as written."""
     rows: Rows
     """Each row below the header that is not empty, with its number as a spreadsheet shows it."""
+    open_ended: bool = False
+    """No line end follows the last row."""
 
 
 def read(data: bytes | str, columns: Mapping[str, str]) -> list[Sheet]:
@@ -42,7 +49,8 @@ def read(data: bytes | str, columns: Mapping[str, str]) -> list[Sheet]:
         return [sheet for sheet in found if sheet]
     text = decode(data) if isinstance(data, bytes) else data
     candidates = (_find_header("", rows, columns) for rows in splittings(text))
-    return list(islice(filter(None, candidates), 1))
+    open_ended = not text.endswith(("\n", "\r"))
+    return [replace(sheet, open_ended=open_ended) for sheet in islice(filter(None, candidates), 1)]
 
 
 def splittings(text: str) -> Iterator[Rows]:
@@ -106,14 +114,36 @@ def _csv_rows(text: str, separator: str) -> Rows:
 
 def _workbook(data: bytes) -> Iterator[tuple[str, Rows]]:
     try:
-        if sum(member.file_size for member in ZipFile(io.BytesIO(data)).infolist()) > 4 * MAX_BYTES:
-            raise Refusal(_("The workbook is too large. Save it as CSV."))
+        _check_size(zips.open_zip(io.BytesIO(data)))
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for title in book.sheet_names:
             rows = _unmerged(book.get_sheet_by_name(title, load_merged_cells=True))
             yield title, enumerate(map(_cell_texts, rows), 1)
-    except (BadZipFile, CalamineError) as error:
+    except (*zips.FAULTS, ValueError, CalamineError) as error:
         raise Refusal(_("The workbook is corrupt ({detail}).").format(detail=error)) from error
+
+
+def _check_size(archive: ZipFile) -> None:
+    """Before the workbook is loaded, which takes the memory for every cell at once."""
+    if sum(member.file_size for member in archive.infolist()) > 4 * MAX_BYTES:
+        raise Refusal(_("The workbook is too large. Save it as CSV."))
+    for member in archive.infolist():
+        height, column, text = 0, b"", b""
+        with archive.open(member) as stream:
+            while chunk := stream.read(2**20):
+                text = text[-500:] + chunk
+                if cells := _FILLED_CELL.findall(text):
+                    height = max(height, *(int(row) for _column, row in cells))
+                    column = max(column, *{letters for letters, _row in cells}, key=_column_number)
+                if height * _column_number(column) > MAX_CELLS:
+                    message = _(
+                        "A sheet reaches to {cell}, which makes more than {limit} cells. Is there a stray one?"
+                    )
+                    raise Refusal(message.format(cell=f"{column.decode()}{height}", limit=f"{MAX_CELLS:,}"))
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
 def _unmerged(sheet: CalamineSheet) -> list[list[Any]]:

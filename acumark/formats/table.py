@@ -11,7 +11,7 @@ from operator import itemgetter
 import numpy as np
 
 from acumark.errors import Refusal, Skip
-from acumark.formats import fields, numbers, sheets
+from acumark.formats import fields, numbers, sheets, sides
 from acumark.formats.document import Document
 from acumark.formats.fields import MAX_NAME_LENGTH
 from acumark.formats.model import Dataset, ImageFacts, ImageFile, Reading, Record, TextFile
@@ -28,14 +28,20 @@ HEADINGS = {
     "y": "y 纵坐标 y坐标",
     "subject": "subject subjectid patient patientid 受试者 受试者编号 被试 患者 患者编号",
     "target": "target 目标",
-    "rater": "rater annotator expert 标注者 标注员 标注人 评分者 专家",
+    "rater": "rater annotator expert labeler labeller observer 标注者 标注员 标注人 评分者 专家 医生 医师",
+    "side": "side 侧别",
     "round": "round 轮次",
     "visibility": "visibility 可见性",
     "model": "model 模型",
     "confidence": "confidence 置信度",
 }
 COLUMNS = {heading: name for name, headings in HEADINGS.items() for heading in headings.split()}
-KEY_COLUMNS = ("image", "target", "rater", "round", "model", "subject")
+KEY_COLUMNS = ("image", "target", "rater", "round", "model", "side", "subject")
+SIDES = {
+    **dict.fromkeys(["left", "l", "左", "左侧"], "left"),
+    **dict.fromkeys(["right", "r", "右", "右侧"], "right"),
+    **dict.fromkeys(["midline", "middle", "中", "正中"], ""),
+}
 VISIBILITIES = {
     **dict.fromkeys(["0", "0.0", "0,0", "absent", "不存在", "缺失"], ABSENT),
     **dict.fromkeys(["1", "1.0", "1,0", "occluded", "遮挡"], OCCLUDED),
@@ -81,9 +87,19 @@ def _read_sheet(sheet: sheets.Sheet, file: str) -> Reading:
     return _read_points(sheet, file) if holds_points else _read_subjects(sheet, file)
 
 
+def _whole_rows(sheet: sheets.Sheet, reading: Reading) -> list[tuple[int, list[str]]]:
+    """Without a last row that was cut off. Where other rows are as short, that is how the table was written."""
+    rows = list(sheet.rows)
+    if sheet.open_ended and rows:
+        usual = min((len(cells) for _row, cells in rows[:-1]), default=len(sheet.header))
+        if len(rows[-1][1]) < min(usual, len(sheet.header)):
+            reading.skip(_("The file ends in the middle of this row. Was it cut short?"), rows.pop()[0])
+    return rows
+
+
 def _read_subjects(sheet: sheets.Sheet, file: str) -> Reading:
     reading = Reading(file, format=_("Subject table"), folders=FOLDERS)
-    for row, cells in sheet.rows:
+    for row, cells in _whole_rows(sheet, reading):
         named = zip(sheet.header, map(sheets.from_text, cells), strict=False)
         values = {name: value for name, value in named if name and value}
         image, subject = values.pop("image", ""), values.pop("subject", "")
@@ -99,7 +115,9 @@ def _read_subjects(sheet: sheets.Sheet, file: str) -> Reading:
 
 def _read_points(sheet: sheets.Sheet, file: str) -> Reading:
     reading, width = Reading(file, format=_("Points table"), folders=FOLDERS), len(sheet.header)
-    rows = list(sheet.rows)
+    rows = _whole_rows(sheet, reading)
+    reading.ignored = [name for name in sheet.header if name and name not in (*HEADINGS, "split")]
+    reading.sided_rows = "side" in sheet.header
 
     def columns(*names: str) -> itemgetter:
         # A column that the table lacks reads the empty cell that each row gets at its end.
@@ -111,7 +129,7 @@ def _read_points(sheet: sheets.Sheet, file: str) -> Reading:
     proofs = (numbers.decimal_mark(cell) for _row, cells in rows for cell in mark_cells(cells)[1:3])
     decimal_mark = next(filter(None, proofs), None)
 
-    groups: dict[tuple[str, str, str, int, str], list[Mark]] = defaultdict(list)
+    groups: dict[tuple[str, str, str, int, str, str], list[Mark]] = defaultdict(list)
     subjects: dict[tuple[str, str], int] = {}
     for row, cells in rows:
         try:
@@ -121,13 +139,15 @@ def _read_points(sheet: sheets.Sheet, file: str) -> Reading:
             subjects.setdefault((key[0], key[-1]), row)
         except Refusal as refusal:
             reading.skips.append(Skip(file, str(refusal), row))
-    for (image, target, rater, round_, model), marks in groups.items():
+    for (image, target, rater, round_, model, side), marks in groups.items():
         values = np.array([mark[2:] for mark in marks])
         confidence = None if np.isnan(values[:, 3]).all() else values[:, 3]
         names, lines = [mark[0] for mark in marks], [mark[1] for mark in marks]
-        reading.records.append(
-            Record(image, names, values[:, :3], target, rater, round_, model, confidence, rows=lines)
-        )
+        record = Record(image, names, values[:, :3], target, rater, round_, model, confidence, rows=lines)
+        record.side, record.grouped = side, bool(side)
+        reading.records.append(record)
+    if reading.sided_rows:  # a target's side would stand in every row
+        reading.records = sides.onto_points(reading.records, lambda group: not all(r.side for r in group))
     reading.facts = [
         ImageFacts(image, subject, row=row) for (image, subject), row in subjects.items() if subject
     ]
@@ -142,10 +162,12 @@ def _check_names(image: str, *names: str) -> None:
 
 
 @lru_cache(maxsize=4096)
-def _key(cells: tuple[str, ...]) -> tuple[str, str, str, int, str, str]:
-    image, target, rater, round_, model, subject = map(sheets.from_text, cells)
+def _key(cells: tuple[str, ...]) -> tuple[str, str, str, int, str, str, str]:
+    image, target, rater, round_, model, side, subject = map(sheets.from_text, cells)
     _check_names(image, target, rater, model, subject)
-    return image, target, rater, fields.round_number(round_), model, subject
+    if side.lower() not in SIDES and side.lower() not in NO_VALUE:
+        raise Refusal(_("The side “{value}” is not left or right.").format(value=fields.shown(side)))
+    return image, target, rater, fields.round_number(round_), model, SIDES.get(side.lower(), ""), subject
 
 
 @lru_cache(maxsize=4096)

@@ -23,7 +23,20 @@ _SEPARATOR = re.compile(r"[\s;|]+")
 _LABEL_LINE = re.compile(r"""^[ \t]*"?\d+(?:[ \t,;|"]+[-+.\d][-+.\deE]*){4}""", re.MULTILINE)
 
 
+_BY_PRODUCT = re.compile(r"(.*/)?((classes|train|val|valid|test)\.txt|[^/]*\.cache)", re.IGNORECASE)
+
+
 def recognises(document: Document) -> bool:
+    return _is_part(document) or _is_by_product(document)
+
+
+def _is_by_product(document: Document) -> bool:
+    """The lists and caches that lie in a dataset's folder, and hold no points."""
+    in_dataset = _BY_PRODUCT.fullmatch(document.name) and document.description(_describes_poses)
+    return bool(in_dataset) and not _is_part(document) and not table.has_header(document)
+
+
+def _is_part(document: Document) -> bool:
     if document.suffix != ".txt" or document.is_binary:
         return _describes_poses(document.yaml)
     if not document.text.strip():  # an image with nothing on it
@@ -33,7 +46,7 @@ def recognises(document: Document) -> bool:
 
 
 def read(document: Document) -> list[Reading]:
-    if document.yaml or not document.text.strip():
+    if _is_by_product(document) or document.yaml or not document.text.strip():
         return []
     description = document.description(_describes_poses)
     if not description:

@@ -28,7 +28,10 @@ class UploadSerializer(serializers.Serializer):
 
 class ImportSerializer(UploadSerializer):
     rater = serializers.CharField(
-        max_length=100, allow_blank=True, default="", help_text="Where a file names none."
+        max_length=100,
+        allow_blank=True,
+        default="",
+        help_text="Where a file names none. `folder` takes each file's folder.",
     )
     model = serializers.CharField(
         max_length=100,
@@ -57,6 +60,12 @@ class ImportSerializer(UploadSerializer):
     )
     fps = serializers.FloatField(
         default=1.0, help_text="Frames taken from each second of a video; 0 for none."
+    )
+    folder = serializers.CharField(
+        max_length=255,
+        allow_blank=True,
+        default="",
+        help_text="The name of the folder that the paths lie below.",
     )
     dry_run = serializers.BooleanField(
         default=False, help_text="Store nothing. To import after all, send the `upload` of the job's result."
@@ -98,7 +107,9 @@ class Imports(ProjectApi):
     )
     def post(self, request: Request, slug: str) -> Response:
         given = self.valid(ImportSerializer)
-        chosen = {name: given[name] for name in ("rater", "model", "facing", "head", "subjects", "fps")}
+        chosen = {
+            name: given[name] for name in ("rater", "model", "facing", "head", "subjects", "fps", "folder")
+        }
         options = Options(mapping=naming.parse_mapping(given["map"]), **chosen)
         preview = uploads.IF_ANNOTATIONS if given["preview"] else uploads.NEVER
         upload = uploads.receive(self.viewer, given["files"], given["paths"], given.get("upload"))

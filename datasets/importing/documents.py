@@ -8,10 +8,11 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from acumark.errors import Refusal, Skip
-from acumark.formats import deeplabcut, registry, sheets
+from acumark.formats import deeplabcut, fields, folders, registry, sheets
 from acumark.formats.document import MAX_YAML_BYTES, YAML_SUFFIXES, Document
 from acumark.formats.model import Reading
 from datasets.importing.files import File
+from datasets.importing.options import FROM_FOLDERS
 from projects.jobs.progress import Progress
 
 Readings = list[tuple[File, Reading]]
@@ -41,6 +42,16 @@ def read_all(files: Sequence[File], progress: Progress, skips: list[Skip]) -> Re
             if file.suffix in YAML_SUFFIXES and file.name not in failed
         )
     return readings
+
+
+def name_raters(readings: Readings, rater: str) -> None:
+    """The user's word goes before a file's guess, and after a rater that the file names."""
+    for file, reading in readings:
+        if rater == FROM_FOLDERS:
+            names = (name for name in (*file.name.split("/")[:-1], file.root) if not folders.is_general(name))
+            reading.rater = next(names, "")[: fields.MAX_NAME_LENGTH] or reading.rater
+        elif rater:
+            reading.rater = rater
 
 
 def _descriptions(files: Sequence[File]) -> dict[str, Any]:

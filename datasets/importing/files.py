@@ -1,21 +1,19 @@
 """The files of one import, whether they lie in folders, in zips or in an upload."""
 
-import lzma
 import os
 import stat
 import unicodedata
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO
-from zipfile import BadZipFile
 
 from django.utils.translation import gettext as _
 
 from acumark.errors import Refusal, Skip
+from acumark.formats import zips
 from acumark.formats.text import decode
 from datasets.exporting.targets import MANIFEST
 from projects.models.images import MAX_NAME_LENGTH
@@ -39,6 +37,11 @@ class File:
     def suffix(self) -> str:
         return PurePosixPath(self.name).suffix.lower()
 
+    @property
+    def root(self) -> str:
+        """The name of the folder or zip that `name` lies below, if it is known."""
+        return _root(self.origin)
+
     def read(self, limit: int) -> bytes:
         with self.opened(limit) as file:
             return file.read(self.size)
@@ -54,9 +57,13 @@ class File:
         try:
             with self.open() as file:
                 yield file
-        # zipfile raises RuntimeError for a password and for a method of compression that it lacks.
-        except (OSError, BadZipFile, RuntimeError, EOFError, zlib.error, lzma.LZMAError) as error:
+        except zips.FAULTS as error:
             raise Refusal(_("The file cannot be read ({detail}).").format(detail=error)) from error
+
+
+@lru_cache(maxsize=64)
+def _root(origin: str) -> str:
+    return clean_name(origin).rpartition("/")[2].removesuffix(".zip")[:255]
 
 
 def clean_name(name: str) -> str:

@@ -5,14 +5,16 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from enum import IntEnum, auto
 
 from django.utils.translation import gettext as _
 
 from acumark import images
 from acumark.errors import Refusal
+from acumark.formats import folders
 from acumark.formats.model import Reading
 from datasets.importing.files import File, clean_name
-from datasets.importing.ledger import Ledger, Named, folded
+from datasets.importing.ledger import Ledger, Named, folded, folders_of
 
 _FROM_ELSEWHERE = re.compile(r"/|\.\./|\w+:/")
 
@@ -22,6 +24,17 @@ class Match:
     image: Named
     is_exact: bool
     """The image is just where the file says."""
+    is_doubtful: bool = False
+    """It lies in a folder that the file does not speak of, so nothing that it has may be replaced."""
+
+
+class Fit(IntEnum):
+    """How an image's folders agree with what a file says, the best first."""
+
+    NAMED = auto()
+    UNOPPOSED = auto()
+    DOUBTFUL = auto()
+    CONTRADICTED = auto()
 
 
 Matches = dict[str, Match | Refusal]
@@ -45,7 +58,9 @@ def match_all(ledger: Ledger, readings: Sequence[tuple[File, Reading]]) -> list[
                 matches[written] = refusal
                 continue
             scope, claim = (
-                (reading.format, file.name) if reading.sidecar else (id(reading), clean_name(written))
+                ((reading.format, reading.rater), file.name)
+                if reading.sidecar
+                else (id(reading), clean_name(written))
             )
             claims[scope, match.image.sha256, match.image.name].append((claim, matches, written))
     for rivals in claims.values():
@@ -62,19 +77,83 @@ def _void_loose_matches(rivals: list[tuple[str, Matches, str]]) -> None:
                 message = _(
                     "Both “{name}” and “{other}” could mean the image “{image}”. Is an image missing?"
                 )
+                if "/" in claim and _same_base(claim, other):
+                    message += " " + _("If each rater has a folder, give “folder” as the rater.")
                 matches[written] = Refusal(message.format(name=claim, other=other, image=match.image.name))
 
 
 def find(ledger: Ledger, file: File, reading: Reading, written: str, other_name: str = "") -> Match:
+    elsewhere = None
     for name in filter(None, (written, other_name)):
-        for candidates, is_exact in _candidates(ledger, file, reading.folders, name, name != written):
-            best = [each for each in candidates if each.is_fresh] or candidates
+        circles = _candidates(ledger, file, reading.folders, name, name != written)
+        for circle, (candidates, is_exact) in enumerate(circles):
+            # An embedded image is compared by its pixels.
+            is_sure = circle < len(reading.folders) or reading.embedded is not None
+            fits = {
+                each: Fit.NAMED if is_sure else _fit(ledger, file, reading, written, each)
+                for each in candidates
+            }
+            possible = [each for each in candidates if fits[each] != Fit.CONTRADICTED]
+            if not possible:
+                elsewhere = elsewhere or next(iter(candidates), None)
+                continue
+            best = [each for each in possible if each.is_fresh] or possible
+            best = [each for each in best if fits[each] == Fit.NAMED] or best
             if (count := len({each.sha256 for each in best})) > 1:
                 message = _("{count} images are called “{name}”. Give its path, with the folder.")
                 raise Refusal(message.format(count=count, name=written))
-            if best:
-                return Match(best[0], is_exact and (name == written or reading.sidecar))
+            image = min(best, key=fits.__getitem__)
+            return Match(
+                image, is_exact and (name == written or reading.sidecar), fits[image] == Fit.DOUBTFUL
+            )
+    if elsewhere:
+        message = _(
+            "The image “{name}” is missing. “{other}” has that file name, but lies in another folder."
+        )
+        raise Refusal(message.format(name=written, other=elsewhere.path))
     raise Refusal(_("The project has no image called “{name}”.").format(name=written))
+
+
+def _fit(ledger: Ledger, file: File, reading: Reading, written: str, image: Named) -> Fit:
+    path = written.replace("\\", "/")
+    if image.root and f"/{folded(path)}".endswith(f"/{folded(image.path)}"):
+        return Fit.NAMED
+    said, own = folders.telling(posixpath.dirname(path)), _own_folders(file, reading, path, image)
+    if reading.sidecar and own and own == image.folders:
+        return Fit.NAMED
+    clash = folders.clash(said or own, image.folders)
+    if clash is None:
+        return Fit.UNOPPOSED
+    if folders.in_one_series(*clash) or ledger.holds_photos(clash[0]):
+        return Fit.CONTRADICTED
+    if not said:  # the file's own folder may as well be named after a rater or a tool
+        return Fit.DOUBTFUL if reading.sidecar else Fit.UNOPPOSED
+    # People copy loose photos into a folder of any name to import them with their labels.
+    came_loose = image.is_fresh and not folders_of(image.name, "")
+    return Fit.DOUBTFUL if came_loose or said[-1] in image.folders else Fit.CONTRADICTED
+
+
+def _own_folders(file: File, reading: Reading, path: str, image: Named) -> tuple[str, ...]:
+    """What the file's own place says about an image's. A table gives paths within the project."""
+    if reading.folders[0] == "/":
+        return ()
+    place = posixpath.join(posixpath.dirname(file.name), path if path.startswith("../") else "image")
+    place = posixpath.normpath(place)
+    below_root = reading.sidecar and not place.startswith("../")
+    is_shared = file.root == image.root and image.folders != folders.telling(image.root)
+    found = folders_of(place, file.root if below_root and not is_shared else "")
+    return tuple(folder for folder in found if folder not in folders.telling(reading.rater))
+
+
+def doubts(readings: Sequence[tuple[File, Reading]], found: Sequence[Matches]) -> list[dict[str, str]]:
+    """One example for each folder whose files were matched to photos elsewhere by file name alone."""
+    examples: dict[tuple[str, str], dict[str, str]] = {}
+    for (file, _reading), matches in zip(readings, found, strict=True):
+        for match in matches.values():
+            if isinstance(match, Match) and match.is_doubtful:
+                example = {"file": posixpath.join(file.root, file.name), "image": match.image.path}
+                examples.setdefault((file.origin, posixpath.dirname(file.name)), example)
+    return list(examples.values())
 
 
 def frames_of(ledger: Ledger, written: str) -> list[str]:
@@ -85,9 +164,9 @@ def frames_of(ledger: Ledger, written: str) -> list[str]:
 
 
 def _candidates(
-    ledger: Ledger, file: File, folders: Sequence[str], written: str, is_loose: bool
+    ledger: Ledger, file: File, places: Sequence[str], written: str, is_loose: bool
 ) -> Iterator[tuple[list[Named], bool]]:
-    """Ever wider circles of images, and whether each is exact."""
+    """Ever wider circles of images, and whether each is exact. The first are those for each of `places`."""
     path, name = written.replace("\\", "/"), clean_name(written)
 
     def below(root: str, folder: str) -> str:
@@ -102,12 +181,12 @@ def _candidates(
     def in_place(found: list[Named]) -> list[Named]:
         return fitting(found, lambda a, b: _base(a) == _base(b)) or fitting(found, _same_base)
 
-    for folder in folders:
+    for folder in places:
         yield in_place(ledger.at_place(below(file.origin, folder))), True
     # A table gives paths within the project. Other tools mean the images that came with their files.
-    if folders[0] != "/":
+    if places[0] != "/":
         yield [each for each in fitting(ledger.ending_alike(name)) if each.is_fresh], False
-    for folder in folders:
+    for folder in places:
         yield in_place(ledger.at_path(below("", folder))), True
     yield fitting(ledger.ending_alike(name)), False
     if is_loose or _FROM_ELSEWHERE.match(path):

@@ -9,9 +9,10 @@ import numpy as np
 from django.utils.translation import gettext as _
 
 from acumark.errors import Refusal, Skip
-from acumark.formats import positions
+from acumark.formats import positions, sides
+from acumark.formats.label_studio import NUMBERED_USER
 from acumark.formats.model import Reading, Record
-from acumark.formats.naming import Meaning, Namer
+from acumark.formats.naming import Meaning, Namer, by_position
 from acumark.points import ABSENT, UNASKED, blank, placed
 from annotate.marks import check_inside
 from datasets.importing.finder import Matches
@@ -19,6 +20,10 @@ from datasets.importing.options import Options
 
 UNNAMED = "unnamed"
 """The rater of a file that names none."""
+
+
+def is_no_name(rater: str) -> bool:
+    return rater == UNNAMED or bool(NUMBERED_USER.fullmatch(rater))
 
 
 @dataclass(slots=True)
@@ -30,6 +35,8 @@ class Entry:
     record: Record
     sitting: tuple[object, ...]
     """Shared by the targets that one rater marked together, which must be different targets."""
+    nameless: bool = False
+    """Neither the file nor the user says who the rater is."""
 
     @property
     def author(self) -> tuple[str, int, str]:
@@ -58,6 +65,7 @@ def _locate(reading: Reading, matches: Matches, skips: list[Skip]) -> Iterator[t
         except Refusal as refusal:
             skips.append(Skip(reading.file, str(refusal), _row(record, 0)))
         else:
+            record.doubtful = match.is_doubtful
             yield match.image.sha256, record
 
 
@@ -91,8 +99,21 @@ class Gatherer:
         self._uses: Counter[tuple[tuple[str, ...], bool]] = Counter()
         self._layouts: dict[tuple[tuple[str, ...], bool], tuple[list[Meaning], list[int] | None]] = {}
 
+    def with_sides(self, reading: Reading, found: list[tuple[str, Record]]) -> list[tuple[str, Record]]:
+        """Where the scheme has a left and a right of a point, a table's sides are the points'."""
+
+        def is_paired(group: Sequence[Record]) -> bool:
+            meanings = (self.namer.meaning(name) for record in group for name in record.names)
+            return any(each.state == "pair" and not each.by_position for each in meanings)
+
+        if not reading.sided_rows:
+            return found
+        hashes = {record.image: sha256 for sha256, record in found}
+        return [(hashes[r.image], r) for r in sides.onto_points((r for _sha256, r in found), is_paired)]
+
     def add(self, reading: Reading, sha256: str, record: Record) -> None:
-        rater = record.rater or self.options.rater or reading.rater or UNNAMED
+        rater = record.rater or reading.rater or UNNAMED
+        nameless = is_no_name(rater) and not (record.rater or self.options.rater)
         if model := self.options.model or record.model:
             self.models.add(model)
         else:
@@ -113,7 +134,7 @@ class Gatherer:
             confidence[into] = record.confidence[taken]
         sitting = id(reading), record.image, record.rater, record.round, record.model
         checked = replace(record, names=names, points=points, confidence=confidence, rater=rater, model=model)
-        self.entries.append(Entry(reading.file, sha256, checked, sitting))
+        self.entries.append(Entry(reading.file, sha256, checked, sitting, nameless))
 
     def names(self) -> list[dict[str, Any]]:
         """Each name in the files, with what it stands for and how often it is used."""
@@ -126,6 +147,7 @@ class Gatherer:
                 "name": name,
                 "state": meaning.state,
                 "points": list(meaning.points),
+                "by_position": meaning.by_position,
                 "cause": meaning.cause,
                 "count": count,
             }
@@ -188,8 +210,9 @@ class Gatherer:
         name = record.names[places[0]]
         places = [place for place in _distinct(record, places) if placed(record.points[place])]
         if len(places) == 2:
-            in_order = places if self.namer.left_first(name, record.points[places, :2]) else places[::-1]
-            return list(zip(meaning.points, in_order, strict=True))
+            xy = record.points[places, :2]
+            in_order = by_position(xy) if meaning.by_position else self.namer.left_first(name, xy)
+            return list(zip(meaning.points, places if in_order else places[::-1], strict=True))
         if places:
             message = _("“{name}” has no side and is not one of a pair. It could be {left} or {right}.")
             raise Refusal(

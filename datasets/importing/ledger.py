@@ -4,6 +4,7 @@ They are listed in a scratch database, so that memory does not grow with their n
 can find images that it never stored.
 """
 
+import posixpath
 import re
 import sqlite3
 import tempfile
@@ -15,9 +16,10 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from django.conf import settings
-from django.db.models import F
+from django.db.models import F, OuterRef, Subquery
 
 from acumark import images
+from acumark.formats import folders
 from datasets.importing.files import File, clean_name
 from projects.models import ImageName, Project
 from projects.models.images import OPAQUE_LENGTH, opaque_name
@@ -27,8 +29,9 @@ PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
 CREATE TABLE images (sha256 TEXT PRIMARY KEY, width INT, height INT, format TEXT) WITHOUT ROWID;
 CREATE TABLE taken (name TEXT PRIMARY KEY) WITHOUT ROWID;
-CREATE TABLE names (name TEXT, sha256 TEXT, video TEXT, place TEXT, path TEXT, key TEXT);
+CREATE TABLE names (name TEXT, sha256 TEXT, video TEXT, place TEXT, path TEXT, key TEXT, root TEXT);
 """
+_ADD_NAME = "INSERT INTO names VALUES (?, ?, ?, ?, ?, ?, ?)"
 _SUFFIXES = re.compile(f"({'|'.join(map(re.escape, images.SUFFIXES))}){{1,2}}$")
 
 
@@ -41,6 +44,16 @@ class Named(NamedTuple):
     format: str
     is_fresh: bool
     """It came with this import."""
+    root: str = ""
+    """The name of the imported folder."""
+
+    @property
+    def path(self) -> str:
+        return posixpath.join(self.root, self.name)
+
+    @property
+    def folders(self) -> tuple[str, ...]:
+        return folders_of(self.name, self.root)
 
 
 @contextmanager
@@ -75,15 +88,26 @@ class Ledger:
 
     def add_file(self, file: File, sha256: str) -> None:
         place = folded(clean_name(f"{file.origin}/{file.name}"))
-        self._db.execute(
-            "INSERT INTO names VALUES (?, ?, ?, ?, ?, ?)", _row(file.name, sha256, file.video or None, place)
+        self._db.execute(_ADD_NAME, _row(file.name, sha256, file.root, file.video or None, place))
+
+    def fresh(self) -> Iterator[tuple[str, str, str | None, str]]:
+        """Hash, name, video and root of this import's files, those with the same bytes together."""
+        return self._db.execute(
+            "SELECT sha256, name, video, root FROM names WHERE place NOT NULL ORDER BY sha256, rowid"
         )
 
-    def fresh(self) -> Iterator[tuple[str, str, str | None]]:
-        """Hash, name and video of this import's files, those with the same bytes together."""
-        return self._db.execute(
-            "SELECT sha256, name, video FROM names WHERE place NOT NULL ORDER BY sha256, rowid"
-        )
+    def roots_with_subfolders(self) -> set[str]:
+        rows = self._db.execute("SELECT DISTINCT root FROM names WHERE place NOT NULL AND name LIKE '%/%'")
+        return {root for (root,) in rows}
+
+    def holds_photos(self, folder: str) -> bool:
+        """`folder` is as `folders.telling` gives it."""
+        return folder in self._folders
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        rows = self._searchable.execute("SELECT name, root FROM names")
+        return {folder for name, root in rows for folder in folders_of(name, root)}
 
     def at_place(self, place: str) -> list[Named]:
         """This import's images at a full path, whatever their suffix and letter case."""
@@ -125,27 +149,40 @@ class Ledger:
         return bool(self._db.execute("INSERT OR IGNORE INTO taken VALUES (?)", [name.casefold()]).rowcount)
 
     def _named(self, condition: str, *values: str) -> list[Named]:
-        columns = "name, sha256, width, height, format, place NOT NULL"
+        columns = "name, sha256, width, height, format, place NOT NULL, root"
         rows = self._searchable.execute(
             f"SELECT {columns} FROM names JOIN images USING (sha256) WHERE {condition}", values
         )
-        return [Named(name, sha256, (w, h), kind, bool(fresh)) for name, sha256, w, h, kind, fresh in rows]
+        return [
+            Named(name, sha, (w, h), kind, bool(fresh), root) for name, sha, w, h, kind, fresh, root in rows
+        ]
 
     @cached_property
     def _searchable(self) -> sqlite3.Connection:
         """With the project's names too. An import of photos alone never needs them."""
         if self._opaque_names:
             return self._db
-        own = self._project.images.values_list("name", "sha256", "frame", "attributes__video").iterator()
+        first_root = Subquery(
+            ImageName.objects.filter(image=OuterRef("pk")).order_by("pk").values("folder")[:1]
+        )
+        own = self._project.images.values_list("name", "sha256", first_root, "frame", "attributes__video")
         aliases = ImageName.objects.filter(image__project=self._project).exclude(name=F("image__name"))
         for rows in (
-            (_row(name, sha256, None if frame is None else str(video)) for name, sha256, frame, video in own),
-            (_row(*alias) for alias in aliases.values_list("name", "image__sha256").iterator()),
+            (
+                _row(name, sha256, root or "", None if frame is None else str(video))
+                for name, sha256, root, frame, video in own.iterator()
+            ),
+            (_row(*alias) for alias in aliases.values_list("name", "image__sha256", "folder").iterator()),
         ):
-            self._db.executemany("INSERT INTO names VALUES (?, ?, ?, ?, ?, ?)", rows)
+            self._db.executemany(_ADD_NAME, rows)
         for column in ("video", "place", "path", "key"):
             self._db.execute(f"CREATE INDEX by_{column} ON names ({column})")
         return self._db
+
+
+def folders_of(name: str, root: str) -> tuple[str, ...]:
+    """The telling folders in a file's name, or failing them, the imported folder."""
+    return folders.telling(name.rpartition("/")[0]) or folders.telling(root)
 
 
 def folded(name: str) -> str:
@@ -158,6 +195,6 @@ def _key(name: str) -> str:
 
 
 def _row(
-    name: str, sha256: str, video: str | None = None, place: str | None = None
+    name: str, sha256: str, root: str, video: str | None = None, place: str | None = None
 ) -> tuple[str | None, ...]:
-    return name, sha256, video, place, folded(name), _key(name)
+    return name, sha256, video, place, folded(name), _key(name), root

@@ -17,6 +17,7 @@ MAX_FPS = 1000
 @dataclass(frozen=True)
 class Options:
     rater: str = ""
+    """A name, FROM_FOLDERS or nothing."""
     model: str = ""
     mapping: dict[str, str] = field(default_factory=dict)
     facing: str = ""
@@ -24,6 +25,8 @@ class Options:
     subjects: str = ""
     """FROM_FOLDERS, a pattern on file names, or nothing."""
     fps: float = 1.0
+    folder: str = ""
+    """The name of the folder that an upload's paths lie below."""
     opaque_names: bool = False
     """Images answer only to their names in opaque exports: a guessed name must not confirm a patient."""
     predictions_only: bool = False

@@ -125,7 +125,10 @@ class PictureImport:
                 "sha256", "pk"
             )
         )
-        names = (ImageName(image_id=ids[item.sha256], name=item.file.name) for item in examined)
+        names = (
+            ImageName(image_id=ids[item.sha256], name=item.file.name, folder=item.file.root)
+            for item in examined
+        )
         ImageName.objects.bulk_create(names, ignore_conflicts=True)
 
 

@@ -9,13 +9,13 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from acumark.errors import Skip
-from acumark.points import ABSENT, UNASKED, Array, to_bytes
+from acumark.points import ABSENT, UNASKED, Array, placed, to_bytes
 from acumark.schemes import Scheme
 from annotate import predictions
-from annotate.annotations import lock_targets, raters_named, store_annotations
-from annotate.models import Annotation, Prediction, unpack
-from datasets.importing.gathering import UNNAMED, Entry
-from datasets.importing.targets import ImageTargets, Slot, same
+from annotate.annotations import lock_targets, note_change, raters_named, store_annotations
+from annotate.models import Annotation, Prediction, Rater, unpack
+from datasets.importing.gathering import UNNAMED, Entry, is_no_name
+from datasets.importing.targets import Author, ImageTargets, Slot, same
 from projects.bulk import batches, update_rows
 from projects.jobs.progress import Progress
 from projects.models import Project, Target
@@ -32,7 +32,7 @@ class PointImport:
             dry_run,
             predictions_only,
         )
-        self.annotations = self.predictions = self.targets = 0
+        self.annotations = self.revised = self.predictions = self.targets = 0
         self._confidences: dict[tuple[int, str], dict[str, float] | None] = {}
 
     def run(self, entries: Sequence[Entry], scheme: Scheme, progress: Progress) -> None:
@@ -54,6 +54,9 @@ class PointImport:
                     )
                 self._finish([slot for found in slots.values() for slot in found])
             progress.advance(sum(len(by_image[sha256]) for sha256 in batch))
+        if not self.dry_run:  # their points may all have gone to named raters
+            nameless = [rater.pk for name, rater in self._raters.items() if is_no_name(name)]
+            Rater.objects.filter(pk__in=nameless, user=None, annotations=None).delete()
 
     def _restore_labels(self, entries: Sequence[Entry], slots: Sequence[Slot]) -> None:
         """Predictions on an opaque export name their targets as that did."""
@@ -89,14 +92,20 @@ class PointImport:
         annotations: News = []
         predicted: News = []
         for slot in slots:
-            for entry in slot.arrivals.values():
+            # Named raters first, so that a nameless copy of their points is known for one.
+            for entry in sorted(slot.arrivals.values(), key=lambda entry: entry.nameless):
                 if not entry.record.model:
-                    if (points := self._revised(entry, slot.history[entry.author])) is not None:
+                    if (
+                        not self._has_other_name(slot, entry)
+                        and (points := self._revised(slot, entry)) is not None
+                    ):
                         annotations.append((slot, entry, points))
-                elif self._is_new_prediction(slot, entry):
+                elif self._is_new_prediction(slot, entry) and self._may_replace(slot, entry):
                     predicted.append((slot, entry, _complete(entry.record.points)))
+        revised = sum(bool(slot.history[entry.author]) for slot, entry, _points in annotations)
         new_targets = [slot.target for slot in slots if slot.target.pk is None]
-        self.annotations += len(annotations)
+        self.annotations += len(annotations) - revised
+        self.revised += revised
         self.predictions += len(predicted)
         self.targets += len(new_targets)
         if not self.dry_run:
@@ -107,21 +116,61 @@ class PointImport:
             self._store_annotations(annotations)
             self._store_predictions(predicted)
 
-    def _revised(self, entry: Entry, revisions: list[Array]) -> Array | None:
+    def _has_other_name(self, slot: Slot, entry: Entry) -> bool:
+        """The same points with and without a rater's name are one annotation, which gets the name."""
+        if slot.history[entry.author] or not placed(entry.record.points).any():
+            return False
+        name, round_, _model = entry.author
+        points = _complete(entry.record.points)
+        for author in {*slot.history, *slot.arrivals}:
+            if author == entry.author or author[1:] != (round_, ""):
+                continue
+            other = author[0]
+            if entry.nameless and other != UNNAMED:
+                if any(same(points, _complete(marks)) for marks in slot.marks_of(author)):
+                    return True
+                continue
+            has_less_name = other == UNNAMED or (is_no_name(other) and not is_no_name(name))
+            if has_less_name and any(same(points, newest) for newest in slot.history[author][-1:]):
+                self._hand_over(slot, author, entry.author)
+                return True
+        return False
+
+    def _hand_over(self, slot: Slot, old: Author, new: Author) -> None:
+        slot.history[new] = slot.history.pop(old)
+        self.revised += 1
+        if not self.dry_run:
+            rows = Annotation.objects.filter(target=slot.target, rater__name__iexact=old[0], round=old[1])
+            rows.update(rater=self._raters[new[0]])
+            note_change(Target.objects.filter(pk=slot.target.pk))
+
+    def _revised(self, slot: Slot, entry: Entry) -> Array | None:
         """The file's points over the newest revision; None if they bring nothing new."""
-        points = entry.record.points
+        points, revisions = entry.record.points, slot.history[entry.author]
         given = points[:, 2] != UNASKED
         if not revisions:
             return _complete(points)
         if any(same(points[given], revision[given]) for revision in revisions):
             return None
         both = given & (revisions[-1][:, 2] > ABSENT)
-        if entry.author[0] == UNNAMED and not same(points[both], revisions[-1][both]):
-            self.skips.append(
-                entry.skip(_("The image has other points from an unnamed rater. Name this file's rater."))
-            )
-            return None
+        if not same(points[both], revisions[-1][both]):
+            if entry.nameless or entry.author[0] == UNNAMED:
+                cause = _("The image has other points from an unnamed rater. Name this file's rater.")
+                self.skips.append(entry.skip(cause))
+                return None
+            if not self._may_replace(slot, entry):
+                return None
         return np.where(given[:, None], points, revisions[-1])
+
+    def _may_replace(self, slot: Slot, entry: Entry) -> bool:
+        if not (entry.record.doubtful and slot.history[entry.author]):
+            return True
+        cause = _(
+            "An image of this name in another folder has other points, which were kept. "
+            "If it is the one meant, give its path, or import the file from beside it."
+        )
+        self.skips.append(entry.skip(cause))
+        return False
 
     def _is_new_prediction(self, slot: Slot, entry: Entry) -> bool:
         record = entry.record

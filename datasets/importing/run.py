@@ -84,12 +84,15 @@ class Import:
         self.skips: list[Skip] = []
         progress.begin(_("Looking through the files"))
         source = (
-            (lambda _skips: uploads.files_of(project, upload)) if upload else partial(files.on_disk, paths)
+            (lambda _skips: uploads.files_of(project, upload, options.folder))
+            if upload
+            else partial(files.on_disk, paths)
         )
         self.files = Sorted(source, stack, self.skips, progress)
         self.readings = (
             documents.read_all(self.files.documents, progress, self.skips) if self.files.documents else []
         )
+        documents.name_raters(self.readings, options.rater)
 
     def run(self, dry_run: bool) -> Result:
         readings = [reading for _file, reading in self.readings]
@@ -105,7 +108,13 @@ class Import:
             "images": pictures.added,
             **points,
             "subjects": len(subjects.codes),
-            "formats": dict(Counter(reading.format for reading in readings)),
+            "formats": dict(
+                Counter(kind for kind, _file in dict.fromkeys((r.format, id(f)) for f, r in self.readings))
+            ),
+            "ignored": list(dict.fromkeys(name for reading in readings for name in reading.ignored))[
+                :MAX_NAMES
+            ],
+            "doubtful": finder.doubts(self.readings, matches)[:MAX_NAMES],
             "dry_run": dry_run,
             "skipped": [asdict(skip) for skip in _listed(self.skips)],
         }
@@ -130,12 +139,12 @@ class Import:
     def _points(self, located: gathering.Located, dry_run: bool) -> Result:
         defines_scheme = self.project.scheme_version_id is None
         if not located or (scheme := self._scheme(located, dry_run)) is None:
-            counts = {"annotations": 0, "predictions": 0, "targets": 0, "defines_scheme": False}
+            counts = {"annotations": 0, "revised": 0, "predictions": 0, "targets": 0, "defines_scheme": False}
             return counts | {"raters": [], "models": [], "names": []}
         gatherer = gathering.Gatherer(Namer(scheme, self.options.choices), self.options, self.skips)
         self.progress.begin(_("Checking points"), sum(len(found) for _reading, found in located))
         for reading, found in located:
-            for sha256, record in found:
+            for sha256, record in gatherer.with_sides(reading, found):
                 gatherer.add(reading, sha256, record)
                 self.progress.advance()
         self.progress.begin(_("Matching targets") if dry_run else _("Storing points"), len(gatherer.entries))
@@ -143,6 +152,7 @@ class Import:
         points.run(gatherer.entries, scheme, self.progress)
         return {
             "annotations": points.annotations,
+            "revised": points.revised,
             "predictions": points.predictions,
             "targets": points.targets,
             "defines_scheme": defines_scheme,

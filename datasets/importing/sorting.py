@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from enum import Enum, auto
 from functools import partial
-from zipfile import BadZipFile, ZipFile, ZipInfo
+from zipfile import ZipFile, ZipInfo
 
 from django.utils.translation import gettext as _
 
 from acumark import images
 from acumark.errors import Refusal, Skip
-from acumark.formats import sheets, video
+from acumark.formats import sheets, video, zips
 from datasets.importing.files import File, as_text, clean_name, is_clutter
 from projects.jobs.progress import Progress
 
@@ -85,9 +85,9 @@ class Sorted:
 
     def _open(self, file: File) -> ZipFile:
         try:
-            return self._stack.enter_context(ZipFile(self._stack.enter_context(file.open())))
-        except (OSError, BadZipFile, ValueError, NotImplementedError) as error:
-            raise Refusal(_("The zip file is corrupt ({detail}).").format(detail=error)) from error
+            return self._stack.enter_context(zips.open_zip(self._stack.enter_context(file.open())))
+        except OSError as error:
+            raise Refusal(_("The file cannot be read ({detail}).").format(detail=error)) from error
 
 
 def _kind(file: File) -> Kind:

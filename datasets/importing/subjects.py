@@ -10,6 +10,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from acumark.errors import Refusal, Skip
+from acumark.formats import folders
 from acumark.formats.fields import MAX_NAME_LENGTH
 from acumark.formats.model import ImageFacts, Reading
 from acumark.formats.patterns import Pattern
@@ -50,6 +51,11 @@ class SubjectImport:
         for facts in reading.facts:
             if not isinstance(match := matches[facts.image], Refusal):
                 hashes = [match.image.sha256]
+                if match.is_doubtful and self._would_change(match.image.sha256, facts.subject):
+                    cause = _("“{other}” lies in another folder than “{name}”, so its subject was kept.")
+                    cause = cause.format(other=match.image.name, name=facts.image)
+                    self.skips.append(Skip(reading.file, cause, facts.row))
+                    continue
             elif (
                 not (hashes := finder.frames_of(self.ledger, facts.image)) and facts.image not in with_points
             ):
@@ -57,6 +63,10 @@ class SubjectImport:
             if facts.subject or facts.attributes or facts.mm_per_px:
                 for sha256 in hashes:
                     self._add(self._told.setdefault(sha256, Facts()), facts, reading.file)
+
+    def _would_change(self, sha256: str, subject: str) -> bool:
+        stored = self.project.images.filter(sha256=sha256).values_list("subject__code", flat=True).first()
+        return bool(subject and stored) and str(stored).casefold() != subject.casefold()
 
     def _add(self, known: Facts, facts: ImageFacts, file: str) -> None:
         known.subject = known.subject or facts.subject
@@ -77,10 +87,14 @@ class SubjectImport:
     def _from_names(self, pattern: str) -> Iterator[tuple[str, Facts]]:
         match = _folder if pattern == FROM_FOLDERS else Pattern(pattern).match
         first_miss, misses = "", 0
+        collections = self.ledger.roots_with_subfolders()
         for sha256, names in groupby(self.ledger.fresh(), itemgetter(0)):
             facts, told = Facts(), self._told.get(sha256, Facts())
-            for _sha256, name, video in names:
+            for _sha256, name, video, root in names:
                 values = match(video or name)
+                # An imported folder that holds its photos directly may be one subject's.
+                if not values.get("subject") and root not in collections and not folders.is_general(root):
+                    values = match(f"{root}/{video or name}")
                 if 0 < len(subject := values.pop("subject", "")) <= MAX_NAME_LENGTH:
                     self._add(facts, ImageFacts(name, "" if told.subject else subject, values), name)
             if facts.subject or facts.attributes:

@@ -133,6 +133,8 @@ def _cost(entry: Entry, slot: Slot, alone: bool, may_add: bool) -> float:
         return REPEATED + NAMED * same_label + min(distance, 0.5)
     if same_label:  # trusted, unless the points are plainly on another target
         return LAST_RESORT if distance > positions.NEAR else NAMED
+    if record.side and target.side and record.side != target.side and distance > positions.NEAR:
+        return math.inf
     if record.target and own and not record.model:  # the rater knows this target by another name
         return math.inf
     if distance <= positions.NEAR:
@@ -154,8 +156,10 @@ def _arrive(slot: Slot, entry: Entry) -> None:
     both = placed(old.points) & placed(new.points)
     if not same(old.points[both], new.points[both]):
         message = _("{file} has other points for this target from the same rater or model. Those were kept.")
-        raise Refusal(message.format(file=first.file))
+        hint = _("If each rater has a folder, give “folder” as the rater.") if entry.nameless else ""
+        raise Refusal(f"{message.format(file=first.file)} {hint}".strip())
     gaps = (old.points[:, 2] == UNASKED) | (placed(new.points) & ~both)
+    old.doubtful |= new.doubtful
     old.points[gaps] = new.points[gaps]
     if old.confidence is not None and new.confidence is not None:
         old.confidence[gaps] = new.confidence[gaps]

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from acumark.errors import Refusal
 from datasets import uploads
+from datasets.importing.gathering import is_no_name
 from datasets.importing.options import Options
 from projects.access import Can, Viewer
 from projects.models import Job
@@ -48,6 +49,9 @@ def preview(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         rows=[row | {"new": options.mapping.get(row["name"])} for row in rows],
         hidden_rows=len(result.get("names", [])) - len(rows),
         pairs=[row["name"] for row in rows if row["state"] == "pair"],
+        has_unknown=any(row["state"] == "unknown" for row in rows),
+        has_nameless=any(map(is_no_name, result.get("raters", []))),
+        sides_optional=result.get("defines_scheme") or any(row.get("by_position") for row in rows),
         skips=result.get("skipped", [])[:SKIPS_SHOWN],
         waiting=bool(upload) and uploads.is_waiting(viewer, upload),
     )
@@ -73,9 +77,10 @@ def _posted(form: QueryDict, options: Options, rows: list[dict[str, Any]]) -> Op
     shown = {row["name"] for row in rows}
     mapping = {old: new for old, new in options.mapping.items() if old not in shown}
     for number, row in enumerate(rows):
-        if f"ignore-{number}" in form:
+        new = form.get(f"new-{number}", "").strip()
+        if f"ignore-{number}" in form or ("ignore-unknown" in form and row["state"] == "unknown" and not new):
             mapping[row["name"]] = ""
-        elif new := form.get(f"new-{number}", "").strip():
+        elif new:
             mapping[row["name"]] = new
     given: dict[str, Any] = {name: form[name] for name in ("rater", "facing", "head") if name in form}
     return replace(options, mapping=mapping, **{name: value.strip() for name, value in given.items()})

@@ -39,7 +39,7 @@ def test_bad_input_is_named_and_the_rest_goes_in(lab):
 def test_importing_again_changes_nothing_and_a_correction_is_a_new_revision(lab):
     first = {"a.jpg": jpeg(1), "p.csv": "image,rater,point,x,y\na.jpg,Wang,LI4,1,2\na.jpg,Wang,TE3,3,4"}
     lab.add(first)
-    assert lab.add({"p.csv": "image,rater,point,x,y\na.jpg,wang,LI4,5,6"})["annotations"] == 1
+    assert lab.add({"p.csv": "image,rater,point,x,y\na.jpg,wang,LI4,5,6"})["revised"] == 1
     again = lab.add(first)
     assert (again["images"], again["annotations"], again["skipped"]) == (0, 0, [])
     assert stored(lab) == {("a.jpg", "1", "Wang"): [[5, 6, 2], [3, 4, 2], [0, 0, 0]]}

@@ -36,6 +36,7 @@ def named(lab, points):
 def test_every_ordinary_image(imported, shared_data):
     lab, result = imported("formats")
     assert {file.rpartition(".")[2] for file, _row, _cause in causes(result)} == {"dcm"}
+    assert all("DICOM" in cause for *_place, cause in causes(result))
     assert result["images"] == len([path for path in (shared_data / "formats").glob("*/*") if is_photo(path)])
     for image in lab.project.images.all():
         exported = images.without_metadata(storage.read(image.path))
@@ -118,7 +119,7 @@ def test_labelme_on_a_back_that_lies_with_its_head_to_the_left(imported, shared_
     points = scheme and schemes.to_dict(schemes.load(scheme))
     for unsure in ({}, {"facing": "back"}):
         lab, _result = imported("foreign/labelme_back", points=points, **unsure)
-        assert len(named(lab, *stored(lab).values())) == 1
+        assert len(named(lab, *stored(lab).values())) == (1 if scheme or unsure else 37)
     lab, result = imported("foreign/labelme_back", points=points, facing="back", head="left")
     source = json.loads((shared_data / "foreign/labelme_back/beibu_Color.json").read_text())
     found = named(lab, *stored(lab).values())

@@ -66,7 +66,7 @@ def test_one_target_each_is_the_same_unless_their_boxes_are_apart(lab, kind, tar
 def test_a_correction_revises_its_own_target(lab):
     lab.add(foreign.files("coco", *HANDS[:2]), rater="wang")
     result = lab.add(foreign.files("coco", moved(HANDS[1], 4), HANDS[0]), rater="wang")
-    assert (result["annotations"], by_target(lab)) == (1, [{"wang": 20}, {"wang": 84}])
+    assert (result["revised"], by_target(lab)) == (1, [{"wang": 20}, {"wang": 84}])
 
 
 def test_points_go_to_the_boxes_that_a_manager_drew(lab):

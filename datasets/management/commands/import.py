@@ -38,7 +38,9 @@ class Command(AcumarkCommand):
         self,
         project: ProjectSlug,
         paths: Annotated[list[Path], Argument(help="Files and folders.", show_default=False)],
-        rater: Annotated[str, Option(help="The rater, where a file names none.")] = "",
+        rater: Annotated[
+            str, Option(help="The rater, where a file names none; 'folder' for a folder each.")
+        ] = "",
         model: Annotated[str, Option(help="Store the points as this model's predictions.")] = "",
         dry_run: Annotated[
             bool, Option("--dry-run", help="Show what would be imported, and store nothing.")
@@ -112,14 +114,27 @@ def _preview(result: dict[str, Any]) -> list[str]:
     message = _(
         "Nothing was stored. To add: images {images}, annotations {annotations}, predictions {predictions}."
     )
-    return [*lines, message.format(**result)]
+    revised = [_("Annotations to revise: {revised}.").format(**result)] if result["revised"] else []
+    return [*lines, message.format(**result), *revised]
 
 
 def _hint(result: dict[str, Any], options: Options) -> None:
     states = {row["state"] for row in result["names"]}
     if "pair" in states and (result["skipped"] or not options.facing):
         print(
-            _("Where one label marks both sides, --facing and --head tell left from right."), file=sys.stderr
+            _(
+                "Some labels are placed twice. If they mark both sides, --facing and --head tell left from right. "
+                "If they mark two targets, such as two hands, put each one's points in a group."
+            ),
+            file=sys.stderr,
+        )
+    for example in result["doubtful"]:
+        message = _("Check that {file} is about {image}: their file names match, and their folders do not.")
+        print(message.format(**example), file=sys.stderr)
+    if result["ignored"]:
+        print(
+            _("Columns that were ignored: {names}.").format(names=", ".join(result["ignored"])),
+            file=sys.stderr,
         )
     if "unknown" in states:
         print(_("Map an unknown name with --map OLD=NEW, or leave it out with --map OLD=."), file=sys.stderr)

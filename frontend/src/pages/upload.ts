@@ -1,7 +1,7 @@
 import { find } from "../lib/dom";
 import { HttpError, request } from "../lib/http";
 
-type Chosen = { file: File; path: string };
+type Chosen = { file: File; path: string; folder?: string };
 type Job = {
   id: number;
   url: string;
@@ -25,6 +25,7 @@ export function setUpUpload(form: HTMLFormElement): void {
       const chosen = [...(input.files ?? [])].map((file) => ({
         file,
         path: file.webkitRelativePath.replace(/^[^/]*\//, "") || file.name,
+        folder: file.webkitRelativePath.replace(/\/.*/, ""),
       }));
       input.value = "";
       void send(form, Promise.resolve(chosen));
@@ -57,7 +58,7 @@ async function dropped(transfer: DataTransfer): Promise<Chosen[]> {
   if (!entries.length) return [...transfer.files].map((file) => ({ file, path: file.name }));
   const chosen = (await Promise.all(entries.map(filesBelow))).flat();
   const root = entries.length === 1 && entries[0]?.isDirectory ? entries[0].fullPath : "";
-  return chosen.map(({ file, path }) => ({ file, path: path.slice(root.length + 1) }));
+  return chosen.map(({ file, path }) => ({ file, path: path.slice(root.length + 1), folder: root.slice(1) }));
 }
 
 async function filesBelow(entry: FileSystemEntry): Promise<Chosen[]> {
@@ -97,9 +98,11 @@ async function send(form: HTMLFormElement, choice: Promise<Chosen[]>): Promise<v
   form.dataset.busy = "sending";
   [bar.hidden, error.hidden] = [false, true];
   try {
-    const upload = await sendFiles(form.dataset.uploads ?? "", await choice, bar);
+    const chosen = await choice;
+    const upload = await sendFiles(form.dataset.uploads ?? "", chosen, bar);
+    const folder = chosen[0]?.folder;
     const { pattern, ...options } = Object.fromEntries(new FormData(form));
-    const body = { ...options, ...(pattern && { subjects: pattern }), upload, preview: true };
+    const body = { ...options, ...(pattern && { subjects: pattern }), upload, folder, preview: true };
     const started = await request<Job>("POST", form.dataset.imports ?? "", body);
     form.dataset.busy = "checking"; // the server has it all, so the page may be closed
     const job = started.kind === "preview" ? await finished(started, bar, status) : started;
