@@ -76,12 +76,13 @@ def cost(count: int, work: Path) -> None:
     folder.mkdir()
     planted = draw(count, folder)
     acumark(home, "create", "drawn")
-    timed(f"Import of {count:,} images, with the search", home, "import", "drawn", folder)
-    group = group_numbers(timed("Search with nothing new", home, "dedup", "drawn"))
+    timed(f"Import of {count:,} images", home, "import", "drawn", folder)
+    group = group_numbers(timed("Search", home, "dedup", "drawn"))
     found = sum(group.get(copy, -1) == group.get(original) for copy, original in planted)
     print(f"{found:,} of {len(planted):,} cropped copies found")
     synthetic.hand(DRAWINGS, size=(240, 180)).image.save(work / "one.jpg")
     timed("Import of one more", home, "import", "drawn", work / "one.jpg")
+    timed("Search for that one", home, "dedup", "drawn")
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2 ** (
         20 if sys.platform == "darwin" else 10
     )
