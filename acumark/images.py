@@ -62,13 +62,13 @@ def export_name(name: str, image_format: str) -> str:
     return f"{name}.{'jpg' if image_format in ('HEIF', 'JPEG') else image_format.lower()}"
 
 
-def decode(data: bytes, longest_side: int | None = None) -> Decoded:
+def decode(data: bytes, longest_side: int | None = None, grey: bool = False) -> Decoded:
     """Decode a whole file, which also proves it sound. Asking for less makes JPEG several times faster."""
     try:
         image = _open(data)
         if image.format == "HEIF":
             _check_boxes(data)
-        return _decode(image, longest_side)
+        return _decode(image, longest_side, grey)
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error) as error:
         raise Refusal(_("The image is corrupt or cut short ({detail}).").format(detail=error)) from error
 
@@ -137,15 +137,18 @@ def _orientation(image: Image.Image) -> int:
     return image.getexif().get(ExifTags.Base.Orientation, 1)
 
 
-def _decode(image: Image.Image, longest_side: int | None) -> Decoded:
+def _decode(image: Image.Image, longest_side: int | None, grey: bool) -> Decoded:
     image_format, size = _format(image), image.size
     if longest_side and longest_side < max(size):
-        image.draft(None, (-(-size[0] * longest_side // max(size)), -(-size[1] * longest_side // max(size))))
+        image.draft(
+            "L" if grey else None,
+            (-(-size[0] * longest_side // max(size)), -(-size[1] * longest_side // max(size))),
+        )
     # Pillow turns a TIFF by itself, and reports its upright size from the start.
     if image_format != "TIFF" and _orientation(image) in (5, 6, 7, 8):
         size = (size[1], size[0])
     ImageOps.exif_transpose(image, in_place=True)
-    picture = _eight_bit(image)
+    picture = _eight_bit(image).convert("L") if grey else _eight_bit(image)
     if longest_side:
         picture.thumbnail((longest_side, longest_side), reducing_gap=None)
     return Decoded(picture, size, image_format)

@@ -1,8 +1,8 @@
 """An import of photos against a bare loop that hashes and decodes them, and its memory as they grow in number.
 
-python benchmarks/importing.py [--photos 2000] [--size 1600x1200]
+python benchmarks/importing.py [--photos 2000] [--size 1600x1200] [--no-memory]
 
-Each measurement is a process of its own with a new home. Starting Python and Django is not timed.
+The whole `acumark import` command is timed, with its start-up, in a new home. The loop's start-up is not.
 """
 
 import argparse
@@ -10,11 +10,12 @@ import hashlib
 import io
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
-import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -40,75 +41,56 @@ def write_photos(folder: Path, count: int, size: tuple[int, int]) -> None:
         path.write_bytes(sources[number % len(sources)] + str(number).encode())
 
 
-def bare_loop(folder: Path) -> None:
+def bare_loop(folder: Path) -> dict[str, float]:
+    wall, cpu = time.perf_counter(), time.process_time()
     for path in folder.rglob("*.jpg"):
         data = path.read_bytes()
         hashlib.sha256(data).hexdigest()
         Image.open(io.BytesIO(data)).load()
+    return {"wall": time.perf_counter() - wall, "cpu": time.process_time() - cpu}
 
 
-def watch_memory(sizes: list[int]) -> None:
-    """Sampled, since a process inherits the peak that the system reports from its parent."""
-    process = psutil.Process()
-    while True:
-        sizes.append(process.memory_info().rss)
-        time.sleep(0.05)
+def children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
-def measure_here(what: str, folder: Path) -> None:
-    sys.path.insert(0, str(ROOT))
-    os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
-    import django
-
-    django.setup()
-    from datasets.importing.run import import_files
-    from projects.actions.projects import create_project
-    from projects.jobs.progress import Progress
-    from projects.serving.schema import migrate_if_needed
-
-    migrate_if_needed()
-    project = create_project("photos")
-    sizes: list[int] = []
-    threading.Thread(target=watch_memory, args=[sizes], daemon=True).start()
-    wall, cpu = time.perf_counter(), time.process_time()
-    if what == "bare":
-        bare_loop(folder)
-    else:
-        import_files(project, Progress(), [str(folder)], subjects="folder")
-    seconds = {"wall": time.perf_counter() - wall, "cpu": time.process_time() - cpu}
-    print(json.dumps(seconds | {"peak": max(sizes) / 2**20, "images": project.images.count()}))
-
-
-def measure(what: str, folder: Path) -> dict[str, float]:
+def whole_command(folder: Path) -> dict[str, float]:
+    acumark = [sys.executable, "-m", "acumark"]
     with tempfile.TemporaryDirectory() as home:
-        command = [sys.executable, __file__, "--measure", what, str(folder)]
-        done = subprocess.run(
-            command, env=os.environ | {"ACUMARK_HOME": home}, check=True, stdout=subprocess.PIPE
-        )
-    return json.loads(done.stdout)
+        env = os.environ | {"ACUMARK_HOME": home}
+        subprocess.run([*acumark, "create", "photos"], cwd=ROOT, env=env, check=True, capture_output=True)
+        command = [*acumark, "import", "photos", str(folder), "--subjects", "folder", "--json"]
+        wall, cpu, peak = time.perf_counter(), children_cpu(), 0
+        with subprocess.Popen(command, cwd=ROOT, env=env, stdout=subprocess.PIPE) as process:
+            # Sampled, since a process inherits the peak that the system reports from its parent.
+            while process.poll() is None:
+                with suppress(psutil.NoSuchProcess):
+                    peak = max(peak, psutil.Process(process.pid).memory_info().rss)
+                time.sleep(0.05)
+            result = json.loads(process.communicate()[0])
+        seconds = {"wall": time.perf_counter() - wall, "cpu": children_cpu() - cpu}
+    return seconds | {"peak": peak / 2**20, "images": result["images"]}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--photos", type=int, default=2000)
     parser.add_argument("--size", default="1600x1200")
-    parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
+    parser.add_argument("--no-memory", action="store_true")
     options = parser.parse_args()
-    if options.measure:
-        measure_here(options.measure[0], Path(options.measure[1]))
-        return
     width, height = map(int, options.size.split("x"))
     with tempfile.TemporaryDirectory() as folder:
         write_photos(Path(folder), options.photos, (width, height))
-        bare, full = measure("bare", Path(folder)), measure("import", Path(folder))
+        bare, full = bare_loop(Path(folder)), whole_command(Path(folder))
     print(f"{full['images']} photos of {options.size}")
     for clock in ("wall", "cpu"):
         ours, theirs = full[clock], bare[clock]
         print(f"{clock:>4}: import {ours:.1f} s, bare loop {theirs:.1f} s, ratio {ours / theirs:.2f}")
-    for count in (options.photos, 10 * options.photos, 30 * options.photos):
+    for count in () if options.no_memory else (options.photos, 10 * options.photos, 30 * options.photos):
         with tempfile.TemporaryDirectory() as folder:
             write_photos(Path(folder), count, (64, 48))
-            small = measure("import", Path(folder))
+            small = whole_command(Path(folder))
         print(f"peak memory with {small['images']} small photos: {small['peak']:.1f} MB")
 
 

@@ -37,8 +37,8 @@ def read(document: Document) -> list[Reading]:
             _read_task(reading, task if "data" in task else _from_minimal(task), rounds)
     # Each expert's own install calls them user 1, so a lone number yields to the name that the importer gives.
     raters = {record.rater for record in reading.records if not record.model}
-    if len(raters) == 1 and NUMBERED_USER.fullmatch(*raters):
-        (reading.rater,) = raters
+    if len(raters) == 1 and NUMBERED_USER.fullmatch(only := raters.pop()):
+        reading.rater = only
         for record in reading.records:
             record.rater = ""
     return [reading]

@@ -87,7 +87,7 @@ class PictureImport:
                 sha256 = hashlib.sha256(data).hexdigest()
                 if self.ledger.has(sha256):
                     return Examined(file, sha256)
-                decoded = images.decode(data, DECODED_SIZE)
+                decoded = images.decode(data, DECODED_SIZE, grey=True)
         except Refusal as refusal:
             return Skip(file.name, str(refusal))
         width, height = decoded.size

@@ -128,6 +128,10 @@ def _hint(result: dict[str, Any], options: Options) -> None:
             ),
             file=sys.stderr,
         )
+    if options.facing and any(row["by_position"] for row in result["names"]):
+        print(
+            _("The scheme names these pairs by position, so --facing was not used for them."), file=sys.stderr
+        )
     for example in result["doubtful"]:
         message = _("Check that {file} is about {image}: their file names match, and their folders do not.")
         print(message.format(**example), file=sys.stderr)
