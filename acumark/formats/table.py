@@ -165,9 +165,9 @@ def _check_names(image: str, *names: str) -> None:
 def _key(cells: tuple[str, ...]) -> tuple[str, str, str, int, str, str, str]:
     image, target, rater, round_, model, side, subject = map(sheets.from_text, cells)
     _check_names(image, target, rater, model, subject)
-    if side.lower() not in SIDES and side.lower() not in NO_VALUE:
+    if sheets.fold(side) not in SIDES and sheets.fold(side) not in NO_VALUE:
         raise Refusal(_("The side “{value}” is not left or right.").format(value=fields.shown(side)))
-    return image, target, rater, fields.round_number(round_), model, SIDES.get(side.lower(), ""), subject
+    return image, target, rater, fields.round_number(round_), model, SIDES.get(sheets.fold(side), ""), subject
 
 
 @lru_cache(maxsize=4096)
