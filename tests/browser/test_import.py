@@ -51,7 +51,9 @@ def test_names_and_sides_are_settled_before_anything_is_stored(project, page):
     expect(page.get_by_role("row", name="Leave neck out")).to_contain_text("GV14")
     expect(page.get_by_role("heading", name="What would be skipped")).to_have_count(0)
     page.get_by_role("button", name="Import", exact=True).click()
-    expect(page.locator("[data-job=import]")).to_contain_text("Annotations: 1. Revised: 0. Predictions: 0. Skipped: 0")
+    expect(page.locator("[data-job=import]")).to_contain_text(
+        "Annotations: 1. Revised: 0. Predictions: 0. Skipped: 0"
+    )
     (annotation,) = project.annotations()
     assert (annotation["rater"], [mark["x"] for mark in annotation["points"]]) == ("wang", [100, 80, 120])
 

@@ -121,6 +121,10 @@ def test_three_experts_then_an_export_that_is_the_mean_of_their_clicks(instance,
         synthetic.hand(0, 1, size=(800, 600)).image.save(tmp_path / "later.jpg")
         manager.get_by_label("Choose files").set_input_files(tmp_path / "later.jpg")
         expect(manager.locator(".gallery")).to_contain_text("later.jpg")
+        go(manager, "Settings")
+        for share in ("Hidden repeats, %", "Work with no proposal, %"):  # or the new photo might get none
+            manager.get_by_label(share).fill("0")
+        manager.get_by_role("button", name="Save").click()
         go(manager, "Pre-annotation")
         run(manager, "Train", "train", "Examples: 4")
         run(manager, "Pre-annotate", "preannotate", "Proposed by sift: 1")
