@@ -7,6 +7,7 @@ from annotate import gold
 from annotate.models import Rater
 from annotate.raters import change_rater, with_counts
 from projects.access import Can, Viewer
+from projects.templatetags.ui import GROUP_TITLES
 from projects.views.base import back, chosen, posted, project_page, show
 
 
@@ -14,6 +15,10 @@ class RaterForm(forms.Form):
     group = forms.CharField(label=_("Group"), max_length=50)
     excluded = forms.NullBooleanField()
     qualified = forms.BooleanField(required=False)
+
+    def clean_group(self) -> str:
+        typed = self.cleaned_data["group"]
+        return next((group for group, title in GROUP_TITLES.items() if title == typed), typed)
 
 
 @project_page(Can.REVIEW)

@@ -18,6 +18,8 @@ from projects.models.images import SPLIT_TITLES
 register = template.Library()
 
 UNDEFINED = "–"
+GROUP_TITLES = {"experts": _("experts"), "trainees": _("trainees")}
+"""The two usual groups of raters have translations; any other is the user's own word."""
 
 SECTIONS = [
     ("project", _("Overview"), "layout-dashboard", Can.ENTER),
@@ -97,8 +99,7 @@ def split_title(split: str) -> str:
 
 @register.filter
 def group_title(group: str) -> str:
-    """The two usual groups of raters have translations; any other is the user's own word."""
-    return str({"experts": _("experts"), "trainees": _("trainees")}.get(group, group))
+    return str(GROUP_TITLES.get(group, group))
 
 
 @register.filter

@@ -66,3 +66,13 @@ def test_the_csv_holds_every_figure_with_reasons_and_no_formula(measured):
     assert float(table["pair of raters", "'=c", "a", "inter.mean"]["value"]) == 3.5
     assert all(row["value"] or row["reason"] for row in table.values())
     assert sum(key[0] == "image" for key in table) == 4
+
+
+def test_a_group_typed_in_chinese_is_the_same_group(measured):
+    rater = Rater.objects.get(name="a")
+    measured.manager.cookies["django_language"] = "zh-hans"
+    page = measured.manager.post(
+        measured.url + "raters/", {"rater": rater.pk, "group": "学员"}, follow=True
+    ).text
+    assert Rater.objects.filter(group="trainees").count() == 2
+    assert "trainees" not in page
