@@ -68,6 +68,7 @@ def judge(viewer: Viewer, task: Task, version_id: int, points: Array) -> None:
         if bytes(earlier.points) != to_bytes(points):
             raise Conflict(_("A practice image has one try."))
         return
+    Rater.objects.select_for_update(no_key=True).get(pk=task.rater_id)  # before the task: see `lock_targets`
     Task.objects.filter(pk=task.pk).update(
         state=Task.State.SUBMITTED, since=timezone.now(), leased_until=None
     )

@@ -36,7 +36,7 @@ def next_tasks(viewer: Viewer, count: int, exclude: Collection[UUID] = ()) -> tu
     if len(ids) < count:
         hand_out = _hand_out if rater.qualified else _hand_out_practice
         ids += [task.pk for task in hand_out(viewer, rater, count - len(ids))]
-    tasks = Task.objects.filter(pk__in=ids)
+    tasks = Task.objects.filter(pk__in=ids, state=Task.State.OPEN)  # one may have been submitted meanwhile
     tasks.update(leased_until=timezone.now() + LEASE)
     return list(with_details(tasks).order_by("since")), rater
 

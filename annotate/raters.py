@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import Count, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
-from annotate.annotations import note_change
+from annotate.annotations import lock_targets, note_change
 from annotate.models import Annotation, Rater, Task
 from projects.actions.checks import check
 from projects.jobs import queueing
@@ -30,8 +30,11 @@ def change_rater(
     rater.excluded = was_excluded if excluded is None else excluded
     rater.qualified = qualified or rater.qualified
     check(rater)
+    annotated = rater.annotations.values("target")
+    if rater.excluded != was_excluded:
+        lock_targets(annotated)
     rater.save(update_fields=["group", "excluded", "qualified"])
     if rater.excluded != was_excluded:
         rater.tasks.filter(state=Task.State.OPEN).update(leased_until=None)
-        note_change(Target.objects.filter(pk__in=rater.annotations.values("target")))
+        note_change(Target.objects.filter(pk__in=annotated))
         queueing.start(rater.project, "refresh")

@@ -205,12 +205,12 @@ def _finish(project: Project, task: Task, revision: int) -> None:
     now = timezone.now()
     closes = now + timedelta(hours=project.repeat_gap_hours)
     closing = {"state": Task.State.SUBMITTED, "since": now, "leased_until": closes}
+    Rater.objects.filter(pk=task.rater_id).update(submitted=F("submitted") + int(revision == 1))
     Task.objects.filter(pk=task.pk).update(
         revision=revision, **(closing if task.state == Task.State.OPEN else {})
     )
     if revision > 1:
         return
-    Rater.objects.filter(pk=task.rater_id).update(submitted=F("submitted") + 1)
     if task.round == 1 and task.proposal is None and lot(project, task.target_id) < project.repeat_percent:
         Task.objects.create(
             target_id=task.target_id,

@@ -76,6 +76,7 @@ def set_scales(images: QuerySet[Image], mm_per_px: float | None) -> int:
         raise Refusal(error.messages[0]) from error
     # A tolerance in millimetres now means another distance on these images.
     annotated = Target.objects.filter(image__in=images, changes__gt=0)
+    list(annotated.select_for_update(no_key=True).order_by("pk").values("pk"))  # in order, against deadlocks
     if annotated.update(changes=F("changes") + 1):
         refresh_later(annotated[0].project)
     return images.update(mm_per_px_x=mm_per_px, mm_per_px_y=mm_per_px)
