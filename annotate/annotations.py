@@ -31,7 +31,7 @@ def rater_of(project: Project, user: User) -> Rater:
     return rater
 
 
-def lock_targets(target_ids: Iterable[object]) -> None:
+def lock_targets(target_ids: Iterable[int]) -> None:
     """Annotations of one target are stored in turn, so that its count of raters is right.
 
     Locks are taken in one order, or PostgreSQL deadlocks: targets by id, then the rater, then their tasks.

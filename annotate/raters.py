@@ -30,7 +30,7 @@ def change_rater(
     rater.excluded = was_excluded if excluded is None else excluded
     rater.qualified = qualified or rater.qualified
     check(rater)
-    annotated = rater.annotations.values("target")
+    annotated = rater.annotations.values_list("target", flat=True)
     if rater.excluded != was_excluded:
         lock_targets(annotated)
     rater.save(update_fields=["group", "excluded", "qualified"])
