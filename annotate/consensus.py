@@ -84,12 +84,11 @@ def is_outdated(project: Project) -> bool:
 
 
 @transaction.atomic
-def update_targets(project: Project, target_ids: Sequence[int]) -> Merger:
+def update_targets(project: Project, target_ids: Sequence[int]) -> None:
     """Merge these targets under the stored limits, at a cost that does not depend on the project's size."""
     lock_targets(target_ids)
     merger = merge_targets(project, target_ids)
     _store(merger, dict(Target.objects.filter(pk__in=target_ids).values_list("pk", "changes")))
-    return merger
 
 
 def merge_targets(project: Project, target_ids: Sequence[int]) -> Merger:

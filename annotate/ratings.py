@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from acumark import oks
 from acumark.points import Array
 from acumark.ratings import Index, Ratings
 from acumark.schemes import Scheme
@@ -65,6 +66,12 @@ def load(project: Project, target_ids: Collection[int] | None = None, blind: boo
     found_raters = list(Rater.objects.filter(pk__in=rater_ids.tolist()).order_by("pk"))
     about = _about_targets(project, found_targets.tolist())
     return Loaded(scheme, ratings, ids, np.array(seconds, float), found_raters, found_targets, *about)
+
+
+def sigmas(project: Project) -> list[float]:
+    """The OKS sigmas that releases and exports carry, from the raters' blind work."""
+    loaded = load(project, blind=True)
+    return oks.sigmas(loaded.ratings, loaded.scheme.normalising_pair).round(5).tolist()
 
 
 def _about_targets(project: Project, target_ids: list[int]) -> tuple[Index, Index, Array]:

@@ -9,7 +9,7 @@ from typing import Any
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from acumark import oks, schemes, splits
+from acumark import schemes, splits
 from acumark.errors import Refusal
 from acumark.points import from_bytes, placed
 from annotate import consensus, ratings
@@ -65,8 +65,7 @@ def make_release(
         "unreviewed": consensus.of_project(project).filter(to_review=True, unsettled=False).count(),
         "linking": sorted({name for item, _hash, name in items if item.image_id not in chosen}),
     }
-    loaded = ratings.load(project, blind=True)
-    sigmas = oks.sigmas(loaded.ratings, loaded.scheme.normalising_pair).round(5).tolist()
+    sigmas = ratings.sigmas(project)
     release = Release(project=project, sigmas=sigmas, facts=facts, job_id=progress.job_id)
     release.scheme_version_id = project.scheme_version_id or 0
     release.checksum = checksum(project.scheme, sigmas, kept)

@@ -6,7 +6,20 @@ from rest_framework import serializers
 
 from annotate.marks import to_marks
 from annotate.models import Marks
+from projects.api.images import ScaleField
 from projects.models.projects import scheme_of
+
+
+class ShownTargetSerializer(serializers.Serializer):
+    # What the editor and the review screen both need to draw a target.
+    scheme = serializers.IntegerField()
+    width = serializers.IntegerField()
+    height = serializers.IntegerField()
+    preview_url = serializers.CharField()
+    full_url = serializers.CharField()
+    box = serializers.ListField(child=serializers.FloatField(), allow_null=True)
+    side = serializers.CharField()
+    mm_per_px = ScaleField()
 
 
 class MarkSerializer(serializers.Serializer):

@@ -8,11 +8,10 @@ from rest_framework.response import Response
 
 from acumark.consensus import Part
 from annotate import cases, review
-from annotate.api.fields import MarkSerializer
+from annotate.api.fields import MarkSerializer, ShownTargetSerializer
 from annotate.models import Consensus, Decision
 from projects.access import Can
 from projects.api.base import ProjectApi
-from projects.api.images import ScaleField
 from projects.models import Target
 
 
@@ -68,18 +67,10 @@ class CaseRaterSerializer(serializers.Serializer):
     )
 
 
-class CaseSerializer(serializers.Serializer):
+class CaseSerializer(ShownTargetSerializer):
     target = serializers.IntegerField()
     image = serializers.CharField()
-    side = serializers.CharField()
     basis = serializers.CharField(help_text="Send it with a decision: it names the marks that you saw.")
-    scheme = serializers.IntegerField()
-    width = serializers.IntegerField()
-    height = serializers.IntegerField()
-    preview_url = serializers.CharField()
-    full_url = serializers.CharField()
-    box = serializers.ListField(child=serializers.FloatField(), allow_null=True)
-    mm_per_px = ScaleField()
     raters = CaseRaterSerializer(many=True)
     points = MarkSerializer(many=True, help_text="The consensus.")
     disputes = serializers.DictField(child=DisputeSerializer())

@@ -15,13 +15,13 @@ from rest_framework.response import Response
 
 from acumark.points import from_bytes
 from annotate import queue, work
-from annotate.api.fields import MarksField
+from annotate.api.fields import MarksField, ShownTargetSerializer
 from annotate.marks import to_marks
 from annotate.models import Rater, Task
 from projects import renditions
 from projects.access import Can, Viewer
 from projects.api.base import Api, ProjectApi
-from projects.api.images import JPEG, SIZE, ScaleField
+from projects.api.images import JPEG, SIZE
 from projects.models.images import scale
 from projects.models.projects import scheme_of
 
@@ -58,16 +58,8 @@ class RequestSerializer(serializers.Serializer):
     note = serializers.CharField()
 
 
-class TaskSerializer(serializers.Serializer):
+class TaskSerializer(ShownTargetSerializer):
     id = serializers.UUIDField()
-    scheme = serializers.IntegerField()
-    width = serializers.IntegerField()
-    height = serializers.IntegerField()
-    preview_url = serializers.CharField()
-    full_url = serializers.CharField()
-    box = serializers.ListField(child=serializers.FloatField(), allow_null=True)
-    side = serializers.CharField()
-    mm_per_px = ScaleField()
     proposal = MarksField(allow_null=True)
     draft = WorkSerializer(allow_null=True)
     points = MarksField(allow_null=True)

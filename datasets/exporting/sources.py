@@ -8,7 +8,7 @@ import numpy as np
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from acumark import images, oks, splits
+from acumark import images, splits
 from acumark.errors import Refusal
 from acumark.formats.model import Dataset, Record
 from acumark.schemes import Scheme
@@ -51,14 +51,14 @@ class Selection:
             description = f"{self.project.slug}, release {release.version}, checksum {release.checksum}"
             scheme = release.scheme_version.scheme
             return Dataset(self.name, description, scheme, release.sigmas, splits.SPLITS, self._released)
-        loaded = ratings.load(self.project, blind=True)
+        scheme = self.project.scheme
         if self.source == Source.CONSENSUS:
             consensus.compute_consensus(self.project, progress)
         if not self._live_rows().exists():
             raise Refusal(_("There is nothing to export from this source yet."))
         what = f"model-labelled by {self.predictor.name}" if self.predictor else self.source
-        sigmas = oks.sigmas(loaded.ratings, loaded.scheme.normalising_pair).round(5).tolist()
-        return Dataset(self.name, f"{self.project.slug}, {what}", loaded.scheme, sigmas, ["all"], self._live)
+        sigmas = ratings.sigmas(self.project)
+        return Dataset(self.name, f"{self.project.slug}, {what}", scheme, sigmas, ["all"], self._live)
 
     def _released(self, split: str) -> Iterator[Record]:
         assert self.release

@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
@@ -13,6 +12,7 @@ from acumark.catalogue.picking import read_list, site_names
 from acumark.errors import Refusal
 from acumark.schemes.fields import MAX_POINTS
 from projects.api.base import Api
+from projects.language import current_language
 
 MAX_LIST = 20_000
 SIDES = {"unsided": "", "left": "L", "right": "R", "both": "LR"}
@@ -102,6 +102,6 @@ def _entry(point: Acupoint, reading: Reading) -> dict[str, Any]:
     site = reading.site if point in reading.candidates else None
     choices = SIDES if point.sides == "bilateral" else {"unsided": ""}
     return vars(point) | {
-        "meridian": point.meridian_name(get_language() or ""),
+        "meridian": point.meridian_name(current_language()),
         "names": {choice: site_names(point, sides, site) for choice, sides in choices.items()},
     }

@@ -2,7 +2,6 @@ from dataclasses import asdict
 from typing import Any
 
 from django.urls import reverse
-from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import OpenApiResponse, extend_schema
 from rest_framework import serializers
@@ -17,6 +16,7 @@ from acumark.schemes.values import Invalid, shown
 from projects.access import Can
 from projects.actions.projects import set_scheme
 from projects.api.base import ProjectApi
+from projects.language import current_language
 from projects.models import SchemeVersion
 
 
@@ -62,7 +62,7 @@ class SchemeSerializer(serializers.Serializer):
         return {
             "version": instance.number,
             "name": scheme.name,
-            "points": [asdict(point) for point in schemes.describe(scheme, get_language() or "")],
+            "points": [asdict(point) for point in schemes.describe(scheme, current_language())],
             "pairs": scheme.all_pairs,
             "lines": scheme.lines,
             "picture": schemes.picture_url(scheme),
@@ -108,7 +108,7 @@ class PreviewSerializer(serializers.Serializer):
     def to_representation(self, instance: schemes.Scheme) -> dict[str, Any]:
         return {
             "scheme": asdict(instance),
-            "wording": wording(instance, get_language() or ""),
+            "wording": wording(instance, current_language()),
             "yaml": schemes.dump(instance),
         }
 
