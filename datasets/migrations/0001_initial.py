@@ -177,7 +177,18 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("points", models.BinaryField()),
+                ("name", models.CharField(help_text="The image's, as it was then.", max_length=520)),
+                (
+                    "attributes",
+                    models.JSONField(
+                        default=dict, help_text="The image's and its subject's, as they were then."
+                    ),
+                ),
                 ("split", models.CharField(max_length=10)),
+                (
+                    "fold",
+                    models.PositiveSmallIntegerField(help_text="From 1, in a release with folds.", null=True),
+                ),
                 ("subject", models.CharField(blank=True, max_length=100)),
                 ("label", models.CharField(max_length=100)),
                 ("box", models.JSONField(null=True)),
