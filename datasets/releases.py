@@ -119,14 +119,18 @@ def _settled(project: Project) -> Iterable[Described]:
         "target__label",
         "target__box",
         "target__side",
+        "target__image__attributes",
         *image_fields,
     ]
     rows = consensus.of_project(project).filter(unsettled=False).order_by("pk").values_list(*fields)
-    for version, points, image, label, box, side, sha256, name, subject, x, y in rows.iterator(2000):
+    for version, points, image, label, box, side, attributes, sha256, name, subject, x, y in rows.iterator(
+        2000
+    ):
         item = ReleaseItem(
             scheme_version_id=version, points=bytes(points), image_id=image, label=label, box=box
         )
         item.side, item.subject, item.mm_per_px = side, subject or "", scale(x, y, project.mm_per_px)
+        item.name, item.attributes = name, attributes
         yield item, sha256, name
 
 

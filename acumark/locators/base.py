@@ -17,6 +17,9 @@ from acumark.points import VISIBLE, Array, Pixels, blank
 WORKING_SIZE = 640
 """The longest side to which callers shrink an image, or a target's box, before a locator sees it."""
 
+DOUBTFUL = 0.5
+"""A proposed point with less confidence than this is marked for the expert to check."""
+
 Progress = Callable[[int, int], None]
 
 
@@ -35,6 +38,12 @@ class Proposal:
     points: Array
     confidence: Array
     """From 0 to 1 for each point. It ranks points by how far to trust them, and is no probability."""
+    side: str = ""
+    """`left` or `right`, where the locator can tell which limb this is."""
+    box: list[float] | None = None
+    """Round the whole hand, face or body, as x, y, width and height."""
+    novelty: float = 0
+    """From 0 to 1: how unlike what the locator knows the image is."""
 
     @classmethod
     def within(cls, image: Pixels, xy: Array, confidence: Array) -> Self:
@@ -48,6 +57,11 @@ class Proposal:
 class Locator(Protocol):
     def predict(self, image: Pixels) -> Proposal | None:
         """Locate the points in an RGB image, or decline it. Safe to call from several threads."""
+
+    def predict_all(self, image: Pixels) -> list[Proposal]:
+        """A proposal for each hand or face in the image, the clearest first."""
+        proposal = self.predict(image)
+        return [proposal] if proposal else []
 
     def to_bytes(self) -> bytes: ...
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from acumark.locators.base import Example, Progress, Proposal, pack, unpack
+from acumark.locators.base import Example, Locator, Progress, Proposal, pack, unpack
 from acumark.points import Array, Pixels
 from acumark.schemes.model import Scheme
 
@@ -14,7 +14,7 @@ DOUBTFUL_SPREAD = 0.02
 
 
 @dataclass(frozen=True)
-class MeanShape:
+class MeanShape(Locator):
     shares: Array
     """Places as shares of the width and height."""
     confidence: Array

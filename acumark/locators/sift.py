@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from acumark.locators.alignment import Aligned, align
-from acumark.locators.base import Example, Progress, Proposal, pack, unpack
+from acumark.locators.base import Example, Locator, Progress, Proposal, pack, unpack
 from acumark.locators.descriptors import CHANNELS, Floats, Picture, Places, Pose
 from acumark.locators.finder import Finder, Match
 from acumark.locators.refiner import STAGES, Refiner, fit_stage
@@ -37,7 +37,7 @@ class Fit:
 
 
 @dataclass(frozen=True)
-class Sift:
+class Sift(Locator):
     finder: Finder
     refiner: Refiner
     looks: Floats

@@ -4,6 +4,7 @@ from django.utils.translation import gettext_lazy as _
 from acumark.splits import SPLITS
 from annotate.models import Marks
 from projects.models import Image, Job, Project, SchemeVersion
+from projects.models.images import MAX_NAME_LENGTH
 
 
 class Release(models.Model):
@@ -31,7 +32,10 @@ class Release(models.Model):
 class ReleaseItem(Marks):
     release = models.ForeignKey(Release, models.CASCADE, related_name="items", db_index=False)
     image = models.ForeignKey(Image, models.RESTRICT, related_name="+")
+    name = models.CharField(max_length=MAX_NAME_LENGTH + 20, help_text="The image's, as it was then.")
+    attributes = models.JSONField(default=dict, help_text="The image's and its subject's, as they were then.")
     split = models.CharField(max_length=10)
+    fold = models.PositiveSmallIntegerField(null=True, help_text="From 1, in a release with folds.")
     subject = models.CharField(max_length=100, blank=True)
     label = models.CharField(max_length=100)
     box = models.JSONField(null=True)
