@@ -21,7 +21,9 @@ class Can(StrEnum):
     REVIEW = auto()
     """See images, their names and the reports. Others' points need unblinding as well."""
     PULL = auto()
-    """Read releases and send predictions."""
+    """Read releases, exports and leaderboards."""
+    PREDICT = auto()
+    """Send predictions and have them evaluated."""
     MANAGE = auto()
 
 
@@ -29,7 +31,7 @@ RIGHTS: dict[str, frozenset[Can]] = {
     Role.MANAGER: frozenset(Can),
     Role.EXPERT: frozenset({Can.ENTER, Can.ANNOTATE}),
     Role.REVIEWER: frozenset({Can.ENTER, Can.REVIEW}),
-    Role.MODEL_TEAM: frozenset({Can.ENTER, Can.PULL}),
+    Role.MODEL_TEAM: frozenset({Can.ENTER, Can.PULL, Can.PREDICT}),
 }
 
 

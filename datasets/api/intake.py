@@ -80,7 +80,7 @@ class ImportSerializer(UploadSerializer):
 class Uploads(ProjectApi):
     serializer_class = UploadSerializer
     parser_classes = [parsers.MultiPartParser]
-    to_write = Can.PULL
+    to_write = Can.PREDICT
 
     @extend_schema(summary="Send part of a large import, up to 200 files", responses={201: UploadSerializer})
     def post(self, request: Request, slug: str) -> Response:
@@ -88,7 +88,7 @@ class Uploads(ProjectApi):
 
 
 class OneUpload(ProjectApi):
-    to_write = Can.PULL
+    to_write = Can.PREDICT
 
     @extend_schema(summary="Discard an upload that is not to be imported", responses={204: None})
     def delete(self, request: Request, slug: str, upload: uuid.UUID) -> Response:
@@ -98,7 +98,7 @@ class OneUpload(ProjectApi):
 
 class Imports(ProjectApi):
     parser_classes = [parsers.MultiPartParser, parsers.JSONParser]
-    to_write = Can.PULL
+    to_write = Can.PREDICT
 
     @extend_schema(
         summary="Import images, videos, zips, annotations and tables; model teams send predictions",

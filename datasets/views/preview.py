@@ -22,7 +22,7 @@ SKIPS_SHOWN = 8
 STATES = ("unknown", "pair", "ignored", "matched")
 
 
-@project_page(Can.PULL, Can.PULL)
+@project_page(Can.PREDICT, Can.PREDICT)
 def preview(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     job = get_object_or_404(viewer.visible(Job), pk=pk, kind="preview")
     upload, result = job.params.get("upload"), job.result or {}
