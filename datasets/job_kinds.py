@@ -34,4 +34,4 @@ KINDS["release"] = Kind(
     ),
     "releases",
 )
-KINDS["export"] = Kind(_("Export"), "datasets.exporting.run.export", _("Wrote {name}."), "releases")
+KINDS["export"] = Kind(_("Export"), "datasets.exporting.run.export", _("Wrote {name}."), "exports")

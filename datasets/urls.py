@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from datasets.views import duplicates, gallery, image, overview, preview, releases
+from datasets.views import duplicates, exports, gallery, image, overview, preview, releases
 
 in_project = [
     path("", overview.overview, name="project"),
@@ -10,6 +10,7 @@ in_project = [
     path("jobs/<int:pk>/preview/", preview.preview, name="import-preview"),
     path("copies/", duplicates.duplicates, name="duplicates"),
     path("releases/", releases.releases, name="releases"),
+    path("exports/", exports.exports, name="exports"),
 ]
 
 urlpatterns = [path("projects/<str:slug>/", include(in_project))]

@@ -1,5 +1,6 @@
 from datasets.models.copies import Comparison, CopyThreshold, Fingerprint, SimilarPair
-from datasets.models.releases import Export, Release, ReleaseItem, Source
+from datasets.models.exports import Export, Source
+from datasets.models.releases import Release, ReleaseItem
 from datasets.models.uploads import UploadedFile
 
 __all__ = [

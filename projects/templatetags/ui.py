@@ -31,6 +31,7 @@ SECTIONS = [
     ("raters", _("Raters"), "user-check", Can.REVIEW),
     ("locators", _("Pre-annotation"), "wand-sparkles", Can.REVIEW),
     ("releases", _("Releases"), "package", Can.PULL),
+    ("exports", _("Exports"), "download", Can.PULL),
     ("scheme", _("Scheme"), "waypoints", Can.MANAGE),
     ("team", _("Team"), "users", Can.MANAGE),
     ("jobs", _("Jobs"), "activity", Can.MANAGE),
