@@ -1,9 +1,10 @@
 """Locators learn from labelled images where a scheme's points lie, and propose them on new images.
 
 Each is a module with `fit(examples, scheme, seed, progress)` and `load(data)`, which both give a Locator.
+`fit` raises Refusal where the locator does not apply. `WEIGHTS`, if there, names the model files it needs.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib import import_module
@@ -11,8 +12,10 @@ from types import ModuleType
 
 from acumark.errors import Refusal
 from acumark.i18n import gettext as _
-from acumark.locators import holdout
-from acumark.locators.base import WORKING_SIZE, Example, Locator, Progress, Proposal
+from acumark.locators import choosing, holdout
+from acumark.locators.base import WORKING_SIZE, Example, Locator, Progress, Proposal, part
+from acumark.locators.choosing import Candidate, Traits, Tried
+from acumark.points import Array
 from acumark.schemes.model import Scheme
 
 __all__ = [
@@ -23,8 +26,10 @@ __all__ = [
     "Locator",
     "Proposal",
     "Trained",
+    "Tried",
     "load",
     "train",
+    "weights_of",
 ]
 
 # Imported on first use, as they need OpenCV.
@@ -34,6 +39,16 @@ MODULES = {
 }
 NAMES = list(MODULES)
 DEFAULT = "sift"
+"""The one that learns any body part with no downloaded weights."""
+
+# What `train` tries when it is given no name, in this order. Any other locator runs only when named.
+TRIED_BY_DEFAULT = {
+    "landmarks": Traits(handicap=1, blind_rank=0, detects=True),
+    "rules": Traits(handicap=1, blind_rank=1, detects=True, needs_examples=False),
+    "sift": Traits(handicap=1.1, blind_rank=4),
+    "dino": Traits(handicap=1.2, blind_rank=2, slow=True),
+    "resnet": Traits(handicap=1.15, blind_rank=3, slow=True),
+}
 
 
 @dataclass(frozen=True)
@@ -41,7 +56,7 @@ class Trained:
     name: str
     locator: Locator
     held_out_error: float | None
-    """Mean error on groups kept out of a first fit, as a share of the normalising length.
+    """Mean error on groups kept out of trial fits, as a share of the normalising length.
 
     None where there is only one group, every held-out image was declined, or there is no such length.
     """
@@ -50,6 +65,20 @@ class Trained:
     """How many of the held-out images got no proposal."""
     used: list[int]
     """Indices of the examples that went into the locator."""
+    point_errors: Array
+    """The held-out error of each point, with NaN where it is unknown."""
+    point_errors_px: Array
+    """The same in pixels of the original images."""
+    tried: list[Tried]
+    incumbent_error: float | None = None
+    """The incumbent's error on groups that it was not trained on."""
+    challenger_error: float | None = None
+    """The error on the same images of this kind of locator, fitted without their groups."""
+    beats_incumbent: bool | None = None
+    """Whether it did better there, with declined images counted against each.
+
+    None where there is no incumbent, or it was trained on every group, which leaves no fair test.
+    """
 
 
 def train(
@@ -58,21 +87,36 @@ def train(
     scheme: Scheme,
     seed: int = 0,
     progress: Progress | None = None,
+    incumbent: tuple[Locator, Collection[str]] | None = None,
 ) -> Trained:
-    """Measure a locator on held-out groups, then fit it again with those groups included."""
-    name = name or DEFAULT
-    module = _module(name)
+    """Measure the named locator, or all that apply, on held-out groups, then fit the best to all groups.
+
+    `incumbent` is the locator in use, which must give this scheme's points, and the groups it was trained on.
+    """
     used = holdout.sample(examples, seed)
-    if not used:
-        raise Refusal(_("A locator needs at least one image with placed points to learn from."))
-    chosen = [replace(examples[index], load=cache(examples[index].load)) for index in used]
-    kept, held_out = holdout.split(chosen, seed)
-    score = holdout.Score(None, 0)
-    if held_out:
-        trial = module.fit(kept, scheme, seed, _part(progress, 0, 40))
-        score = holdout.score(trial, held_out, scheme, _part(progress, 40, 55))
-    locator = module.fit(chosen, scheme, seed, _part(progress, 55 if held_out else 0, 100))
-    return Trained(name, locator, score.error, len(held_out), score.declined, used)
+    chosen = [replace(examples[index], load=cache(examples[index].load), memo={}) for index in used]
+    candidates = _candidates(name, scheme, seed, taught=bool(used))
+    choosing.race(candidates, holdout.folds(chosen, seed), part(progress, 0, 70))
+    winner, locator = choosing.fit_best(candidates, chosen, part(progress, 70, 90))
+    score = winner.score
+    trained = Trained(
+        winner.name,
+        locator,
+        score.error,
+        len(score.misses),
+        score.declined,
+        used,
+        *score.by_point(len(scheme.points)),
+        tried=[candidate.tried() for candidate in candidates],
+    )
+    if incumbent and (scores := choosing.duel(winner, *incumbent, chosen, part(progress, 90, 100))):
+        old, new = scores
+        beats = bool(new.costs.mean() < old.costs.mean())
+        trained = replace(
+            trained, incumbent_error=old.error, challenger_error=new.error, beats_incumbent=beats
+        )
+    part(progress, 0, 100)(1, 1)
+    return trained
 
 
 def load(name: str, data: bytes) -> Locator:
@@ -80,18 +124,23 @@ def load(name: str, data: bytes) -> Locator:
     return _module(name).load(data)
 
 
+def weights_of(name: str) -> tuple[str, ...]:
+    """The names of the model files that a locator may need."""
+    return tuple(getattr(_module(name), "WEIGHTS", ()))
+
+
+def _candidates(name: str | None, scheme: Scheme, seed: int, taught: bool) -> list[Candidate]:
+    names = [name] if name else [one for one in TRIED_BY_DEFAULT if one in MODULES]
+    found = [
+        Candidate(one, TRIED_BY_DEFAULT.get(one, Traits()), _module(one).fit, scheme, seed) for one in names
+    ]
+    if usable := [one for one in found if taught or not one.traits.needs_examples]:
+        return usable
+    raise Refusal(_("A locator needs at least one image with placed points to learn from."))
+
+
 def _module(name: str) -> ModuleType:
     if name not in MODULES:
         message = _("There is no locator called “{name}”. Choose one of: {names}.")
         raise Refusal(message.format(name=name, names=", ".join(MODULES)))
     return import_module(MODULES[name])
-
-
-def _part(progress: Progress | None, start: int, end: int) -> Progress:
-    """Report one step's progress as a range of the percentage of the whole."""
-
-    def report(done: int, total: int) -> None:
-        if progress:
-            progress(start + (end - start) * done // total, 100)
-
-    return report

@@ -4,7 +4,7 @@ import io
 import zipfile
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -31,6 +31,12 @@ class Example:
     """Rows of x, y and visibility in that image's pixels, with NaN for points that were not placed."""
     group: str
     """The subject, or any other unit that must not be on both sides of a hold-out."""
+    side: str = ""
+    """`left` or `right`, where the limb's side is recorded."""
+    scale: float = 1
+    """Pixels of the original image for each pixel of this one."""
+    memo: dict[Any, Any] = field(default_factory=dict, compare=False, repr=False)
+    """Kept for one training run, so that features and detections are computed once across its fits."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +69,21 @@ class Locator(Protocol):
         proposal = self.predict(image)
         return [proposal] if proposal else []
 
+    def predict_example(self, example: Example) -> Proposal | None:
+        """The same as `predict`, for a locator to override if it can use the example's memo."""
+        return self.predict(example.load())
+
     def to_bytes(self) -> bytes: ...
+
+
+def part(progress: Progress | None, start: int, end: int) -> Progress:
+    """Report one step's progress as a range of the percentage of the whole."""
+
+    def report(done: int, total: int) -> None:
+        if progress:
+            progress(start + (end - start) * done // max(total, 1), 100)
+
+    return report
 
 
 def pack(**arrays: Any) -> bytes:

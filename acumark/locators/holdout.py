@@ -2,26 +2,69 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from acumark.locators.base import Example, Locator, Progress
-from acumark.points import normalising_length, placed
+from acumark.locators.base import Example, Locator, Progress, Proposal
+from acumark.points import Array, normalising_length, placed
 from acumark.schemes.model import Scheme
 
 MOST_EXAMPLES = 160
 """Bounds the time and memory of training, whatever the size of the project."""
 HELD_OUT_SHARE = 0.2
 MOST_HELD_OUT = 32
+FOLDS = 3
+MANY_EXAMPLES = 60
+"""From here, a larger share is kept to learn from, and one or two folds hold out enough."""
+ENOUGH_HELD_OUT = 24
+DECLINED_COST, GREATEST_COST = 0.15, 0.3
+"""What a point left out and a point far astray count for, as shares of the diagonal of the points' box."""
+
+Split = tuple[list[Example], list[Example]]
+"""Examples to learn from and to measure on, with no group in both."""
+
+
+@dataclass(frozen=True)
+class Miss:
+    """How far one proposal is from an example's points. NaN stands where either lacks a point."""
+
+    shares: Array
+    """Of the normalising length."""
+    pixels: Array
+    """Of the original image."""
+    cost: float
+    """What locators are compared by. Unlike the error, it counts points that were left out."""
+    declined: bool
 
 
 @dataclass(frozen=True)
 class Score:
-    error: float | None
-    """Mean over the proposed points, as a share of the normalising length."""
-    declined: int
+    misses: tuple[Miss, ...] = ()
+
+    def __add__(self, other: "Score") -> "Score":
+        return Score(self.misses + other.misses)
+
+    @property
+    def error(self) -> float | None:
+        """Mean over the proposed points, as a share of the normalising length."""
+        shares = np.ma.masked_invalid([miss.shares for miss in self.misses])
+        return float(shares.mean()) if shares.count() else None
+
+    @property
+    def declined(self) -> int:
+        return sum(miss.declined for miss in self.misses)
+
+    @property
+    def costs(self) -> Array:
+        return np.array([miss.cost for miss in self.misses])
+
+    def by_point(self, count: int) -> tuple[Array, Array]:
+        """Each point's mean error as a share and in pixels."""
+        rows = [(miss.shares, miss.pixels) for miss in self.misses] or [np.full((2, count), np.nan)]
+        shares, pixels = np.ma.masked_invalid(rows).mean(axis=0).filled(np.nan)
+        return shares, pixels
 
 
 def sample(examples: Sequence[Example], seed: int, most: int = MOST_EXAMPLES) -> list[int]:
@@ -38,31 +81,50 @@ def sample(examples: Sequence[Example], seed: int, most: int = MOST_EXAMPLES) ->
     return sorted(sorted(turns, key=turns.__getitem__)[:most])
 
 
-def split(examples: Sequence[Example], seed: int) -> tuple[list[Example], list[Example]]:
-    """Examples to learn from and to measure on, with no group in both. One group leaves none to measure."""
-    groups = sorted({example.group for example in examples})
-    if len(groups) < 2:
-        return list(examples), []
-    held = set(random.Random(seed).sample(groups, max(1, round(HELD_OUT_SHARE * len(groups)))))
-    held_out = [example for example in examples if example.group in held]
-    kept = [example for example in examples if example.group not in held]
-    return kept, [held_out[index] for index in sample(held_out, seed, MOST_HELD_OUT)]
+def folds(
+    examples: Sequence[Example], seed: int, count: int | None = None, never_held: Collection[str] = ()
+) -> list[Split]:
+    """Cross-validation by group, cut short once enough images are held out. One group gives no folds."""
+    count = count or (FOLDS if len(examples) < MANY_EXAMPLES else round(1 / HELD_OUT_SHARE))
+    groups = sorted({example.group for example in examples}.difference(never_held))
+    random.Random(seed).shuffle(groups)
+    splits: list[Split] = []
+    for number in range(min(count, len(groups))):
+        held = set(groups[number::count])
+        kept = [example for example in examples if example.group not in held]
+        held_out = [example for example in examples if example.group in held]
+        if kept and sum(len(earlier) for _, earlier in splits) < ENOUGH_HELD_OUT:
+            splits.append((kept, [held_out[index] for index in sample(held_out, seed, MOST_HELD_OUT)]))
+    return splits
+
+
+def split(examples: Sequence[Example], seed: int) -> Split:
+    """Hold out a fifth of the groups. One group leaves none to measure on."""
+    return next(iter(folds(examples, seed, round(1 / HELD_OUT_SHARE))), (list(examples), []))
 
 
 def score(
     locator: Locator, examples: Sequence[Example], scheme: Scheme, progress: Progress | None = None
 ) -> Score:
-    errors: list[float] = []
-    declined = 0
+    misses = []
     for done, example in enumerate(examples, 1):
-        proposal = locator.predict(example.load())
-        if proposal is None:
-            declined += 1
-        else:
-            truth = example.points[:, :2]
-            distances = np.linalg.norm(proposal.points[:, :2] - truth, axis=1)
-            shares = distances / normalising_length(truth, scheme.normalising_pair)
-            errors.extend(shares[np.isfinite(shares)])
+        misses.append(miss(locator.predict_example(example), example, scheme))
         if progress:
             progress(done, len(examples))
-    return Score(float(np.mean(errors)) if errors else None, declined)
+    return Score(tuple(misses))
+
+
+def miss(proposal: Proposal | None, example: Example, scheme: Scheme) -> Miss:
+    truth = example.points[:, :2]
+    distances = np.linalg.norm((proposal.points[:, :2] if proposal else np.nan) - truth, axis=1)
+    extent = float(normalising_length(truth))
+    if np.isnan(extent):
+        # A single point has no box, and locators must be compared all the same.
+        extent = float(np.hypot(*example.load().shape[:2])) / 2
+    costs = np.nan_to_num(np.minimum(distances / extent, GREATEST_COST), nan=DECLINED_COST)
+    return Miss(
+        shares=distances / normalising_length(truth, scheme.normalising_pair),
+        pixels=distances * example.scale,
+        cost=float(costs[placed(example.points)].mean()),
+        declined=proposal is None,
+    )

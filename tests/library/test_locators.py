@@ -66,7 +66,7 @@ def test_the_error_is_measured_on_a_group_that_was_kept_out():
     examples = [example("x"), example("x"), example("y", 10), example("y", 10)]
     trained = locators.train("mean-shape", examples, SCHEME, progress=lambda *call: calls.append(call))
     assert trained.held_out_error == pytest.approx(10 / 50)
-    assert (trained.held_out_count, trained.declined_count) == (2, 0)
+    assert (trained.held_out_count, trained.declined_count) == (4, 0)
     assert trained.locator.predict(IMAGE).points[0, 0] == pytest.approx(25)
     assert calls == sorted(calls)
     assert calls[-1] == (100, 100)

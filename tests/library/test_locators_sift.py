@@ -50,11 +50,11 @@ def distances(locator, example):
 
 @pytest.fixture(scope="module")
 def trained():
-    return locators.train(None, [drawn(person) for person in range(8)], scheme(*NAMES))
+    return locators.train("sift", [drawn(person) for person in range(8)], scheme(*NAMES))
 
 
 def test_it_places_points_on_new_people_of_either_side(trained):
-    assert (trained.name, trained.held_out_count, trained.declined_count) == ("sift", 2, 0)
+    assert (trained.name, trained.held_out_count, trained.declined_count) == ("sift", 8, 0)
     assert trained.held_out_error < 0.02
     for person in LEFT + RIGHT:
         assert distances(trained.locator, drawn(person)).mean() < 2.5
@@ -131,7 +131,7 @@ def test_blank_examples_give_a_locator_that_declines():
     image = np.zeros((60, 80, 3), np.uint8)
     examples = [marked(image, [(10, 10), (50, 40)], "x"), marked(image, [(30, 30), (30, 30)], "y")]
     trained = locators.train("sift", examples, scheme("a", "b"))
-    assert (trained.held_out_error, trained.held_out_count, trained.declined_count) == (None, 1, 1)
+    assert (trained.held_out_error, trained.held_out_count, trained.declined_count) == (None, 2, 2)
 
 
 @given(st.complex_numbers(max_magnitude=500), st.floats(50, 500), st.floats(-3, 3), st.booleans())
