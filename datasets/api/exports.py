@@ -1,3 +1,6 @@
+from dataclasses import Field, fields
+from typing import Any
+
 from django.http import FileResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -5,6 +8,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from acumark.exports.options import ExportOptions
 from acumark.formats.registry import WRITERS
 from datasets.exporting.run import open_download, start_export
 from datasets.models import Export, Source
@@ -13,12 +17,31 @@ from projects.api.base import JobSerializer, ProjectApi
 
 
 class NewExportSerializer(serializers.Serializer):
-    format = serializers.ChoiceField(list(WRITERS))
-    source = serializers.ChoiceField(Source.choices, default=Source.RELEASE)  # type: ignore[assignment]
-    version = serializers.IntegerField(
-        min_value=1, max_value=10**6, required=False, help_text="Default: the newest."
+    def get_fields(self) -> dict[str, serializers.Field]:
+        return {option.name: _field(option) for option in fields(ExportOptions)}
+
+    def to_internal_value(self, data: Any) -> Any:
+        """A misspelt option would otherwise be passed over, and give another dataset than was meant."""
+        values = super().to_internal_value(data)
+        unknown = dict.fromkeys(data.keys() - self.fields.keys() - {"csrfmiddlewaretoken"})
+        return {"options": ExportOptions.from_dict(values | unknown)}
+
+
+def _field(option: Field[Any]) -> serializers.Field:
+    kind, default = option.metadata["kind"], option.default
+    common = {"default": default, "help_text": option.metadata["help"], "allow_null": default is None}
+    if choices := {"format": list(WRITERS), "source": Source.choices}.get(option.name):
+        return serializers.ChoiceField(choices, **common)
+    if limits := option.metadata["limits"]:
+        number = serializers.IntegerField if kind is int else serializers.FloatField
+        return number(min_value=limits[0], max_value=limits[1], **common)
+    if kind is tuple:
+        return serializers.ListField(child=serializers.CharField(), **common | {"default": list})
+    return (
+        serializers.BooleanField(**common)
+        if kind is bool
+        else serializers.CharField(allow_blank=True, **common)
     )
-    model = serializers.CharField(max_length=100, required=False, help_text="Default: the newest.")
 
 
 class Exports(ProjectApi):

@@ -1,5 +1,6 @@
 import tempfile
 import uuid
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from acumark import images
+from acumark.exports.options import ExportOptions
 from acumark.formats import indirect
 from acumark.formats.model import ImageFile
 from acumark.formats.registry import WRITERS
@@ -24,33 +26,23 @@ from projects.jobs.progress import Progress
 from projects.models import Job, Project
 
 
-def start_export(
-    viewer: Viewer, format: str, source: str = Source.RELEASE, version: int | None = None, model: str = ""
-) -> Job:
+def start_export(viewer: Viewer, options: ExportOptions) -> Job:
     """Model teams get releases alone, and under names that say nothing about the patients."""
-    if source != Source.RELEASE:
+    if options.source != Source.RELEASE:
         viewer.require(Can.MANAGE)
-    opaque = not viewer.can(Can.MANAGE)
+    options = replace(options, opaque=options.opaque or not viewer.can(Can.MANAGE))
     # Refuse now what the job would refuse.
-    release = Selection.of(viewer.project, source, version, model, opaque).release
-    if format == "indirect":
+    release = Selection.of(viewer.project, options.source, options.version, options.model, True).release
+    if options.format == "indirect":
         indirect.check(release.scheme_version.scheme if release else viewer.project.scheme)
-    params = {"format": format, "source": source, "version": version, "model": model, "opaque": opaque}
-    return queueing.start(viewer.project, "export", viewer.user, **params)
+    return queueing.start(viewer.project, "export", viewer.user, **options.to_dict())
 
 
-def export(
-    project: Project,
-    progress: Progress,
-    format: str,
-    source: str = Source.RELEASE,
-    version: int | None = None,
-    model: str = "",
-    opaque: bool = False,
-    folder: str | None = None,
-) -> dict[str, Any]:
+def export(project: Project, progress: Progress, folder: str | None = None, **chosen: Any) -> dict[str, Any]:
     """Write to a folder, or with none, to a zip that is kept for download."""
-    selection = Selection.of(project, source, version, model, opaque)
+    options = ExportOptions.from_dict(chosen)
+    format, source, opaque = options.format, options.source, options.opaque
+    selection = Selection.of(project, source, options.version, options.model, opaque)
     result = {"format": format, "source": source, "version": selection.release and selection.release.version}
     if folder:
         count = targets.to_folder(_files(selection, format, progress), Path(folder))

@@ -2,6 +2,7 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
+from acumark.exports.options import ExportOptions
 from datasets.exporting.run import start_export
 from datasets.models import Export, Release, Source
 from projects.access import Can, Viewer
@@ -24,7 +25,7 @@ class ExportForm(forms.Form):
 @project_page(Can.PULL, Can.PULL)
 def exports(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if request.method == "POST":
-        start_export(viewer, **posted(request, ExportForm))
+        start_export(viewer, ExportOptions(**posted(request, ExportForm)))
         return back(request)
     return show(
         request,
