@@ -6,6 +6,7 @@ from django.conf import settings as django_settings
 from django.utils import translation
 from hypothesis import settings
 
+from acumark import weights
 from tests import services
 from tests.live import Instance
 
@@ -40,6 +41,19 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the real test data is absent: set ACUMARK_TEST_DATA to its folder")
     return folder.resolve()
+
+
+@pytest.fixture(scope="session")
+def need_models():
+    """Call it with names from `acumark.weights`. It fetches them, or skips the test where it cannot."""
+
+    def need(*names):
+        try:
+            return [weights.path(name) for name in names]
+        except weights.Unavailable as refusal:
+            pytest.skip(str(refusal))
+
+    return need
 
 
 @pytest.fixture(scope="session")
