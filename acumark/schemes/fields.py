@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from copy import deepcopy
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -16,11 +17,10 @@ from acumark.schemes.values import Invalid, Place
 
 MAX_POINTS = 1000
 MAX_LINES = 5000
-MAX_NAME = 100
 MAX_HINT = 500
 TOLERANCE_MM = (0.01, 1000)
 
-_SCHEME_KEYS = ("name", "points", "landmarks", "pairs", "lines", "normalise", "picture")
+_SCHEME_KEYS = ("name", "points", "landmarks", "pairs", "lines", "normalise", "picture", "detector", "rules")
 _POINT_KEYS = ("name", "landmark", "hint", "tolerance_mm", "reference")
 
 
@@ -31,14 +31,18 @@ def from_dict(data: object) -> Scheme:
     points = _points(fields.get("points", []), fields.get("landmarks", []))
     scheme = Scheme(
         points=tuple(points.values()),
-        name=_name(fields.get("name", "points"), ("name",)),
+        name=values.name(fields.get("name", "points"), ("name",)),
         pairs=tuple(_pair(*entry, points) for entry in _entries(fields, "pairs", MAX_POINTS)),
         lines=_lines(_entries(fields, "lines", MAX_LINES), points),
         normalise=_pair(fields["normalise"], ("normalise",), points) if "normalise" in fields else None,
         picture=_picture(fields["picture"]) if "picture" in fields else None,
     )
     _check_partners(scheme)
-    return scheme
+    if "rules" not in fields and "detector" not in fields:
+        return scheme
+    from acumark.rules.checks import with_rules  # That package builds on this one.
+
+    return with_rules(scheme, fields.get("detector"), fields.get("rules", {}))
 
 
 def to_dict(scheme: Scheme) -> dict[str, Any]:
@@ -50,6 +54,8 @@ def to_dict(scheme: Scheme) -> dict[str, Any]:
         lines=[list(line) for line in scheme.lines],
         normalise=list(scheme.normalise or ()),
         picture=scheme.picture,
+        detector=scheme.detector,
+        rules=deepcopy(dict(scheme.rules)),
     )
 
 
@@ -84,13 +90,6 @@ def _entries(fields: Mapping[str, Any], key: str, limit: int) -> list[tuple[Any,
     return values.items(fields.get(key, []), (key,), limit)
 
 
-def _name(value: object, place: Place) -> str:
-    name = values.text("" if value is None else value, place, MAX_NAME)
-    if not name.strip():
-        raise Invalid(_("A name is missing or empty."), place)
-    return name
-
-
 def _points(entries: object, landmarks: object) -> dict[str, Point]:
     points: dict[str, Point] = {}
     for entry, place in values.items(entries, ("points",), MAX_POINTS):
@@ -99,7 +98,7 @@ def _points(entries: object, landmarks: object) -> dict[str, Point]:
             raise Invalid(_("The point “{name}” is listed twice.").format(name=point.name), place)
         points[point.name] = point
     for entry, place in values.items(landmarks, ("landmarks",), MAX_POINTS):
-        name = _name(entry, place)
+        name = values.name(entry, place)
         points[name] = replace(points.get(name, Point(name)), landmark=True)
     if not 1 <= len(points) <= MAX_POINTS:
         message = _("A scheme needs from 1 to {limit} points; this one has {count}.")
@@ -109,13 +108,13 @@ def _points(entries: object, landmarks: object) -> dict[str, Point]:
 
 def _point(entry: object, place: Place) -> Point:
     if not isinstance(entry, Mapping):
-        return Point(_name(entry, place))
+        return Point(values.name(entry, place))
     fields = values.mapping(entry, place, _POINT_KEYS)
     tolerance, reference = fields.get("tolerance_mm"), fields.get("reference")
     if tolerance is not None:
         tolerance = values.number(tolerance, (*place, "tolerance_mm"), *TOLERANCE_MM)
     return Point(
-        name=_name(fields.get("name"), (*place, "name")),
+        name=values.name(fields.get("name"), (*place, "name")),
         landmark=values.flag(fields.get("landmark", False), (*place, "landmark")),
         hint=_hint(fields.get("hint", {}), (*place, "hint")),
         tolerance_mm=tolerance,
@@ -147,7 +146,7 @@ def _reference(value: object, place: Place) -> tuple[float, float]:
 def _members(value: object, place: Place, known: Collection[str]) -> list[str]:
     names = []
     for entry, at in values.items(value, place, MAX_POINTS + 1):
-        name = _name(entry, at)
+        name = values.name(entry, at)
         if name not in known:
             message = _("“{key}” names “{name}”, which is not a point of this scheme.")
             raise Invalid(message.format(key=place[0], name=name) + values.suggestion(name, known), at)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from acumark.catalogue import read, split_side
 
@@ -31,6 +32,10 @@ class Scheme:
     normalise: Pair | None = None
     picture: str | None = None
     """The reference picture: the name of a built-in one, or a data URL."""
+    rules: Mapping[str, dict[str, Any]] = field(default_factory=dict)
+    """The scheme's own rules, by the name of their point. `acumark.rules.for_scheme` adds built-in ones."""
+    detector: str | None = None
+    """Whose landmarks those rules stand on: `hand`, `face` or `body`. With None, the scheme's other points."""
 
     @cached_property
     def names(self) -> tuple[str, ...]:

@@ -9,6 +9,8 @@ from typing import Any
 from acumark.errors import Refusal
 from acumark.i18n import gettext as _
 
+MAX_NAME = 100
+
 Place = tuple[str | int, ...]
 """The keys and list positions that lead to a value."""
 
@@ -71,6 +73,13 @@ def text(value: object, place: Place, limit: int, one_line: bool = True) -> str:
         message = _("“{text}” holds a line break or a control character.")
         raise Invalid(message.format(text=shown(value)), place)
     return value
+
+
+def name(value: object, place: Place) -> str:
+    result = text("" if value is None else value, place, MAX_NAME)
+    if not result.strip():
+        raise Invalid(_("A name is missing or empty."), place)
+    return result
 
 
 def number(value: Any, place: Place, low: float, high: float) -> float:

@@ -7,7 +7,7 @@ from django.utils.http import content_disposition_header
 from django.utils.translation import gettext_lazy as _
 
 from acumark import schemes
-from acumark.schemes import fields
+from acumark.schemes import fields, values
 from acumark.schemes.editing import builtin_places
 from acumark.schemes.picture import MAX_PICTURE_BYTES
 from projects.access import Viewer
@@ -36,7 +36,7 @@ def scheme(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         config=_config(viewer),
         builtins=[(name, title, len(schemes.load(name).points)) for name, title in SCHEME_TITLES.items()],
         pictures=PICTURE_TITLES.items(),
-        limits={"name": fields.MAX_NAME, "hint": fields.MAX_HINT, "tolerance": fields.TOLERANCE_MM},
+        limits={"name": values.MAX_NAME, "hint": fields.MAX_HINT, "tolerance": fields.TOLERANCE_MM},
     )
 
 
