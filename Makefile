@@ -59,6 +59,5 @@ frontend/node_modules/.package-lock.json: frontend/package-lock.json
 $(FRONTEND): frontend/node_modules/.package-lock.json frontend/vite.config.js $(shell find frontend/src frontend/public)
 	cd frontend && npm run --silent build
 
-# Not `pybabel compile`: it passes over a file whose header is marked fuzzy, as a new one's is, and reports success.
 %.mo: %.po | .venv/.run
-	$(BIN)/python -c 'from babel.messages import mofile, pofile; mofile.write_mo(open("$@", "wb"), pofile.read_po(open("$<", "rb")))'
+	$(BIN)/python -c 'import polib; polib.pofile("$<").save_as_mofile("$@")'

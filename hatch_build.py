@@ -6,8 +6,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from babel.messages.mofile import write_mo
-from babel.messages.pofile import read_po
+import polib
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 SERVER_FOLDERS = ("config", "datasets", "annotate", "projects", "templates", "locale")
@@ -45,6 +44,5 @@ def _build_frontend(source: Path, folder: Path) -> Path:
 
 def _compile_translations(folder: Path) -> None:
     for source in list(folder.rglob("*.po")):
-        with source.open("rb") as po, source.with_suffix(".mo").open("wb") as mo:
-            write_mo(mo, read_po(po))
+        polib.pofile(str(source)).save_as_mofile(str(source.with_suffix(".mo")))
         source.unlink()
