@@ -1,16 +1,17 @@
 """The one gate that decides what a user may do and see. Blinding lives here and nowhere else."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from enum import StrEnum, auto
 from typing import TypeVar
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import Exists, Model, OuterRef, Q, QuerySet
+from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from projects.models import Membership, Project, Role, Target, Unblinding, User
+from projects.models import Membership, Project, Role, Scope, Target, Token, Unblinding, User
 
 M = TypeVar("M", bound=Model)
 
@@ -35,12 +36,19 @@ RIGHTS: dict[str, frozenset[Can]] = {
 }
 
 
+def granted_by(scopes: Collection[str]) -> frozenset[Can]:
+    """The most that a token with these scopes allows. Whoever manages could give themselves the rest."""
+    if not scopes or Scope.MANAGE in scopes:
+        return frozenset(Can)
+    return frozenset({Can.ENTER, *map(Can, scopes)})
+
+
 class Viewer:
     """A user inside one project."""
 
     def __init__(self, user: User, project: Project, role: str) -> None:
         self.user, self.project, self.role = user, project, role
-        self.rights = RIGHTS[role]
+        self.rights = RIGHTS[role] & granted_by(user.token.scopes if user.token else ())
         self.arrived = timezone.now()
 
     @classmethod
@@ -54,15 +62,20 @@ class Viewer:
                 memberships, **{f"project__{key}": value for key, value in lookup.items()}
             )
             viewer = cls(user, member.project, member.role)
+        if user.token and user.token.project_id not in (None, viewer.project.pk):
+            raise Http404("No Project matches the given query.")
         viewer.require(need)
         return viewer
 
     def can(self, right: Can) -> bool:
-        return right in self.rights
+        """A rater is one whatever their token allows, so that what it shows them still unblinds them."""
+        return right in (RIGHTS[self.role] if right is Can.ANNOTATE else self.rights)
 
     def require(self, right: Can) -> None:
-        if not self.can(right):
+        if right not in RIGHTS[self.role]:
             raise PermissionDenied(_("Your role in this project does not allow this."))
+        if right not in self.rights:
+            raise PermissionDenied(_("This token lacks the scope “{scope}”.").format(scope=right))
 
     def visible(self, model: type[M]) -> QuerySet[M]:
         """The project's rows of this model that the user may see. A model without a rule is an error."""
@@ -95,7 +108,14 @@ class Viewer:
 
 
 def projects_of(user: User) -> QuerySet[Project]:
-    return Project.objects.all() if user.is_superuser else Project.objects.filter(memberships__user=user)
+    projects = Project.objects.all() if user.is_superuser else Project.objects.filter(memberships__user=user)
+    return projects.filter(pk=user.token.project_id) if user.token and user.token.project_id else projects
+
+
+def tokens_of(user: User) -> QuerySet[Token]:
+    """A token sees only itself and those that it made."""
+    tokens = Token.objects.filter(user=user).select_related("project", "user").order_by("pk")
+    return tokens.filter(Q(pk=user.token.pk) | Q(parent=user.token)) if user.token else tokens
 
 
 def may_annotate(user: User, target: Target) -> bool:
@@ -108,6 +128,8 @@ def may_annotate(user: User, target: Target) -> bool:
 
 
 def may_create_projects(user: User) -> bool:
+    if user.token and (user.token.project_id or Can.MANAGE not in granted_by(user.token.scopes)):
+        return False
     return user.is_superuser or (not user.is_program and user.memberships.filter(role=Role.MANAGER).exists())
 
 
@@ -126,12 +148,12 @@ def _marks(viewer: Viewer) -> Q | None:
 
 
 def _own_tasks(viewer: Viewer) -> Q | None:
-    return Q(rater__user=viewer.user) if viewer.can(Can.ANNOTATE) else None
+    return Q(rater__user=viewer.user) if Can.ANNOTATE in viewer.rights else None
 
 
 def _own_trials(viewer: Viewer) -> Q | None:
     """A trial shows the gold points, and exists only once the rater has submitted their own."""
-    return Q(task__rater__user=viewer.user) if viewer.can(Can.ANNOTATE) else None
+    return Q(task__rater__user=viewer.user) if Can.ANNOTATE in viewer.rights else None
 
 
 def _exports_for_outsiders(viewer: Viewer) -> Q | None:
@@ -142,6 +164,7 @@ RULES: dict[str, tuple[str, Rule]] = {
     "projects.SchemeVersion": ("project", _with(Can.ENTER)),
     "projects.Membership": ("project", _with(Can.MANAGE)),
     "projects.Invitation": ("project", _with(Can.MANAGE)),
+    "projects.Token": ("project", _with(Can.MANAGE)),
     "projects.Image": ("project", _with(Can.REVIEW)),
     "projects.Target": ("project", _with(Can.REVIEW)),
     "projects.CopyGroup": ("project", _with(Can.REVIEW)),

@@ -1,15 +1,19 @@
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django import forms
 from django.contrib.auth.forms import UserCreationForm
 from django.core.files.uploadedfile import UploadedFile
+from django.db.models import QuerySet
 from django.forms.renderers import TemplatesSetting
 from django.utils.translation import gettext_lazy as _
 
 from acumark import schemes
 from acumark.errors import Refusal
 from projects.actions.projects import SETTINGS
-from projects.models import Project, Role, User
+from projects.models import Project, Role, Scope, User
+
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
 
 SCHEME_TITLES = {
     "hand": _("Hand acupoints, back and palm"),
@@ -96,3 +100,31 @@ class RoleForm(forms.Form):
 
 class TokenForm(forms.Form):
     name = forms.CharField(label=_("What the token is for"), max_length=100)
+    days = forms.TypedChoiceField(
+        label=_("Expires"),
+        coerce=int,
+        empty_value=None,
+        required=False,
+        choices=[(7, _("In a week")), (90, _("In 90 days")), (365, _("In a year")), ("", _("Never"))],
+        initial=90,
+    )
+    scopes = forms.MultipleChoiceField(
+        label=_("It may"),
+        choices=Scope.choices,
+        initial=[Scope.PULL, Scope.PREDICT],
+        error_messages={"required": _("Choose at least one.")},
+    )
+
+
+class OwnTokenForm(TokenForm):
+    def __init__(self, projects: QuerySet[Project], *args: Any) -> None:
+        super().__init__(*args)
+        self.fields["project"] = project_field(projects, _("All my projects"))
+        self.fields["project"].initial = projects.order_by("-pk").first()
+        self.order_fields(["name", "project"])
+
+
+def project_field(projects: QuerySet[Project], label_of_all: "StrOrPromise") -> forms.Field:
+    field = forms.ModelChoiceField(projects, label=_("Project"), required=False, empty_label=label_of_all)
+    field.label_from_instance = lambda project: project.name  # type: ignore[method-assign,assignment]
+    return field

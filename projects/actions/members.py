@@ -1,4 +1,4 @@
-"""Invitations, roles and tokens. Secrets are shown once; only their hashes are stored."""
+"""Invitations and roles. Secrets are shown once; only their hashes are stored."""
 
 import hashlib
 import secrets
@@ -84,6 +84,7 @@ def set_role(membership: Membership, role: str) -> None:
 def remove_member(membership: Membership) -> None:
     """Their annotations stay."""
     _step_down(membership)
+    Token.objects.filter(user=membership.user, project=membership.project).delete()
     membership.delete()
 
 
@@ -107,25 +108,3 @@ def unblind(project: Project, user: User, target_ids: Iterable[int] | None = Non
         Unblinding.objects.bulk_create(rows, BATCH, ignore_conflicts=True)
     elif not Unblinding.objects.filter(project=project, user=user, target=None).exists():
         Unblinding.objects.create(project=project, user=user)
-
-
-def create_token(user: User, name: str) -> str:
-    secret = f"acumark_{secrets.token_urlsafe(30)}"
-    token = Token(secret_hash=secret_hash(secret), user=user, name=name)
-    check(token)
-    token.save()
-    return secret
-
-
-@transaction.atomic
-def create_project_token(project: Project, role: str, maker: User | None = None) -> str:
-    """A token with a role in one project. It is listed as a member there; removing that revokes it."""
-    user = User(username=f"token-{secrets.token_hex(4)}", is_program=True)
-    user.set_unusable_password()
-    user.save()
-    add_member(project, user, role, maker)
-    return create_token(user, project.slug)
-
-
-def revoke_token(token: Token) -> None:
-    token.delete()

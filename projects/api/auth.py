@@ -4,7 +4,7 @@ from django.utils.translation import gettext as _
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework import authentication, exceptions, negotiation
 
-from projects.actions.members import secret_hash
+from projects.actions import tokens
 from projects.models import Token, User
 
 
@@ -12,10 +12,14 @@ class TokenAuthentication(authentication.TokenAuthentication):
     keyword = "Bearer"
 
     def authenticate_credentials(self, key: str) -> tuple[User, Token]:
-        tokens = Token.objects.select_related("user")
-        if token := tokens.filter(secret_hash=secret_hash(key), user__is_active=True).first():
-            return token.user, token
-        raise exceptions.AuthenticationFailed(_("The token is wrong or has been revoked."))
+        token = tokens.find(key)
+        if token is None:
+            raise exceptions.AuthenticationFailed(_("The token is wrong or has been revoked."))
+        if token.expired:
+            raise exceptions.AuthenticationFailed(_("The token has expired. Ask for a new one."))
+        tokens.note_use(token)
+        token.user.token = token
+        return token.user, token
 
 
 class TokenScheme(OpenApiAuthenticationExtension):

@@ -22,11 +22,6 @@ class InvitationSerializer(serializers.Serializer):
     url = serializers.URLField(read_only=True)
 
 
-class TokenSerializer(serializers.Serializer):
-    role = serializers.ChoiceField(Role.choices, default=Role.MODEL_TEAM)
-    token = serializers.CharField(read_only=True)
-
-
 class Members(ProjectApi):
     serializer_class = MemberSerializer
 
@@ -44,7 +39,7 @@ class MemberDetail(ProjectApi):
         members.set_role(membership, self.valid(MemberSerializer)["role"])
         return self.show(membership)
 
-    @extend_schema(summary="Remove a member, or revoke a project token")
+    @extend_schema(summary="Remove a member, with their tokens for this project")
     def delete(self, request: Request, slug: str, pk: int) -> Response:
         members.remove_member(self.find(Membership, pk=pk))
         return Response(status=204)
@@ -58,15 +53,4 @@ class Invitations(ProjectApi):
         role = self.valid(InvitationSerializer)["role"]
         return self.show(
             {"role": role, "url": link(members.invite(self.project, role, self.user), request)}, 201
-        )
-
-
-class Tokens(ProjectApi):
-    serializer_class = TokenSerializer
-
-    @extend_schema(summary="Make a token with a role in this project", responses={201: TokenSerializer})
-    def post(self, request: Request, slug: str) -> Response:
-        role = self.valid(TokenSerializer)["role"]
-        return self.show(
-            {"role": role, "token": members.create_project_token(self.project, role, self.user)}, 201
         )

@@ -1,7 +1,7 @@
 from django.urls import include, path, register_converter
 from django.urls.converters import StringConverter
 
-from projects.api import catalogue, images, members, projects, schemes
+from projects.api import catalogue, images, members, projects, schemes, tokens
 from projects.renditions import Size
 
 
@@ -21,7 +21,8 @@ in_project = [
     path("members/", members.Members.as_view(), name="api-members"),
     path("members/<int:pk>/", members.MemberDetail.as_view(), name="api-member"),
     path("invitations/", members.Invitations.as_view(), name="api-invitations"),
-    path("tokens/", members.Tokens.as_view(), name="api-tokens"),
+    path("tokens/", tokens.ProjectTokens.as_view(), name="api-tokens"),
+    path("tokens/<int:pk>/", tokens.ProjectToken.as_view(), name="api-token"),
     path("images/<int:pk>/", images.ImageDetail.as_view(), name="api-image"),
     path("images/<int:pk>/targets/", images.ImageTargets.as_view(), name="api-image-targets"),
     path("images/<int:pk>/<size:size>.jpg", images.ImagePicture.as_view(), name="api-image-picture"),
@@ -30,6 +31,8 @@ in_project = [
 urlpatterns = [
     path("catalogue/", catalogue.Catalogue.as_view(), name="api-catalogue"),
     path("catalogue/names/", catalogue.Names.as_view(), name="api-catalogue-names"),
+    path("account/tokens/", tokens.OwnTokens.as_view(), name="api-own-tokens"),
+    path("account/tokens/<int:pk>/", tokens.OwnToken.as_view(), name="api-own-token"),
     path("projects/", projects.Projects.as_view(), name="api-projects"),
     path("projects/<str:slug>/", include(in_project)),
 ]

@@ -1,10 +1,13 @@
-from projects.models.accounts import Invitation, Membership, Role, Token, Unblinding, User
+from projects.models.accounts import Invitation, Membership, Role, Scope, Token, Unblinding, User
 from projects.models.images import CopyGroup, Image, ImageName, Subject, Target
 from projects.models.jobs import Job
 from projects.models.projects import Project, SchemeVersion
+from projects.models.webhooks import Delivery, Event, Webhook
 
 __all__ = [
     "CopyGroup",
+    "Delivery",
+    "Event",
     "Image",
     "ImageName",
     "Invitation",
@@ -13,9 +16,11 @@ __all__ = [
     "Project",
     "Role",
     "SchemeVersion",
+    "Scope",
     "Subject",
     "Target",
     "Token",
     "Unblinding",
     "User",
+    "Webhook",
 ]

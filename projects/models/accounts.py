@@ -1,5 +1,6 @@
 from django.contrib.auth.models import AbstractUser
 from django.db import models
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 
@@ -7,6 +8,9 @@ class User(AbstractUser):
     """`is_superuser` marks an administrator, who is a manager of every project."""
 
     is_program = models.BooleanField(default=False, help_text="Exists only to hold a token.")
+
+    token: "Token | None" = None
+    """What the present request came with. The gate narrows the user's rights to it."""
 
 
 class Role(models.TextChoices):
@@ -45,13 +49,38 @@ class Invitation(models.Model):
     )
 
 
+class Scope(models.TextChoices):
+    PULL = "pull", _("Download releases")
+    PREDICT = "predict", _("Send predictions")
+    ANNOTATE = "annotate", _("Annotate")
+    REVIEW = "review", _("Review")
+    MANAGE = "manage", _("Everything")
+
+
 class Token(models.Model):
-    """Lets a program use the API as its user."""
+    """Lets a program use the API as its user, or with fewer rights."""
 
     secret_hash = models.CharField(max_length=64, unique=True)
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     name = models.CharField(_("name"), max_length=100)
+    project = models.ForeignKey(
+        "Project", models.CASCADE, null=True, blank=True, related_name="tokens", help_text="Null for all."
+    )
+    scopes = models.JSONField(default=list, blank=True, help_text="Empty for all that the role allows.")
+    parent = models.ForeignKey(
+        "self", models.CASCADE, null=True, blank=True, related_name="children", help_text="Made this one."
+    )
+    expires = models.DateTimeField(null=True, blank=True)
+    last_used = models.DateTimeField(null=True, blank=True)
     created = models.DateTimeField(auto_now_add=True)
+
+    @property
+    def expired(self) -> bool:
+        return self.expires is not None and self.expires <= timezone.now()
+
+    @property
+    def scope_labels(self) -> list[str]:
+        return [str(Scope(scope).label) for scope in self.scopes]
 
 
 class Unblinding(models.Model):

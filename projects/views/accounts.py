@@ -6,9 +6,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 
 from acumark.errors import Refusal
-from projects import demo
-from projects.actions import members
-from projects.forms import JoinForm, TokenForm
+from projects import access, demo
+from projects.actions import members, tokens
+from projects.forms import JoinForm, OwnTokenForm
 from projects.models import User
 from projects.views.base import back, chosen, user_of
 
@@ -37,12 +37,16 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
 def account(request: HttpRequest) -> HttpResponse:
     user, secret = user_of(request), None
     if "revoke" in request.POST:
-        members.revoke_token(chosen(request, user.tokens.all(), "revoke"))
+        tokens.revoke(chosen(request, access.tokens_of(user), "revoke"))
         return back(request)
-    form = TokenForm(request.POST or None)
+    form = OwnTokenForm(access.projects_of(user), request.POST or None)
     if form.is_valid():
-        secret, form = members.create_token(user, form.cleaned_data["name"]), TokenForm()
-    context = {"form": form, "secret": secret, "tokens": user.tokens.order_by("pk")}
+        try:
+            secret = tokens.create_token(user, **form.cleaned_data).secret
+            form = OwnTokenForm(access.projects_of(user))
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+    context = {"form": form, "secret": secret, "tokens": access.tokens_of(user)}
     return render(request, "projects/account.html", context)
 
 

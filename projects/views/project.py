@@ -1,18 +1,20 @@
 """A project's team, settings and jobs."""
 
 from django.contrib import messages
+from django.db.models import OuterRef, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from acumark.formats.sheets import as_text
 from acumark.formats.table import csv_text
-from projects.access import Can, Viewer
-from projects.actions import members
+from projects.access import Can, Viewer, granted_by
+from projects.actions import members, tokens
 from projects.actions.projects import change_settings
-from projects.forms import RoleForm, SettingsForm
-from projects.models import Invitation, Job, Membership, Role
+from projects.forms import RoleForm, SettingsForm, TokenForm
+from projects.models import Invitation, Job, Membership, Role, Token
 from projects.serving import addresses
 from projects.views.base import back, chosen, page_of, posted, project_page, show
 
@@ -27,27 +29,34 @@ def team(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         )
         new = {"link": link, "link_is_local": addresses.is_local(link)}
     elif "token" in request.POST:
+        issued = tokens.create_project_token(viewer.project, maker=viewer.user, **posted(request, TokenForm))
+        address = addresses.link(reverse("api-project", args=[viewer.project.slug]), request)
         new = {
-            "token": members.create_project_token(
-                viewer.project, posted(request, RoleForm)["role"], viewer.user
-            )
+            "secret": issued.secret,
+            "address": address,
+            "can_pull": Can.PULL in granted_by(issued.token.scopes),
         }
     elif request.method == "POST":
         if "withdraw" in request.POST:
             members.withdraw_invitation(chosen(request, invitations, "withdraw"))
+        elif "revoke" in request.POST:
+            tokens.revoke(chosen(request, viewer.visible(Token), "revoke"))
         elif "remove" in request.POST:
             members.remove_member(chosen(request, memberships, "remove"))
         else:
             members.set_role(chosen(request, memberships, "member"), posted(request, RoleForm)["role"])
         return back(request)
+    role = Subquery(memberships.filter(user=OuterRef("user")).values("role"))
     return show(
         request,
         viewer,
         "projects/team.html",
         "team",
-        memberships=memberships.select_related("user", "maker").order_by(
-            "user__is_program", "user__username"
-        ),
+        memberships=memberships.filter(user__is_program=False)
+        .select_related("user")
+        .order_by("user__username"),
+        tokens=viewer.visible(Token).select_related("user").annotate(role=role).order_by("pk"),
+        form=TokenForm(),
         invitations=invitations.filter(expires__gt=timezone.now()).select_related("maker").order_by("pk"),
         roles=Role,
         **new,

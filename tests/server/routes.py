@@ -28,6 +28,7 @@ def urls(lab, task=None):
         "review": project.targets.earliest("pk").pk,
         "raters": Rater.objects.filter(project=project).earliest("pk").pk,
         "tasks": task.pk,
+        "tokens": 1,
     }
     values = {"slug": project.slug, "number": 1, "size": "preview", "secret": "wrong"}
     values["upload"] = "00000000-0000-0000-0000-000000000000"

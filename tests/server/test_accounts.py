@@ -60,7 +60,7 @@ def test_a_project_token_works_until_its_member_is_removed(lab):
     assert program.get(lab.api + "releases/").status_code == 200
     assert program.get(lab.api + "images/").status_code == 403
     manager.send("DELETE", f"members/{Membership.objects.get(user__is_program=True).pk}/", 204)
-    assert program.get(lab.api + "releases/").status_code == 404
+    assert program.get(lab.api + "releases/").status_code == 401
     assert Client(headers={"Authorization": "Bearer wrong"}).get(lab.api).status_code == 401
 
 
@@ -76,7 +76,7 @@ def test_a_removed_manager_cannot_come_back_by_their_own_links_and_tokens(lab):
         leaving.post(link).status_code,
         program.get(lab.api).status_code,
         second.get(lab.api).status_code,
-    ] == [404] * 3
+    ] == [404, 401, 401]
 
 
 def test_the_last_manager_cannot_leave(lab):
