@@ -122,6 +122,48 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "description",
+                    models.TextField(
+                        blank=True,
+                        default="",
+                        help_text="For each new release's dataset card: what was photographed, how, and with what consent.",
+                        max_length=5000,
+                        validators=[django.core.validators.MaxLengthValidator(5000)],
+                        verbose_name="description",
+                    ),
+                ),
+                (
+                    "credit",
+                    models.TextField(
+                        blank=True,
+                        default="",
+                        help_text="Where the images and annotations come from, and what to cite.",
+                        max_length=5000,
+                        validators=[django.core.validators.MaxLengthValidator(5000)],
+                        verbose_name="sources and credit",
+                    ),
+                ),
+                (
+                    "licence",
+                    models.CharField(
+                        blank=True,
+                        default="",
+                        help_text="Such as CC BY-NC 4.0.",
+                        max_length=200,
+                        verbose_name="licence",
+                    ),
+                ),
+                (
+                    "card_attributes",
+                    models.CharField(
+                        blank=True,
+                        default="",
+                        help_text="Names, with commas between. Usual ones, such as sex and age, are on the card anyway.",
+                        max_length=500,
+                        verbose_name="more attributes for the card",
+                    ),
+                ),
+                (
                     "salt",
                     models.UUIDField(
                         default=uuid.uuid4, editable=False, help_text="Keys the pseudonyms in exports."
