@@ -1,14 +1,29 @@
-"""Dealing groups of images, which must stay together, into training, validation and test sets."""
+"""Dealing groups of images, which must stay together, into training, validation and test sets, or folds."""
 
 import random
 import re
 from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from acumark.errors import Refusal
 from acumark.i18n import gettext as _
+from acumark.points import Array
+from acumark.ratings import Index
 
 SPLITS = ("train", "val", "test")
 DEFAULT_RATIOS = "80/10/10"
+MAX_FOLDS = 20
+
+EXHAUSTIVE = 12
+"""Up to this many groups, every way to deal them into three splits is tried."""
+HANDFUL = 9
+"""Of more groups, this many are dealt anew at a time."""
+PATIENCE = 300
+"""Handfuls in a row that bring no gain, after which the search ends."""
+MAX_HANDFULS = 3000
 
 
 def parse_ratios(text: str) -> tuple[float, ...]:
@@ -22,34 +37,121 @@ def parse_ratios(text: str) -> tuple[float, ...]:
     raise Refusal(message.format(text=text))
 
 
-def assign(
-    sizes: Sequence[int], fixed: Sequence[int | None], ratios: Sequence[float], seed: int
-) -> list[int]:
-    """The split of each group, as an index into `ratios`. A group that is `fixed` keeps its split."""
-    free = [group for group, split in enumerate(fixed) if split is None]
-    random.Random(seed).shuffle(free)
-    wanted = [split for split, share in enumerate(ratios) if share > 0]
-    room = [share * sum(sizes) for share in ratios]
-    members = [0] * len(ratios)
-    result = [0] * len(sizes)
+def check_folds(folds: int | None) -> None:
+    if folds is not None and not 2 <= folds <= MAX_FOLDS:
+        raise Refusal(_("The number of folds is from 2 to {limit}.").format(limit=MAX_FOLDS))
 
-    def place(group: int, split: int) -> None:
-        result[group] = split
-        room[split] -= sizes[group]
-        members[split] += 1
 
-    for group, earlier in enumerate(fixed):
-        if earlier is not None:
-            place(group, earlier)
-    # Groups large enough to upset the ratios go first; the rest keep their random order.
-    bulky = min(room[split] for split in wanted) / 2
-    free.sort(key=lambda group: -sizes[group] if sizes[group] > bulky else 0)
-    for done, group in enumerate(free):
-        empty = [split for split in wanted if not members[split]]
-        choices = empty if len(empty) >= len(free) - done else wanted
-        fitting = [split for split in choices if room[split] >= sizes[group]]
-        if fitting:  # fill all splits at the same pace, so that none is left with only the small groups
-            place(group, max(fitting, key=lambda split: (room[split] - sizes[group] / 2) / ratios[split]))
-        else:
-            place(group, max(choices, key=lambda split: room[split]))
-    return result
+def assign(sizes: ArrayLike, fixed: Sequence[int | None], ratios: Sequence[float], seed: int) -> list[int]:
+    """The split of each group, as an index into `ratios`. A group that is `fixed` keeps its split.
+
+    `sizes` holds a number for each group or, to stratify, a row with its size in each stratum. The deal leaves
+    as few splits empty as it can. Then it makes the sum of the splits' distances from their shares small: those
+    of their sizes, and of their sizes in each stratum.
+    """
+    if not fixed:
+        return []
+    deal = _Deal(np.asarray(sizes, float).reshape(len(fixed), -1), fixed, ratios, seed)
+    deal.roughly()
+    deal.improve()
+    return deal.split.tolist()
+
+
+class _Deal:
+    def __init__(
+        self, strata: Array, fixed: Sequence[int | None], ratios: Sequence[float], seed: int
+    ) -> None:
+        self.ratios, self.random = ratios, random.Random(seed)
+        self.wanted = [split for split, share in enumerate(ratios) if share > 0]
+        self.sizes = np.column_stack([strata.sum(axis=1), strata]) if strata.shape[1] > 1 else strata
+        """The first column is the whole group's."""
+        self.stratum = strata.argmax(axis=1)
+        self.split = np.array([-1 if split is None else split for split in fixed], np.intp)
+        self.free = self.split < 0
+        self.due = np.outer(ratios, self.sizes.sum(axis=0))
+
+    def roughly(self) -> None:
+        """Stratum by stratum. What a split misses in one, it makes up for in the next, and the largest is last."""
+        size, room = self.sizes[:, 0], np.zeros(len(self.ratios))
+        totals = np.bincount(self.stratum, size)
+        for stratum in np.argsort(totals, kind="stable"):
+            members = self.stratum == stratum
+            held = members & ~self.free
+            room += np.multiply(self.ratios, totals[stratum])
+            room -= np.bincount(self.split[held], size[held], len(room))
+            room[:] = self._fill(np.flatnonzero(members & self.free).tolist(), room.tolist())
+
+    def _fill(self, groups: list[int], room: list[float]) -> list[float]:
+        size = dict(zip(groups, self.sizes[groups, 0].tolist(), strict=True))
+        self.random.shuffle(groups)
+        # Groups large enough to upset the ratios go first; the rest keep their random order.
+        bulky = min(room[split] for split in self.wanted) / 2
+        for group in sorted(groups, key=lambda group: -size[group] if size[group] > bulky > 0 else 0):
+            # Fill all splits at the same pace, so that none is left with only the small groups.
+            pace = {
+                split: (room[split] - size[group] / 2) / self.ratios[split]
+                for split in self.wanted
+                if room[split] >= size[group]
+            }
+            best = max(pace, key=pace.__getitem__) if pace else max(self.wanted, key=room.__getitem__)
+            self.split[group] = best
+            room[best] -= size[group]
+        return room
+
+    def improve(self) -> None:
+        excess = -self.due
+        np.add.at(excess, self.split, self.sizes)
+        free = np.flatnonzero(self.free)
+        if len(free) <= EXHAUSTIVE and len(self.wanted) <= 3:
+            self._redeal(self.random.sample(free.tolist(), len(free)), self.wanted, excess)
+            return
+        idle = 0
+        for _handful in range(MAX_HANDFULS):
+            filled = (excess + self.due)[self.wanted, 0].min() > 0.5
+            if idle == PATIENCE or (filled and np.abs(excess).max() <= 0.5):
+                return
+            among = self.random.sample(self.wanted, min(3, len(self.wanted)))
+            idle = 0 if self._redeal(self._handful(among, excess), among, excess) else idle + 1
+
+    def _handful(self, among: list[int], excess: Array) -> list[int]:
+        """Some groups of each of these splits. The further a stratum is off, the likelier they are all of it."""
+        pool = self.free
+        if excess.shape[1] > 1 and self.random.random() < 0.5:
+            off = np.abs(excess[among, 1:]).sum(axis=0) + 0.01
+            pool = pool & (self.stratum == self.random.choices(range(len(off)), off.tolist())[0])
+        handful: list[int] = []
+        members = sorted((np.flatnonzero(pool & (self.split == split)) for split in among), key=len)
+        for done, groups in enumerate(members):
+            count = min(len(groups), (HANDFUL - len(handful)) // (len(members) - done))
+            handful += groups[self.random.sample(range(len(groups)), count)].tolist()
+        return handful
+
+    def _redeal(self, groups: list[int], among: list[int], excess: Array) -> bool:
+        """Deal these groups among these splits in the best of all ways. False if that is no better."""
+        subsets = (np.arange(2 ** len(groups))[:, None] >> np.arange(len(groups))) & 1
+        sums, ways = subsets @ self.sizes[groups], _ways(len(groups), len(among))
+        held = [int((self.split[groups] == split) @ (1 << np.arange(len(groups)))) for split in among]
+        after = [excess[split] - sums[subset] + sums for split, subset in zip(among, held, strict=True)]
+        costs = [self._cost(split, its_excess) for split, its_excess in zip(among, after, strict=True)]
+        totals = np.sum([cost[subset] for cost, subset in zip(costs, ways, strict=True)], axis=0)
+        best = int(totals.round(9).argmin())
+        if totals[best] > sum(cost[subset] for cost, subset in zip(costs, held, strict=True)) - 1e-7:
+            return False
+        for split, its_excess, subset in zip(among, after, ways[:, best], strict=True):
+            self.split[np.compress(subsets[subset], groups)] = split
+            excess[split] = its_excess[subset]
+        return True
+
+    def _cost(self, split: int, excess: Array) -> Array:
+        """Squares break ties, in favour of several small misses. An empty split outweighs any miss."""
+        total, is_empty = self.due[:, 0].sum(), excess[:, 0] + self.due[split, 0] < 0.5
+        return (np.abs(excess) + 1e-4 * excess**2 / total).sum(axis=1) + 5 * total * is_empty
+
+
+@cache
+def _ways(groups: int, splits: int) -> Index:
+    """Every deal as a column, which holds each split's groups as the bits of a number."""
+    ways = np.zeros((splits, 1), np.intp)
+    for group in range(groups):
+        ways = np.hstack([ways + (given[:, None] << group) for given in np.eye(splits, dtype=np.intp)])
+    return ways

@@ -1,7 +1,7 @@
 """Keeping the stored consensus up to date: in full, or for the targets that changed. No annotation is altered."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from django.db import transaction
@@ -19,7 +19,15 @@ from projects.models import Project, Target
 
 SETTLED_AFTER = 50
 """Targets that were rated more than once. Until then, each new one moves the guard's limits noticeably."""
+SAMPLE = 10_000
+"""With more targets, the limits are measured on so many, and targets are merged batch by batch, to save memory."""
 FIELDS = [field.attname for field in Consensus._meta.concrete_fields if not field.primary_key]
+
+
+class FullRun(NamedTuple):
+    loaded: ratings.Loaded
+    """What the limits were measured on."""
+    waiting: int
 
 
 def of_project(project: Project) -> QuerySet[Consensus]:
@@ -39,21 +47,45 @@ def compute_consensus(project: Project, progress: Progress, method: str | None =
     if method:
         project.consensus_method = Method(method).value
         project.save(update_fields=["consensus_method"])
+    waiting = merge_afresh(project, progress).waiting
+    return counts(project) | {"waiting": waiting, "method": project.consensus_method}
+
+
+def merge_afresh(project: Project, progress: Progress) -> FullRun:
     progress.begin(_("Reading annotations"))
     # Read first: a target that changes from here on is left to the update that follows its change.
     changes = dict(_annotated(project).order_by("pk").values_list("pk", "changes"))
-    merger = Merger(project, ratings.load(project))
+    sample = _sample(project) if len(changes) > SAMPLE else None
+    merger = Merger(project, ratings.load(project, sample))
+    tallies = [_tally(merger)] if sample is None else []
     progress.begin(_("Averaging the raters"), len(changes))
     for ids in batches(changes):
-        _store(merger, {pk: changes[pk] for pk in ids})
+        part = merger
+        if sample is not None:
+            part = Merger(project, ratings.load(project, ids), merger.usual)
+            tallies.append(_tally(part))
+        _store(part, {pk: changes[pk] for pk in ids})
         progress.advance(len(ids))
+    compared, waiting = np.sum(tallies, axis=0).tolist()
     named = zip(project.scheme.names, merger.usual.tolist(), strict=True)
     shares = {name: share for name, share in named if not np.isnan(share)}
-    compared = int((np.bincount(merger.loaded.ratings.target) > 1).sum())
     stored = {"shares": shares, "settings": _settings(project), "based_on": compared, "updates": 0}
     Limits.objects.update_or_create(project=project, defaults=stored)
-    waiting = int((merger.votes.sizes() < project.raters).sum())
-    return counts(project) | {"waiting": waiting, "method": project.consensus_method}
+    return FullRun(merger.loaded, waiting)
+
+
+def _tally(merger: Merger) -> tuple[int, int]:
+    """How many targets were rated more than once, and how many are short of raters."""
+    compared = np.bincount(merger.loaded.ratings.target) > 1
+    return int(compared.sum()), int((merger.votes.sizes() < merger.project.raters).sum())
+
+
+def _sample(project: Project) -> list[int]:
+    """Evenly spread over the targets that were rated more than once."""
+    counted = Annotation.objects.filter(target__in=_annotated(project), current=True, rater__excluded=False)
+    several = counted.values("target").annotate(count=Count("pk")).filter(count__gt=1)
+    ids = list(several.order_by("target").values_list("target", flat=True))
+    return ids if len(ids) <= SAMPLE else [ids[at * len(ids) // SAMPLE] for at in range(SAMPLE)]
 
 
 def refresh_consensus(project: Project, progress: Progress) -> dict[str, Any]:

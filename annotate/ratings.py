@@ -68,9 +68,15 @@ def load(project: Project, target_ids: Collection[int] | None = None, blind: boo
     return Loaded(scheme, ratings, ids, np.array(seconds, float), found_raters, found_targets, *about)
 
 
-def sigmas(project: Project) -> list[float]:
+def as_blind(project: Project, loaded: Loaded) -> Loaded:
+    """The blind work on the same targets. It is read only if a reviewer has prompted some revision."""
+    prompted = Annotation.objects.filter(target__project=project, current=True, blind=False)
+    return load(project, loaded.target_ids.tolist(), blind=True) if prompted.exists() else loaded
+
+
+def sigmas(project: Project, blind: Loaded | None = None) -> list[float]:
     """The OKS sigmas that releases and exports carry, from the raters' blind work."""
-    loaded = load(project, blind=True)
+    loaded = blind or load(project, blind=True)
     return oks.sigmas(loaded.ratings, loaded.scheme.normalising_pair).round(5).tolist()
 
 

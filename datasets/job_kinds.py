@@ -34,4 +34,14 @@ KINDS["release"] = Kind(
     ),
     "releases",
 )
+KINDS["dry-release"] = Kind(
+    _("Try a release"),
+    "datasets.releases.try_release",
+    _(
+        "Nothing was frozen. Train / val / test would be {train} / {val} / {test}. "
+        "Images with no subject: {without_subject}. Unreviewed, yet included: {unreviewed}. "
+        "Left out as unsettled: {unsettled}. Left out for linking two splits: {linking}."
+    ),
+    "releases",
+)
 KINDS["export"] = Kind(_("Export"), "datasets.exporting.run.export", _("Wrote {name}."), "exports")

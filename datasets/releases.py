@@ -3,88 +3,177 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from acumark import schemes, splits
+from acumark import splits
 from acumark.errors import Refusal
 from acumark.points import from_bytes, placed
 from annotate import consensus, ratings
-from datasets import duplicates, splitting
+from datasets import candidates, duplicates, release_facts, splitting
 from datasets.models import Release, ReleaseItem
-from projects.bulk import BATCH
+from datasets.release_facts import Entry
+from projects.bulk import batches
+from projects.jobs import queueing
 from projects.jobs.progress import Progress
-from projects.models import Project
-from projects.models.images import scale
+from projects.models import Job, Project, User
 
-Described = tuple[ReleaseItem, str, str]
-"""An item with its image's hash and name."""
+ITEM_FIELDS = ["name", "attributes", "split", "fold", "subject", "label", "box", "side", "mm_per_px"]
+ITEM_FIELDS += ["image__sha256", "image__width", "image__height", "image__format"]
 
 
-def make_release(
-    project: Project,
-    progress: Progress,
-    split: str = splits.DEFAULT_RATIOS,
-    seed: int = 0,
-    resplit: bool = False,
-) -> dict[str, Any]:
-    """With `resplit`, earlier releases' splits are forgotten, and every subject is dealt anew."""
-    ratios = splits.parse_ratios(split)
+@dataclass(frozen=True)
+class Draft:
+    """A release that is not stored yet."""
+
+    entries: list[Entry]
+    members: Mapping[int, splitting.Member]
+    facts: dict[str, Any]
+    blind: ratings.Loaded
+    """The raters' blind work: all of it, or in a large project that on a sample of the targets."""
+
+
+def start_release(project: Project, user: User, dry_run: bool = False, **asked: Any) -> Job:
+    _options(project, asked)  # refuse now what the job would refuse
+    return queueing.start(project, "dry-release" if dry_run else "release", user, **asked)
+
+
+def make_release(project: Project, progress: Progress, **asked: Any) -> dict[str, Any]:
+    """`asked` are the fields of `splitting.Options`."""
     if progress.job_id and (made := Release.objects.filter(job=progress.job_id).first()):
         return describe(made)  # the job died after its work was stored
-    if not project.targets.filter(changes__gt=0).exists():
-        raise Refusal(_("There is nothing to release yet. Add images, and have them annotated."))
-    duplicates.compare_new_images(project, progress)
-    counts = consensus.compute_consensus(project, progress)
-    items = list(_settled(project))
-
-    progress.begin(_("Splitting by subject"))
-    chosen = splitting.plan(
-        project, Counter(item.image_id for item, _hash, _name in items), ratios, seed, resplit
-    )
-    kept = [described for described in items if described[0].image_id in chosen]
-    if not any(placed(from_bytes(item.points)).any() for item, _hash, _name in kept):
-        raise Refusal(_why_empty(project, counts["unsettled"], len(items), len(kept)))
-    for item, _hash, _name in kept:
-        item.split = chosen[item.image_id]
-    facts = {
-        "split": split,
-        "seed": seed,
-        "resplit": resplit,
-        "method": project.consensus_method,
-        **_counts([item for item, _hash, _name in kept]),
-        "empty": [
-            name
-            for name, share in zip(splits.SPLITS, ratios, strict=True)
-            if share and name not in chosen.values()
-        ],
-        "unsettled": counts["unsettled"],
-        "unreviewed": consensus.of_project(project).filter(to_review=True, unsettled=False).count(),
-        "linking": sorted({name for item, _hash, name in items if item.image_id not in chosen}),
-    }
-    sigmas = ratings.sigmas(project)
-    release = Release(project=project, sigmas=sigmas, facts=facts, job_id=progress.job_id)
+    draft = _draft(project, progress, _options(project, asked))
+    sigmas = ratings.sigmas(project, draft.blind)
+    release = Release(project=project, sigmas=sigmas, facts=draft.facts, job_id=progress.job_id)
     release.scheme_version_id = project.scheme_version_id or 0
-    release.checksum = checksum(project.scheme, sigmas, kept)
 
     progress.begin(_("Freezing"))
     with transaction.atomic():
         project.lock()
         release.version = max(project.releases.values_list("version", flat=True), default=0) + 1
         release.save()
-        for item, _hash, _name in kept:
-            item.release = release
-        ReleaseItem.objects.bulk_create((item for item, _hash, _name in kept), BATCH)
-        splitting.remember(project, chosen, resplit)
+        for items in batches(_items(release, draft.entries)):
+            ReleaseItem.objects.bulk_create(items)
+        places = {entry.member.pk: entry.place for entry in draft.entries}
+        splitting.remember(project, draft.members, places, draft.facts["resplit"])
+        release.checksum = recomputed_checksum(release)
+        release.save(update_fields=["checksum"])
     return describe(release)
 
 
+def try_release(project: Project, progress: Progress, **asked: Any) -> dict[str, Any]:
+    """What `make_release` would make. It stores no release, and gives nobody a split."""
+    facts = _draft(project, progress, _options(project, asked)).facts
+    return {"dry_run": True, **_with_sizes(facts)}
+
+
 def describe(release: Release) -> dict[str, Any]:
-    sizes = {name: counts["targets"] for name, counts in release.splits}
-    return {"version": release.version, "checksum": release.checksum, **release.facts, **sizes}
+    """For managers: it names the images that were left out."""
+    return {"version": release.version, "checksum": release.checksum, **_with_sizes(release.facts)}
+
+
+def find(project: Project, version: int | None = None) -> Release:
+    """The newest by default."""
+    releases = project.releases.all() if version is None else project.releases.filter(version=version)
+    if release := releases.first():
+        return release
+    if version is None:
+        raise Refusal(_("The project has no release yet."))
+    raise Refusal(_("The project has no release {version}.").format(version=version))
+
+
+def recomputed_checksum(release: Release) -> str:
+    """SHA-256 of what the database holds of the release now. It is `release.checksum` unless that was damaged.
+
+    Ids, and the number, date and title that tell one release from another, stay out: equal content, equal sum.
+    """
+    stored = Release.objects.values_list("scheme_version__definition", "sigmas", "facts")
+    scheme, sigmas, facts = stored.get(pk=release.pk)
+    rows = release.items.values_list("scheme_version", "points", *ITEM_FIELDS).iterator(2000)
+    # Sorting the items' own digests makes the sum independent of any database's order.
+    items = sorted(
+        _digest([version == release.scheme_version_id, *fields], points) for version, points, *fields in rows
+    )
+    return _digest([scheme, sigmas, facts | {"title": ""}], b"".join(items)).hex()
+
+
+def _digest(fields: list[Any], data: bytes | memoryview) -> bytes:
+    return hashlib.sha256(json.dumps(fields, sort_keys=True).encode() + data).digest()
+
+
+def _options(project: Project, asked: Mapping[str, Any]) -> splitting.Options:
+    options = splitting.Options(**asked)
+    if not project.targets.filter(changes__gt=0).exists():
+        raise Refusal(_("There is nothing to release yet. Add images, and have them annotated."))
+    name = options.stratify.strip()
+    return replace(options, stratify=name and candidates.known_attribute(project, name))
+
+
+def _draft(project: Project, progress: Progress, options: splitting.Options) -> Draft:
+    duplicates.compare_new_images(project, progress)
+    blind = ratings.as_blind(project, consensus.merge_afresh(project, progress).loaded)
+    unsettled, ready = consensus.counts(project)["unsettled"], candidates.load(project)
+
+    progress.begin(_("Splitting by subject"))
+    # Read once, so that the release states the very subjects by which it was split.
+    members = splitting.members_of(project.images.all())
+    strata = candidates.strata_of(ready, members, options.stratify) if options.stratify else {}
+    places = splitting.plan(project, members, Counter(target.image for target in ready), strata, options)
+    entries = [Entry(one, members[one.image], places[one.image]) for one in ready if one.image in places]
+    if not any(placed(from_bytes(entry.content.points)).any() for entry in entries):
+        raise Refusal(_why_empty(project, unsettled, len(ready), len(entries)))
+
+    progress.begin(_("Writing the dataset card"))
+    facts = _settings(project, options) | release_facts.counts(entries, options.folds)
+    shares = zip(splits.SPLITS, options.ratios, strict=True)
+    facts |= {
+        "empty": [name for name, share in shares if share and not facts["splits"][name]["targets"]],
+        "unsettled": unsettled,
+        "waiting": candidates.waiting(project),
+        "linking": sorted({target.name for target in ready if target.image not in places}),
+        **release_facts.measure(project, entries, blind, options.stratify),
+    }
+    return Draft(entries, members, facts, blind)
+
+
+def _settings(project: Project, options: splitting.Options) -> dict[str, Any]:
+    return {
+        "title": project.name,
+        "description": project.description,
+        "licence": project.licence,
+        "credit": project.credit,
+        "method": project.consensus_method,
+        "raters_needed": project.raters,
+        **vars(options),
+        "split": "/".join(f"{100 * share:.4g}" for share in options.ratios),
+    }
+
+
+def _items(release: Release, entries: Sequence[Entry]) -> Iterator[ReleaseItem]:
+    for content, member, place in entries:
+        yield ReleaseItem(
+            release_id=release.pk,
+            scheme_version_id=release.scheme_version_id,
+            points=content.points,
+            image_id=content.image,
+            name=content.name,
+            attributes=content.attributes,
+            split=place.split,
+            fold=place.fold,
+            subject=member.code,
+            label=content.label,
+            box=content.box,
+            side=content.side,
+            mm_per_px=content.mm_per_px,
+        )
+
+
+def _with_sizes(facts: dict[str, Any]) -> dict[str, Any]:
+    return facts | {name: facts["splits"][name]["targets"] for name in splits.SPLITS}
 
 
 def _why_empty(project: Project, unsettled: int, settled: int, kept: int) -> str:
@@ -92,55 +181,7 @@ def _why_empty(project: Project, unsettled: int, settled: int, kept: int) -> str
         return _("There is nothing to release: no annotation places any point of the current scheme.")
     if settled:
         return _("There is nothing to release: every image would link two earlier splits. Split anew.")
-    short = project.targets.filter(rater_count__lt=project.raters, image__excluded=False).count()
     message = _(
         "There is nothing to release. Targets short of {raters} raters: {waiting}. Unsettled: {unsettled}."
     )
-    return message.format(raters=project.raters, waiting=short, unsettled=unsettled)
-
-
-def checksum(scheme: schemes.Scheme, sigmas: Sequence[float], items: Iterable[Described]) -> str:
-    """SHA-256 of the content alone: no id or date goes in."""
-    digest = hashlib.sha256(json.dumps([schemes.to_dict(scheme), sigmas], sort_keys=True).encode())
-    for item, sha256, name in sorted(items, key=lambda described: (described[1], described[0].label)):
-        facts = [sha256, name, item.label, item.split, item.subject, item.box, item.side, item.mm_per_px]
-        digest.update(json.dumps(facts).encode() + item.points)
-    return digest.hexdigest()
-
-
-def _settled(project: Project) -> Iterable[Described]:
-    image_fields = (
-        f"target__image__{name}" for name in ("sha256", "name", "subject__code", "mm_per_px_x", "mm_per_px_y")
-    )
-    fields = [
-        "scheme_version",
-        "points",
-        "target__image",
-        "target__label",
-        "target__box",
-        "target__side",
-        "target__image__attributes",
-        *image_fields,
-    ]
-    rows = consensus.of_project(project).filter(unsettled=False).order_by("pk").values_list(*fields)
-    for version, points, image, label, box, side, attributes, sha256, name, subject, x, y in rows.iterator(
-        2000
-    ):
-        item = ReleaseItem(
-            scheme_version_id=version, points=bytes(points), image_id=image, label=label, box=box
-        )
-        item.side, item.subject, item.mm_per_px = side, subject or "", scale(x, y, project.mm_per_px)
-        item.name, item.attributes = name, attributes
-        yield item, sha256, name
-
-
-def _counts(items: Sequence[ReleaseItem]) -> dict[str, Any]:
-    def count(members: Sequence[ReleaseItem]) -> dict[str, int]:
-        images, subjects = {item.image_id for item in members}, {item.subject for item in members} - {""}
-        return {"targets": len(members), "images": len(images), "subjects": len(subjects)}
-
-    return {
-        **count(items),
-        "splits": {split: count([item for item in items if item.split == split]) for split in splits.SPLITS},
-        "without_subject": len({item.image_id for item in items if not item.subject}),
-    }
+    return message.format(raters=project.raters, waiting=candidates.waiting(project), unsettled=unsettled)

@@ -1,56 +1,174 @@
-"""Which split each image of a release goes to."""
+"""Which split, and which fold, each image of a release goes to."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+from django.db.models import F, Q, QuerySet
+from django.utils.translation import gettext as _
+
 from acumark import similarity, splits
+from acumark.errors import Refusal
+from datasets.models import ReleaseItem
 from projects.bulk import batches
 from projects.models import Image, Project, Subject
+
+TEST = splits.SPLITS.index("test")
+SPLIT_NUMBERS = {name: number for number, name in enumerate(splits.SPLITS)}
+
+
+@dataclass(frozen=True)
+class Options:
+    split: str = splits.DEFAULT_RATIOS
+    seed: int = 0
+    resplit: bool = False
+    """Forget where earlier releases put everyone."""
+    stratify: str = ""
+    folds: int | None = None
+
+    def __post_init__(self) -> None:
+        splits.check_folds(self.folds)
+        if self.ratios[TEST] == 1 and self.folds:
+            raise Refusal(_("Folds divide train and val, so one of those needs a share."))
+
+    @property
+    def ratios(self) -> tuple[float, ...]:
+        return splits.parse_ratios(self.split)
 
 
 class Member(NamedTuple):
     pk: int
     subject: int | None
+    code: str
     copies: int | None
-    split: str = ""
-    subject_split: str | None = None
+    home: int | None = None
+    """The split, or the fold from 0, in which the image was released before."""
+    subject_home: int | None = None
 
     @property
     def person(self) -> int:
         return self.subject or -self.pk
 
 
+class Unit(NamedTuple):
+    """Images that stay together, and where they must stay."""
+
+    images: list[int]
+    home: int | None
+
+
+class Place(NamedTuple):
+    split: str
+    fold: int | None
+
+
+def members_of(images: QuerySet[Image]) -> dict[int, Member]:
+    fields = ("pk", "subject", "subject__code", "copy_group", "split", "subject__split")
+    return {
+        pk: Member(pk, subject, code or "", copies, SPLIT_NUMBERS.get(own), SPLIT_NUMBERS.get(subjects))
+        for pk, subject, code, copies, own, subjects in images.values_list(*fields).iterator()
+    }
+
+
 def plan(
-    project: Project, sizes: Mapping[int, int], ratios: Sequence[float], seed: int, afresh: bool = False
-) -> dict[int, str]:
-    """The split of each image in `sizes`, which counts its targets.
+    project: Project,
+    members: Mapping[int, Member],
+    sizes: Mapping[int, int],
+    strata: Mapping[int, int],
+    options: Options,
+) -> dict[int, Place]:
+    """The place of each image in `sizes`, which counts its targets. One that would link two places has none.
 
-    Images of one subject or one group of copies stay together and, unless `afresh`, where an earlier release
-    put them. An image that would join two splits has no entry.
+    `members` are all the project's images: a copy that is left out may be all that shows two subjects to be one.
     """
-    rows = project.images.order_by("pk").values_list("pk", "subject", "copy_group", "split", "subject__split")
-    members = {row[0]: Member(*row[:3]) if afresh else Member(*row) for row in rows.iterator()}
-    units: list[list[int]] = []
-    fixed: list[int | None] = []
-    # Images outside the release link others too: a copy may be all that shows two subjects to be one.
-    for linked in similarity.groups(_links(members.values())):
-        for ids, split in _parts([members[pk] for pk in linked]):
-            if included := [pk for pk in ids if pk in sizes]:
-                units.append(included)
-                fixed.append(splits.SPLITS.index(split) if split else None)
-    dealt = splits.assign([sum(sizes[pk] for pk in unit) for unit in units], fixed, ratios, seed)
-    return {pk: splits.SPLITS[split] for unit, split in zip(units, dealt, strict=True) for pk in unit}
+
+    def deal(units: Sequence[Unit], ratios: Sequence[float]) -> dict[int, int]:
+        table = np.zeros((len(units), max(strata.values(), default=0) + 1))
+        for row, unit in zip(table, units, strict=True):
+            for pk in unit.images:
+                row[strata.get(pk, 0)] += sizes[pk]
+        dealt = splits.assign(table, [unit.home for unit in units], ratios, options.seed)
+        return {pk: place for unit, place in zip(units, dealt, strict=True) for pk in unit.images}
+
+    if options.resplit:
+        members = _with_homes(members, {}, {})
+    units, fold_units = _among(_units(members), sizes), []
+    if options.folds:
+        earlier = ({}, {}) if options.resplit else _earlier_folds(project, options.folds)
+        fold_units = _units(_with_homes(members, *earlier))
+        held_out = [unit for unit in units if unit.home == TEST]
+        units = _among(units, {pk for unit in fold_units + held_out for pk in unit.images})
+    split_of, fold_of = deal(units, options.ratios), {}
+    if options.folds and split_of:
+        fold_units = _among(fold_units, {pk for pk, split in split_of.items() if split != TEST})
+        if len(fold_units) < options.folds:
+            message = _("{folds} folds need as many subjects outside the test set. There are {count}.")
+            raise Refusal(message.format(folds=options.folds, count=len(fold_units)))
+        fold_of = deal(fold_units, [1 / options.folds] * options.folds)
+    return {
+        pk: Place(splits.SPLITS[split], fold_of[pk] + 1 if pk in fold_of else None)
+        for pk, split in split_of.items()
+    }
 
 
-def remember(project: Project, chosen: Mapping[int, str], afresh: bool = False) -> None:
+def remember(
+    project: Project, members: Mapping[int, Member], places: Mapping[int, Place], afresh: bool
+) -> None:
     if afresh:
         project.images.update(split="")
         project.subjects.update(split="")
     for split in splits.SPLITS:
-        for ids in batches(pk for pk, its_split in chosen.items() if its_split == split):
-            Image.objects.filter(pk__in=ids).exclude(split=split).update(split=split)
-            Subject.objects.filter(images__in=ids).exclude(split=split).update(split=split)
+        for ids in batches(pk for pk, place in places.items() if place.split == split):
+            Image.objects.filter(pk__in=ids, split="").update(split=split)
+            subjects = {members[pk].subject for pk in ids} - {None}
+            Subject.objects.filter(pk__in=subjects, split="").update(split=split)
+
+
+def linking(project: Project) -> list[int]:
+    """The images that a release would leave out for linking two splits. It reads only those that could."""
+    moved = ~Q(split="") & ~Q(split=F("subject__split"))
+    tied = project.images.filter(Q(copy_group__isnull=False) | moved, subject__isnull=False)
+    members = members_of(
+        project.images.filter(Q(copy_group__isnull=False) | Q(subject__in=tied.values("subject")))
+    )
+    return sorted(members.keys() - {pk for unit in _units(members) for pk in unit.images})
+
+
+def _earlier_folds(project: Project, count: int) -> tuple[dict[int, int], dict[str, int]]:
+    """By image and by subject, from the releases with this many folds since the last that was split anew."""
+    alike = []
+    for pk, folds, resplit in project.releases.values_list("pk", "facts__folds", "facts__resplit"):
+        if folds == count:
+            alike.append(pk)
+        if resplit:
+            break
+    items = ReleaseItem.objects.filter(release__in=alike).exclude(fold=None)
+    images, subjects = {}, {}
+    for image, subject, fold in items.values_list("image", "subject", F("fold") - 1).distinct().iterator():
+        images[image] = fold
+        if subject:
+            subjects[subject] = fold
+    return images, subjects
+
+
+def _with_homes(
+    members: Mapping[int, Member], images: Mapping[int, int], subjects: Mapping[str, int]
+) -> dict[int, Member]:
+    return {
+        pk: member._replace(home=images.get(pk), subject_home=subjects.get(member.code))
+        for pk, member in members.items()
+    }
+
+
+def _units(members: Mapping[int, Member]) -> list[Unit]:
+    linked = similarity.groups(_links(members.values()))
+    return [unit for ids in linked for unit in _parts([members[pk] for pk in ids])]
+
+
+def _among(units: Iterable[Unit], wanted: Container[int]) -> list[Unit]:
+    return [Unit(ids, unit.home) for unit in units if (ids := [pk for pk in unit.images if pk in wanted])]
 
 
 def _links(members: Iterable[Member]) -> Iterable[tuple[int, int]]:
@@ -62,28 +180,31 @@ def _links(members: Iterable[Member]) -> Iterable[tuple[int, int]]:
                 yield member.pk, first.setdefault((kind, value), member.pk)
 
 
-def _most_exposed(taken: Iterable[str | None]) -> str | None:
-    """What has once been trained on can never again be tested on."""
-    return min(filter(None, taken), key=splits.SPLITS.index, default=None)
+def _most_exposed(homes: Iterable[int | None]) -> int | None:
+    """What has once been trained on can never again be tested on. Of folds, the lowest wins."""
+    return min((home for home in homes if home is not None), default=None)
 
 
-def _parts(linked: list[Member]) -> list[tuple[list[int], str | None]]:
-    """Linked images as one part or, where they reach into several splits, those that clearly belong to one."""
-    taken = {split for member in linked for split in (member.split, member.subject_split) if split}
+def _parts(linked: list[Member]) -> list[Unit]:
+    """Linked images as one unit or, where they reach into several homes, those that clearly belong to one."""
+    taken = {home for member in linked for home in (member.home, member.subject_home)} - {None}
     if len(taken) <= 1:
-        return [([member.pk for member in linked], _most_exposed(taken))]
-    people: dict[int, str | None] = {}
+        return [Unit([member.pk for member in linked], _most_exposed(taken))]
+    people: dict[int, int | None] = {}
     copies: dict[int, list[Member]] = defaultdict(list)
     for member in linked:
-        people[member.person] = _most_exposed([people.get(member.person), member.split, member.subject_split])
+        people[member.person] = _most_exposed([people.get(member.person), member.home, member.subject_home])
         copies[member.copies or -member.pk].append(member)
-    parts: dict[str, list[int]] = defaultdict(list)
+    parts: dict[int, list[int]] = defaultdict(list)
     for group in copies.values():
-        released = _most_exposed(member.split for member in group)
-        wanted = {split for member in group for split in (member.split, people[member.person]) if split}
+        released = _most_exposed(member.home for member in group)
+        wanted = {home for member in group for home in (member.home, people[member.person])} - {None}
         for member in group:
-            # No image changes its split, and a new one goes in only if none of its copies belongs elsewhere.
             home = people[member.person]
-            if home and (member.split == home == released if member.split else wanted == {home}):
+            # A test subject who turns out to have been trained on can neither stay nor move.
+            if home is None or member.subject_home not in (None, home):
+                continue
+            # No image changes its home, and a new one goes in only if none of its copies belongs elsewhere.
+            if wanted == {home} if member.home is None else member.home == home == released:
                 parts[home].append(member.pk)
-    return [(ids, split) for split, ids in parts.items()]
+    return [Unit(ids, home) for home, ids in sorted(parts.items())]

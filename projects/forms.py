@@ -92,6 +92,7 @@ class SettingsForm(forms.ModelForm):
     class Meta:
         model = Project
         fields = SETTINGS
+        widgets = {name: forms.Textarea({"rows": 3}) for name in ("description", "credit")}
 
 
 class RoleForm(forms.Form):

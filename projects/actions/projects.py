@@ -12,6 +12,7 @@ from projects.models import Membership, Project, Role, SchemeVersion, User
 
 SETTINGS = ["name", "raters", "mm_per_px", "consensus_method", "repeat_percent", "repeat_gap_hours"]
 SETTINGS += ["unassisted_percent", "gold_passes", "gold_tolerance_percent"]
+SETTINGS += ["description", "credit", "licence", "card_attributes"]
 
 
 @transaction.atomic

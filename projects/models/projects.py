@@ -4,7 +4,7 @@ import uuid
 from functools import lru_cache
 
 from django.core.exceptions import ValidationError
-from django.core.validators import MaxValueValidator, MinValueValidator
+from django.core.validators import MaxLengthValidator, MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
@@ -76,6 +76,32 @@ class Project(models.Model):
         default=5,
         validators=[MinValueValidator(1), MaxValueValidator(100)],
         help_text=_("Of the scheme's normalising length."),
+    )
+    description = models.TextField(
+        _("description"),
+        blank=True,
+        default="",
+        max_length=5000,
+        validators=[MaxLengthValidator(5000)],
+        help_text=_("For each new release's dataset card: what was photographed, how, and with what consent."),
+    )
+    credit = models.TextField(
+        _("sources and credit"),
+        blank=True,
+        default="",
+        max_length=5000,
+        validators=[MaxLengthValidator(5000)],
+        help_text=_("Where the images and annotations come from, and what to cite."),
+    )
+    licence = models.CharField(
+        _("licence"), max_length=200, blank=True, default="", help_text=_("Such as CC BY-NC 4.0.")
+    )
+    card_attributes = models.CharField(
+        _("more attributes for the card"),
+        max_length=500,
+        blank=True,
+        default="",
+        help_text=_("Names, with commas between. Usual ones, such as sex and age, are on the card anyway."),
     )
     salt = models.UUIDField(default=uuid.uuid4, editable=False, help_text="Keys the pseudonyms in exports.")
     created = models.DateTimeField(auto_now_add=True)

@@ -1,0 +1,277 @@
+"""A release's dataset card, from its frozen facts alone."""
+
+from collections.abc import Iterator
+from datetime import UTC
+from typing import Any
+
+from django.utils import translation
+from django.utils.translation import gettext as _
+
+from acumark import prose, splits
+from acumark.prose import Bullets, Section, Table
+from datasets.models import Release
+from datasets.release_facts import FEWEST_SUBJECTS
+from projects.models.images import SPLIT_TITLES
+from projects.templatetags.ui import UNDEFINED, figure, group_title, percent
+
+Facts = dict[str, Any]
+Blocks = Iterator[str | Table | Bullets]
+
+
+def markdown(release: Release) -> str:
+    """Always in English: it is part of an export, whose bytes must not depend on who asks."""
+    with translation.override(None):
+        title = f"{release.facts['title']}, release {release.version}"
+        day = release.created.astimezone(UTC).date().isoformat()
+        stamp = Section("", [f"Frozen on {day} with Acumark. SHA-256 of its content: {release.checksum}"])
+        return prose.markdown(title, [stamp, *sections(release.facts)])
+
+
+def sections(facts: Facts) -> list[Section]:
+    """In the active language."""
+    parts = [
+        (_("About"), _about),
+        (_("Splits"), splits_of),
+        (_("Balance of the splits"), _balance),
+        (_("Raters"), _raters),
+        (_("Ground truth"), _ground_truth),
+        (_("Agreement"), _agreement),
+        (_("Copies, and what was left out"), _left_out),
+        (_("Points"), _points),
+        (_("Caveats"), _caveats),
+    ]
+    return [Section(title, blocks) for title, part in parts if (blocks := list(part(facts)))]
+
+
+def _about(facts: Facts) -> Blocks:
+    yield from _paragraphs(facts["description"])
+    counts = _("Images: {images}. Subjects: {subjects}. Targets: {targets}, with up to {count} points each.")
+    yield Bullets(
+        [
+            counts.format(**facts, count=len(facts["points"])),
+            _("Images with a scale in millimetres: {with_scale}.").format(**facts),
+            _("Licence: {licence}").format(**facts)
+            if facts["licence"]
+            else _("Licence: none is stated. Ask the dataset's manager before you use or share it."),
+        ]
+    )
+    first, *more = _paragraphs(facts["credit"]) or [_("none are stated.")]
+    yield from [_("Sources and credit: {text}").format(text=first), *more]
+
+
+def _paragraphs(text: str) -> list[str]:
+    return [line for line in text.splitlines() if line.strip()]
+
+
+def splits_of(facts: Facts) -> Blocks:
+    named = [(str(SPLIT_TITLES[name]), facts["splits"][name]) for name in splits.SPLITS]
+    yield _sizes(_("Split"), named)
+    how = [
+        _("Each subject, and each group of copies, lies in one split."),
+        _("Asked shares of the targets: {split}. Seed: {seed}.").format(**facts),
+    ]
+    if shown := [table["attribute"] for table in facts["balance"] if table["stratified"]]:
+        how.append(_("Stratified by “{name}”.").format(name=shown[0]))
+    elif facts["stratify"]:
+        how.append(_("Stratified by an attribute whose values are too rare to list."))
+    if not facts["resplit"]:
+        how.append(_("Subjects of earlier releases kept their split."))
+    yield " ".join(how)
+    if facts["folds"]:
+        yield _("For cross-validation, the training and validation sets together are divided into folds.")
+        yield _sizes(_("Fold"), [(str(number), row) for number, row in enumerate(facts["fold_sizes"], 1)])
+
+
+def _sizes(kind: str, named: list[tuple[str, dict[str, int]]]) -> Table:
+    total, columns = sum(row["targets"] for _name, row in named), ("subjects", "images", "targets")
+    rows = [
+        [name, *(str(row[key]) for key in columns), percent(row["targets"] / total)] for name, row in named
+    ]
+    return Table([kind, _("Subjects"), _("Images"), _("Targets"), _("Share")], rows)
+
+
+def _balance(facts: Facts) -> Blocks:
+    totals = {name: total for name in splits.SPLITS if (total := facts["splits"][name]["targets"])}
+    for table in facts["balance"]:
+        rows = [
+            [
+                row["value"] or _("rarer values, or none"),
+                str(row["subjects"]),
+                *(f"{row[name]} ({row[name] / total:.0%})" for name, total in totals.items()),
+            ]
+            for row in table["rows"]
+        ]
+        yield Table([table["attribute"], _("Subjects"), *(str(SPLIT_TITLES[name]) for name in totals)], rows)
+    if facts["balance"]:
+        note = _(
+            "Targets, and their share of each split. A value is listed if at least {count} subjects have it."
+        )
+        yield note.format(count=FEWEST_SUBJECTS)
+
+
+def _raters(facts: Facts) -> Blocks:
+    distance = _("Distance to the others, {unit}").format(**facts["agreement"])
+    head = [_("Rater"), _("Group"), _("Worked in"), _("Annotations"), _("From a proposal"), distance]
+    rows = [
+        [
+            rater["name"],
+            group_title(rater["group"]) or _("another"),
+            _("imported files") if rater["imported"] else "Acumark",
+            str(rater["annotations"]),
+            percent(rater["assisted"] / rater["annotations"]),
+            figure(rater["inter"]),
+        ]
+        for rater in facts["raters"]
+    ]
+    yield Table(head, rows)
+    began = _("Annotations that began from a model's proposal: {assisted} of {annotations} ({share}).")
+    text = began.format(**facts, share=percent(facts["assisted"] / max(facts["annotations"], 1)))
+    if facts["accepted"] is not None:
+        text += " " + _("Of their points, {share} were accepted untouched.").format(
+            share=percent(facts["accepted"])
+        )
+    yield text
+
+
+def _ground_truth(facts: Facts) -> Blocks:
+    methods = {
+        "guarded": _(
+            "Each point is the mean of the raters, without marks far from the majority (guarded mean)."
+        ),
+        "mean": _("Each point is the plain mean of the raters."),
+        "median": _("Each point is the geometric median of the raters."),
+    }
+    yield (
+        methods[facts["method"]] + " " + _("A rater's repeats are averaged first, so each rater counts once.")
+    )
+    yield Bullets(
+        [
+            _("Raters per target: at least {raters_needed}.").format(**facts),
+            _("Targets with a disputed point: {disputed}.").format(**facts),
+            _("Targets on which a reviewer decided a point: {decided}.").format(**facts),
+        ]
+    )
+
+
+def _agreement(facts: Facts) -> Blocks:
+    agreement = facts["agreement"]
+    kinds = {
+        "inter": _("Between raters"),
+        "unassisted": _("Between raters, with no proposal"),
+        "intra": _("Within a rater"),
+    }
+    rows = [
+        [
+            title,
+            figure(row["mean"]),
+            " – ".join(map(figure, row["interval"] or [])) or UNDEFINED,
+            figure(row["median"]),
+            percent(row["share"]),
+            str(row["count"]),
+        ]
+        for kind, title in kinds.items()
+        if (row := agreement[kind])
+    ]
+    if not rows:
+        yield _("Not measured: no point in this release was placed twice.")
+        return
+    head = [_("Distance, {unit}").format(**agreement), _("Mean"), _("95% interval"), _("Median")]
+    yield Table([*head, _("Of the normalising length"), _("Pairs of marks")], rows)
+    yield _(
+        "From the raters' work before any review, blunders included. Targets of this release that were compared: "
+        "{targets}. Intervals resample whole subjects, and need at least five."
+    ).format(**agreement)
+
+
+def _left_out(facts: Facts) -> Blocks:
+    copies = facts["duplicates"]
+    yield Bullets(
+        [
+            _("Duplicates removed: {removed}. Files with identical bytes count as one image.").format(
+                **copies
+            ),
+            _("Copies and look-alikes that remain: {kept}. Their groups: {groups}.").format(**copies),
+            _("Images excluded for other reasons: {excluded_otherwise}.").format(**copies),
+            _("Raters excluded: {excluded_raters}.").format(**facts),
+            _("Targets left out as short of raters: {waiting}.").format(**facts),
+            _("Targets left out as unsettled: {unsettled}.").format(**facts),
+            _("Images left out for linking two splits or folds: {count}.").format(
+                count=len(facts["linking"])
+            ),
+        ]
+    )
+
+
+def _points(facts: Facts) -> Blocks:
+    yield _(
+        "Coordinates are pixels of the upright image, from its top-left corner; the first pixel's centre is "
+        "(0.5, 0.5). Left and right are the subject's own."
+    )
+    head = [
+        _("Point"),
+        _("Placed"),
+        _("Of those, occluded"),
+        _("Between raters, {unit}").format(**facts["agreement"]),
+    ]
+    rows = [
+        [row["name"], str(row["placed"]), str(row["occluded"]), figure(row["inter"])]
+        for row in facts["points"]
+    ]
+    yield Table(head, rows)
+
+
+def warnings(facts: Facts) -> list[str]:
+    """What may be wrong with this release's splits or labels."""
+    empty = [str(SPLIT_TITLES[name]) for name in facts["empty"]]
+    folds = enumerate(facts["fold_sizes"], 1)
+    empty += [_("Fold {number}").format(number=number) for number, row in folds if not row["targets"]]
+    lines = [
+        _("{name}: empty. There are too few new subjects to fill it.").format(name=name) for name in empty
+    ]
+    when = {
+        "without_subject": _(
+            "Images with no subject: {without_subject}. Each counts as a different person, so one person's "
+            "photos may be in two splits."
+        ),
+        "resplit": _("Split anew: its test set may hold people whom earlier releases trained on."),
+        "unreviewed": _(
+            "Targets included, though a reviewer had yet to look at a dispute or at new marks: {unreviewed}."
+        ),
+    }
+    return lines + [text.format(**facts) for fact, text in when.items() if facts[fact]]
+
+
+def _caveats(facts: Facts) -> Blocks:
+    lines = warnings(facts)
+    if 0 < (tested := facts["splits"]["test"]["subjects"]) < 30:
+        lines.append(
+            _("Subjects in the test set: only {count}. Give scores with intervals.").format(count=tested)
+        )
+    if facts["raters_needed"] < 3:
+        lines.append(_("With fewer than three raters on a target, no majority can outvote a slip."))
+    if facts["unsettled"]:
+        lines.append(
+            _("The unsettled targets may be the hardest. Without them, agreement and scores look better.")
+        )
+    if facts["assisted"]:
+        lines.append(
+            _(
+                "Raters who start from a proposal lean towards it, which favours the model that proposed the points."
+            )
+        )
+    if any(rater["imported"] for rater in facts["raters"]):
+        lines.append(
+            _("Whether imported annotations were made blind, or began from a proposal, is not known.")
+        )
+    if facts["with_scale"]:
+        lines.append(_("Millimetres are measured in the picture's plane, not along the skin."))
+    lines += [
+        _(
+            "The ground truth is the raters' judgement of a picture. Agreement shows consistency, not accuracy."
+        ),
+        _(
+            "Copies are found by their looks. Two different photos of one person are linked only by the subject."
+        ),
+        _("Names can be hidden in an export, but the pictures themselves may identify people."),
+    ]
+    yield Bullets(lines)
