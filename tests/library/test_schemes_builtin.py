@@ -33,9 +33,9 @@ def test_built_in_schemes_are_complete(name):
 
 def test_contents():
     def acupoints(name):
-        return {read(point).candidates[0] for point in load(name).names}
+        return {read(point.name).candidates[0] for point in load(name).points if not point.landmark}
 
-    assert load("forearm").names == ("LI4", "TE3", "TE5", "LI10", "LI11")
+    assert load("forearm").names[5:] == ("LI4", "TE3", "TE5", "LI10", "LI11")
     assert load("forearm").normalise == ("LI4", "LI11")
     assert len(acupoints("hand")) >= 18
     assert len(acupoints("face")) >= 20

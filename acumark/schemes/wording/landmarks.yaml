@@ -24,6 +24,15 @@ pinky_mcp: {en: "Little finger, knuckle", zh: 小指掌指关节}
 pinky_pip: {en: "Little finger, middle joint", zh: 小指近侧指间关节}
 pinky_dip: {en: "Little finger, end joint", zh: 小指远侧指间关节}
 pinky_tip: {en: "Little finger, tip", zh: 小指尖}
+biceps_tendon: {en: "Elbow crease, outer edge of the biceps tendon", zh: 肘横纹上肱二头肌腱桡侧缘}
+epicondyle: {en: Lateral epicondyle of the humerus, zh: 肱骨外上髁}
+
+spinous_c7: {en: C7 spinous process, zh: 第7颈椎棘突}
+spinous_t7: {en: T7 spinous process, zh: 第7胸椎棘突}
+spinous_l4: {en: L4 spinous process, zh: 第4腰椎棘突}
+scapula_inner: {en: "Scapula, inner end of its spine", zh: 肩胛冈内侧端}
+acromion: {en: Rear corner of the acromion, zh: 肩峰角}
+armpit: {en: Top of the rear armpit fold, zh: 腋后纹头}
 
 jaw: {en: Jaw line, zh: 下颌轮廓}
 chin: {en: Chin, zh: 下巴尖}
