@@ -49,6 +49,16 @@ class Migration(migrations.Migration):
                     "proposal",
                     models.BinaryField(help_text="As shown, whatever becomes of the prediction.", null=True),
                 ),
+                (
+                    "doubtful",
+                    models.JSONField(default=list, help_text="The proposed points that want a look."),
+                ),
+                (
+                    "anchors",
+                    models.JSONField(
+                        default=list, help_text="The points from which others follow, if any may."
+                    ),
+                ),
                 ("revision", models.PositiveIntegerField(default=0)),
                 ("practice", models.BooleanField(default=False)),
                 (
@@ -120,6 +130,17 @@ class Migration(migrations.Migration):
                     "held_out_error",
                     models.FloatField(help_text="As a share of the normalising length.", null=True),
                 ),
+                ("training", models.JSONField(help_text="What `train` reported.", null=True)),
+                (
+                    "named",
+                    models.BooleanField(
+                        default=False, help_text="Asked for by name, so kept even if it lost."
+                    ),
+                ),
+                (
+                    "by_team",
+                    models.BooleanField(default=False, help_text="An outside model that a model team sent."),
+                ),
                 ("created", models.DateTimeField(auto_now_add=True)),
                 ("predicted", models.DateTimeField(help_text="When it last stored predictions.", null=True)),
                 (
@@ -140,11 +161,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
-                    "trained_on",
+                    "subjects",
                     models.ManyToManyField(
-                        help_text="And through them, the subjects.", related_name="+", to="projects.target"
+                        help_text="Those that it was trained on.", related_name="+", to="projects.subject"
                     ),
                 ),
+                ("trained_on", models.ManyToManyField(related_name="+", to="projects.target")),
             ],
         ),
         migrations.CreateModel(
@@ -161,6 +183,14 @@ class Migration(migrations.Migration):
                     "cursor",
                     models.BigIntegerField(
                         default=0, help_text="The last target handed out; the queue goes on from it."
+                    ),
+                ),
+                (
+                    "cursor_priority",
+                    models.PositiveSmallIntegerField(
+                        blank=True,
+                        help_text="That target's, where the uncertain come first. Null: from the top.",
+                        null=True,
                     ),
                 ),
                 ("group", models.CharField(default="experts", max_length=50, verbose_name="group")),
@@ -347,6 +377,53 @@ class Migration(migrations.Migration):
                 to="annotate.predictor",
             ),
         ),
+        migrations.CreateModel(
+            name="Preannotation",
+            fields=[
+                (
+                    "project",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="projects.project",
+                    ),
+                ),
+                (
+                    "pinned",
+                    models.BooleanField(default=False, help_text="A manager chose `shown`, so it stays."),
+                ),
+                (
+                    "learned_from",
+                    models.PositiveIntegerField(default=0, help_text="Settled targets at the last training."),
+                ),
+                (
+                    "last_target",
+                    models.BigIntegerField(default=0, help_text="Later targets still lack proposals."),
+                ),
+                (
+                    "locator",
+                    models.ForeignKey(
+                        help_text="The one in use: the best so far.",
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="annotate.predictor",
+                    ),
+                ),
+                (
+                    "shown",
+                    models.ForeignKey(
+                        help_text="Whose predictions experts see.",
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="annotate.predictor",
+                    ),
+                ),
+            ],
+        ),
         migrations.AddField(
             model_name="task",
             name="rater",
@@ -495,6 +572,12 @@ class Migration(migrations.Migration):
                 ("points", models.BinaryField()),
                 ("confidence", models.JSONField(help_text="By point name.", null=True)),
                 (
+                    "doubt",
+                    models.PositiveSmallIntegerField(
+                        default=0, help_text="From 0 to 99: how unsure or unusual."
+                    ),
+                ),
+                (
                     "scheme_version",
                     models.ForeignKey(
                         db_index=False,
@@ -524,6 +607,39 @@ class Migration(migrations.Migration):
             options={
                 "constraints": [
                     models.UniqueConstraint(fields=("target", "predictor"), name="one_prediction_each")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Decline",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "target",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="declines",
+                        to="projects.target",
+                    ),
+                ),
+                (
+                    "predictor",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="declines",
+                        to="annotate.predictor",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("target", "predictor"), name="one_decline_each")
                 ],
             },
         ),

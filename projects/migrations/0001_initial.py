@@ -85,6 +85,22 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "keep_learning",
+                    models.BooleanField(
+                        default=True,
+                        help_text="Once there is a locator, retrain it as the consensus grows, and pre-annotate new images.",
+                        verbose_name="keep learning",
+                    ),
+                ),
+                (
+                    "uncertain_first",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Experts first get the images that the locator declined, doubts or finds unusual.",
+                        verbose_name="uncertain images first",
+                    ),
+                ),
+                (
                     "consensus_method",
                     models.CharField(
                         choices=[
@@ -492,6 +508,10 @@ class Migration(migrations.Migration):
                     models.JSONField(blank=True, default=list, help_text="The points that it was asked for."),
                 ),
                 (
+                    "priority",
+                    models.PositiveSmallIntegerField(default=0, help_text="How doubtful its proposal is."),
+                ),
+                (
                     "changes",
                     models.PositiveIntegerField(
                         default=0, help_text="Counts what has happened to its annotations."
@@ -868,6 +888,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="target",
             index=models.Index(fields=["project", "id", "rater_count"], name="targets_in_order"),
+        ),
+        migrations.AddIndex(
+            model_name="target",
+            index=models.Index(fields=["project", "-priority", "id", "rater_count"], name="doubtful_first"),
         ),
         migrations.AddIndex(
             model_name="target",
