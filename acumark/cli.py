@@ -20,11 +20,18 @@ COMMANDS = {
     "gold": "Choose the images that new experts practise on",
     "train": "Fit a locator to the consensus",
     "preannotate": "Propose points for unfinished targets",
+    "locators": "Score locators, and choose whose proposals experts see",
     "release": "Freeze the ground truth, split by subject",
+    "card": "Print a release's dataset card",
+    "diff": "Say what changed between two releases",
     "export": "Write a dataset to a folder",
-    "token": "Make an API token",
+    "token": "Make, list or revoke API tokens",
+    "pull": "Download an export from a server",
+    "webhook": "Have an address told of releases and finished jobs",
     "worker": "Run a worker alone, for a server on many machines",
 }
+WITHOUT_DJANGO = {"pull": "acumark.client.command"}
+"""Commands that need no home. Each module has a `main(arguments)`."""
 
 
 def main() -> None:
@@ -36,6 +43,8 @@ def main() -> None:
     elif command == "manage":
         del sys.argv[1]
         manage()
+    elif command in WITHOUT_DJANGO:
+        import_module(WITHOUT_DJANGO[command]).main(sys.argv[2:])
     elif command in COMMANDS:
         manage()
     else:

@@ -1,8 +1,11 @@
 """A short document as sections of plain text and tables, which a page or a Markdown file can show."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
+
+T = TypeVar("T")
 
 _MARKUP = re.compile(
     r"""[\\`*\[\]|~$]
@@ -30,6 +33,14 @@ class Section:
     title: str
     blocks: Sequence[str | Table | Bullets]
     """A string is a paragraph."""
+
+
+Blocks = Iterator[str | Table | Bullets]
+
+
+def sections(parts: Iterable[tuple[str, Callable[[T], Blocks]]], facts: T) -> list[Section]:
+    """A section for each title whose writer has something to say about these facts."""
+    return [Section(title, blocks) for title, write in parts if (blocks := list(write(facts)))]
 
 
 def escape(text: str) -> str:

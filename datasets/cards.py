@@ -1,6 +1,5 @@
 """A release's dataset card, from its frozen facts alone."""
 
-from collections.abc import Iterator
 from datetime import UTC
 from typing import Any
 
@@ -8,14 +7,13 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 
 from acumark import prose, splits
-from acumark.prose import Bullets, Section, Table
+from acumark.prose import Blocks, Bullets, Section, Table
 from datasets.models import Release
 from datasets.release_facts import FEWEST_SUBJECTS
 from projects.models.images import SPLIT_TITLES
 from projects.templatetags.ui import UNDEFINED, figure, group_title, percent
 
 Facts = dict[str, Any]
-Blocks = Iterator[str | Table | Bullets]
 
 
 def markdown(release: Release) -> str:
@@ -31,7 +29,7 @@ def sections(facts: Facts) -> list[Section]:
     """In the active language."""
     parts = [
         (_("About"), _about),
-        (_("Splits"), splits_of),
+        (_("Splits"), _splits),
         (_("Balance of the splits"), _balance),
         (_("Raters"), _raters),
         (_("Ground truth"), _ground_truth),
@@ -40,7 +38,7 @@ def sections(facts: Facts) -> list[Section]:
         (_("Points"), _points),
         (_("Caveats"), _caveats),
     ]
-    return [Section(title, blocks) for title, part in parts if (blocks := list(part(facts)))]
+    return prose.sections(parts, facts)
 
 
 def _about(facts: Facts) -> Blocks:
@@ -63,7 +61,7 @@ def _paragraphs(text: str) -> list[str]:
     return [line for line in text.splitlines() if line.strip()]
 
 
-def splits_of(facts: Facts) -> Blocks:
+def _splits(facts: Facts) -> Blocks:
     named = [(str(SPLIT_TITLES[name]), facts["splits"][name]) for name in splits.SPLITS]
     yield _sizes(_("Split"), named)
     how = [

@@ -183,7 +183,7 @@ def _balance(entries: Sequence[Entry], stratify: str, asked: str) -> list[dict[s
     allowed = {strata.fold(stratify), *map(str.strip, strata.fold(f"{USUAL_ATTRIBUTES},{asked}").split(","))}
     tables = []
     for folded, name in sorted(strata.names(attributes).items()):
-        if folded in allowed and (rows := _rows(entries, *strata.of(attributes, people, name))):
+        if folded in allowed - {""} and (rows := _rows(entries, *strata.of(attributes, people, name))):
             tables.append({"attribute": name, "stratified": folded == strata.fold(stratify), "rows": rows})
     return tables
 

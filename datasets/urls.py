@@ -10,6 +10,9 @@ in_project = [
     path("jobs/<int:pk>/preview/", preview.preview, name="import-preview"),
     path("copies/", duplicates.duplicates, name="duplicates"),
     path("releases/", releases.releases, name="releases"),
+    path("releases/<int:version>/", releases.release, name="release"),
+    path("releases/<int:version>/card.md", releases.card_file, name="release-card"),
+    path("releases/changes/", releases.compare, name="release-changes"),
     path("exports/", exports.exports, name="exports"),
 ]
 

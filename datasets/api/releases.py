@@ -4,7 +4,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from acumark import splits
+from datasets import cards, differences
 from datasets.models import Release
+from datasets.releases import start_release
 from projects.access import Can
 from projects.api.base import JobSerializer, ProjectApi
 
@@ -17,28 +19,99 @@ class CountsSerializer(serializers.Serializer):
 
 class ReleaseSerializer(serializers.ModelSerializer):
     splits = serializers.DictField(source="facts.splits", child=CountsSerializer())
+    folds = CountsSerializer(source="facts.fold_sizes", many=True, help_text="From fold 1; empty with none.")
+    licence = serializers.CharField(source="facts.licence")
 
     class Meta:
         model = Release
-        fields = ["version", "checksum", "splits", "created"]
+        fields = ["version", "checksum", "splits", "folds", "licence", "created"]
+
+
+class ReleaseCardSerializer(ReleaseSerializer):
+    card = serializers.SerializerMethodField(help_text="The dataset card, in Markdown.")
+
+    class Meta(ReleaseSerializer.Meta):
+        fields = [*ReleaseSerializer.Meta.fields, "card"]
+
+    def get_card(self, release: Release) -> str:
+        return cards.markdown(release)
 
 
 class NewReleaseSerializer(serializers.Serializer):
     split = serializers.CharField(default=splits.DEFAULT_RATIOS, max_length=50)
     seed = serializers.IntegerField(default=0)
     resplit = serializers.BooleanField(default=False, help_text="Forget the splits of earlier releases.")
+    stratify = serializers.CharField(
+        default="", allow_blank=True, max_length=100, help_text="An attribute to balance the splits by."
+    )
+    folds = serializers.IntegerField(
+        default=None,
+        allow_null=True,
+        min_value=2,
+        max_value=splits.MAX_FOLDS,
+        help_text="Also divide train and val together into so many folds.",
+    )
+    dry_run = serializers.BooleanField(default=False, help_text="Only say what would go in.")
 
 
 class Releases(ProjectApi):
     serializer_class = ReleaseSerializer
     to_read = Can.PULL
 
-    @extend_schema(summary="The project's releases", responses=ReleaseSerializer(many=True))
+    @extend_schema(
+        summary="The project's releases", operation_id="releases_list", responses=ReleaseSerializer(many=True)
+    )
     def get(self, request: Request, slug: str) -> Response:
         return self.page(self.viewer.visible(Release))
 
     @extend_schema(summary="Freeze a release", request=NewReleaseSerializer, responses={202: JobSerializer})
     def post(self, request: Request, slug: str) -> Response:
-        params = self.valid(NewReleaseSerializer)
-        splits.parse_ratios(params["split"])
-        return self.start("release", **params)
+        return self.accepted(start_release(self.project, self.user, **self.valid(NewReleaseSerializer)))
+
+
+class OneRelease(ProjectApi):
+    serializer_class = ReleaseCardSerializer
+    to_read = Can.PULL
+
+    @extend_schema(summary="A release, with its dataset card")
+    def get(self, request: Request, slug: str, version: int) -> Response:
+        return self.show(self.find(Release, version=version))
+
+
+class ReleasePairSerializer(serializers.Serializer):
+    old = serializers.IntegerField(default=None, min_value=1, help_text="Default: the one before `new`.")
+    new = serializers.IntegerField(default=None, min_value=1, help_text="Default: the newest.")
+
+
+class AddedAndRemovedSerializer(serializers.Serializer):
+    added = serializers.ListField(child=serializers.CharField())
+    removed = serializers.ListField(child=serializers.CharField())
+
+
+class ReleaseChangesSerializer(serializers.Serializer):
+    old = serializers.IntegerField()
+    new = serializers.IntegerField()
+    same = serializers.BooleanField(help_text="Whether the checksums are equal.")
+    images = AddedAndRemovedSerializer()
+    subjects = AddedAndRemovedSerializer()
+    targets = serializers.DictField(child=serializers.IntegerField(), help_text="`added`, `removed`, `kept`.")
+    details = serializers.DictField(
+        child=serializers.IntegerField(), help_text="How many images have another subject, scale and so on."
+    )
+    splits = serializers.DictField(help_text="`images` and `subjects` that changed split, and `other_fold`.")
+    sizes = serializers.DictField(
+        child=serializers.DictField(child=CountsSerializer()), help_text="`old` and `new`, by split."
+    )
+    points = serializers.DictField(help_text="`moved`, `mean`, `largest`, `unit`, `by_point` and `furthest`.")
+    scheme = serializers.DictField(help_text="Points `added` and `removed`, `reordered`, and keys `changed`.")
+    settings = serializers.ListField(child=serializers.DictField(), help_text="Each `name`, `old` and `new`.")
+
+
+class ReleaseChanges(ProjectApi):
+    serializer_class = ReleaseChangesSerializer
+    to_read = Can.PULL
+
+    @extend_schema(summary="What changed between two releases", parameters=[ReleasePairSerializer])
+    def get(self, request: Request, slug: str) -> Response:
+        pair = differences.find_pair(self.project, **self.asked(ReleasePairSerializer))
+        return self.show(differences.compare(*pair, opaque=not self.viewer.can(Can.MANAGE)))

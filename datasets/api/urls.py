@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from datasets.api import duplicates, exports, images, intake, releases
+from datasets.api import duplicates, exports, images, intake, releases, spans
 
 in_project = [
     path("uploads/", intake.Uploads.as_view(), name="api-uploads"),
@@ -11,8 +11,11 @@ in_project = [
     path("duplicates/", duplicates.Duplicates.as_view(), name="api-duplicates"),
     path("duplicates/exclude/", duplicates.ExcludeDuplicates.as_view(), name="api-duplicates-exclude"),
     path("releases/", releases.Releases.as_view(), name="api-releases"),
+    path("releases/<int:version>/", releases.OneRelease.as_view(), name="api-release"),
+    path("releases/changes/", releases.ReleaseChanges.as_view(), name="api-release-changes"),
     path("exports/", exports.Exports.as_view(), name="api-exports"),
     path("exports/<int:pk>.zip", exports.ExportFile.as_view(), name="api-export-file"),
+    path("exports/<int:pk>/spans/", spans.ExportSpans.as_view(), name="api-export-spans"),
 ]
 
 urlpatterns = [path("projects/<str:slug>/", include(in_project))]

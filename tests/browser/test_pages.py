@@ -8,6 +8,8 @@ from tests.live import Instance
 SECTIONS = ["", "images/", "images/5/", "copies/", "agreement/", "consensus/", "locators/", "releases/"]
 SECTIONS += [
     "raters/",
+    "releases/1/",
+    "releases/changes/?old=1&new=1",
     "agreement/images/?point=LI4",
     "review/1/",
     "scheme/",

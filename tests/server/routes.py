@@ -30,7 +30,7 @@ def urls(lab, task=None):
         "tasks": task.pk,
         "tokens": 1,
     }
-    values = {"slug": project.slug, "number": 1, "size": "preview", "secret": "wrong"}
+    values = {"slug": project.slug, "number": 1, "version": 1, "size": "preview", "secret": "wrong"}
     values["upload"] = "00000000-0000-0000-0000-000000000000"
     found = {}
     for name, pattern in patterns():

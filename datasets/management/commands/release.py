@@ -1,9 +1,12 @@
 from typing import Annotated
 
+from django.utils.translation import gettext as _
 from typer import Option
 
 from acumark.splits import DEFAULT_RATIOS
-from projects.management.base import AcumarkCommand, AsJson, ProjectSlug
+from datasets import cards, changelog
+from projects.jobs.kinds import outcome
+from projects.management.base import AcumarkCommand, AsJson, ProjectSlug, find_project, run_here
 
 
 class Command(AcumarkCommand):
@@ -13,8 +16,26 @@ class Command(AcumarkCommand):
         self,
         project: ProjectSlug,
         split: Annotated[str, Option(help="The shares of train, val and test.")] = DEFAULT_RATIOS,
+        stratify: Annotated[
+            str, Option(help="An attribute, such as sex or age, to balance the splits by.")
+        ] = "",
+        folds: Annotated[
+            int | None, Option(help="Also divide train and val together into so many folds.")
+        ] = None,
         seed: Annotated[int, Option(help="The same seed deals the same subjects alike.")] = 0,
         resplit: Annotated[bool, Option("--resplit", help="Forget the splits of earlier releases.")] = False,
+        dry_run: Annotated[bool, Option("--dry-run", help="Only say what would go in.")] = False,
         as_json: AsJson = False,
     ) -> None:
-        self.do(project, "release", split=split, seed=seed, resplit=resplit)
+        asked = {"split": split, "stratify": stratify, "folds": folds, "seed": seed, "resplit": resplit}
+        job = run_here(find_project(project), "dry-release" if dry_run else "release", **asked)
+        facts = job.result or {}
+        lines = [outcome(job)]
+        if folds:
+            sizes = " / ".join(str(fold["targets"]) for fold in facts["fold_sizes"])
+            lines.append(_("Targets in each fold: {sizes}.").format(sizes=sizes))
+        if facts["waiting"]:
+            lines.append(_("Targets left out as short of raters: {waiting}.").format(**facts))
+        if facts["linking"]:
+            lines.append(_("Left out for linking two splits:") + " " + changelog.listed(facts["linking"]))
+        self.finish(facts, *lines, *cards.warnings(facts))
