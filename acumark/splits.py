@@ -87,12 +87,9 @@ class _Deal:
         # Groups large enough to upset the ratios go first; the rest keep their random order.
         bulky = min(room[split] for split in self.wanted) / 2
         for group in sorted(groups, key=lambda group: -size[group] if size[group] > bulky > 0 else 0):
-            # Fill all splits at the same pace, so that none is left with only the small groups.
-            pace = {
-                split: (room[split] - size[group] / 2) / self.ratios[split]
-                for split in self.wanted
-                if room[split] >= size[group]
-            }
+            # The split that lags most gets it, whatever its size: a test set must not get only small groups.
+            fitting = [split for split in self.wanted if room[split] >= size[group]]
+            pace = {split: room[split] / self.ratios[split] for split in fitting}
             best = max(pace, key=pace.__getitem__) if pace else max(self.wanted, key=room.__getitem__)
             self.split[group] = best
             room[best] -= size[group]

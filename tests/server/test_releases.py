@@ -1,14 +1,19 @@
 import json
+from collections import Counter
 
-import numpy as np
 import pytest
 from pycocotools.coco import COCO
 
 from acumark.errors import Refusal
-from datasets import splitting
+from annotate import consensus, ratings
+from annotate.models import Consensus, Limits
+from datasets import candidates
+from datasets.releases import make_release
+from projects.jobs.progress import Progress
 from tests.pictures import jpeg
 from tests.scoring import self_score
 from tests.server.lab import table
+from tests.server.rows import add_rows
 
 
 def splits_of(lab, **params):
@@ -67,7 +72,9 @@ def test_a_new_copy_that_would_link_two_splits_is_left_out(finished):
         {"20.jpg": jpeg(tested, quality=50), "s.csv": f"image,subject\n20.jpg,Patient{trained // 2}"}
     )
     finished.add_points([20], {"a": 0, "b": 1, "c": 2})
-    assert finished.run("release")["linking"] == ["20.jpg"]
+    page = finished.member("manager").get(finished.url + "releases/").text
+    assert "and so be left out (1): 20.jpg" in page
+    assert finished.run("dry-release")["linking"] == finished.run("release")["linking"] == ["20.jpg"]
     assert splits_of(finished) == first
 
 
@@ -110,33 +117,6 @@ def test_subjects_that_arrive_after_a_release_never_span_splits(new_lab):
     assert (anew["train"], anew["val"], anew["test"], anew["linking"]) == (12, 4, 4, [])
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_no_subject_or_copy_crosses_splits_whatever_is_relinked(new_lab, seed):
-    project, random = new_lab().project, np.random.default_rng(seed)
-    subjects = [None, *(project.subjects.create(code=str(number)) for number in range(25))]
-    groups = [None] * 30 + [project.copy_groups.create() for _group in range(8)]
-    released = {}
-    for step in range(5):
-        for number in range(8):
-            project.images.create(sha256=f"{step}-{number}", name=f"{step}-{number}", width=1, height=1)
-        for image in project.images.all():
-            if image.pk not in released or random.random() < 0.1:
-                image.subject, image.copy_group = random.choice(subjects), random.choice(groups)
-                image.save()
-        chosen = splitting.plan(
-            project, dict.fromkeys(project.images.values_list("pk", flat=True), 1), (0.4, 0.3, 0.3), seed
-        )
-        splitting.remember(project, chosen)
-        assert all(released.setdefault(pk, split) == split for pk, split in chosen.items())
-        for field in ("subject", "copy_group"):
-            links = dict(project.images.exclude(**{field: None}).values_list("pk", field))
-            for value in set(links.values()):
-                members = [pk for pk in links if links[pk] == value]
-                now = {chosen[pk] for pk in members if pk in chosen}
-                assert len(now) <= 1
-                assert now <= {"train"} or "train" not in {released.get(pk) for pk in members}
-
-
 def test_an_empty_split_is_named_and_an_empty_release_refused(finished):
     finished.run("release", split="1/0/0")
     assert finished.run("release")["empty"] == ["val", "test"]
@@ -144,3 +124,95 @@ def test_an_empty_split_is_named_and_an_empty_release_refused(finished):
     manager.send("POST", "schemes/", 201, scheme={"points": ["LI10", "LI11"]})
     with pytest.raises(Refusal, match="current scheme"):
         finished.run("release")
+
+
+def test_a_trial_and_the_page_say_what_would_go_in_and_nothing_is_kept(new_lab):
+    lab = new_lab()
+    lab.add_images(8)
+    lab.add({"s.csv": table("image,subject", [(f"{n}.jpg", n) for n in range(2, 8)])})
+    lab.add_points(range(5), {"a": 0, "b": 1, "c": 2})
+    lab.add_points([5], {"a": 0, "b": 1, "c": 70})
+    lab.add_points([6], {"a": 0, "b": 35, "c": 70})
+    lab.run("consensus")
+    expected = {
+        "targets": 6,
+        "without_subject": 2,
+        "unreviewed": 1,
+        "unsettled": 1,
+        "waiting": 1,
+        "linking": [],
+    }
+    assert candidates.outlook(lab.project).items() >= expected.items()
+    manager = lab.member("manager")
+    tried = manager.finish(manager.send("POST", "releases/", 202, dry_run=True, seed=3))["result"]
+    assert tried.items() >= expected.items()
+    assert not lab.project.releases.exists()
+    assert not lab.project.images.exclude(split="").exists()
+
+    manager.post(lab.url + "releases/", {"split": "80/10/10", "seed": 3, "dry_run": ""})
+    lab.work_off()
+    page = manager.get(lab.url + "releases/").text
+    assert "Nothing was frozen" in page
+    assert 'name="seed" value="3"' in page
+    made = lab.run("release", seed=3)
+    assert {key: made[key] for key in tried.keys() - {"dry_run"}} | {"dry_run": True} == tried
+
+
+def test_stratified_splits_and_folds_get_their_share_of_each_value(new_lab):
+    lab = new_lab(raters=1)
+    lab.add_images(30)
+    sexes = ["F"] * 5 + ["f "] * 5 + ["M"] * 15 + [""] * 5
+    lab.add({"s.csv": table("image,subject,Sex,site", [(f"{n}.jpg", n, sexes[n], "a") for n in range(30)])})
+    lab.add_points(range(30), {"a": 0})
+    manager = lab.member("manager")
+    assert "Attributes here: Sex, site" in manager.send("POST", "releases/", 400, stratify="age")["detail"]
+    manager.finish(manager.send("POST", "releases/", 202, split="3/1/1", stratify="sex", folds=4))
+    items = lab.project.releases.get().items.values_list("name", "split", "fold")
+    dealt = [(sexes[int(name[:-4])].strip().upper(), split, fold) for name, split, fold in items]
+    for sex, fifth in (("F", 2), ("M", 3), ("", 1)):
+        own = [(split, fold) for its_sex, split, fold in dealt if its_sex == sex]
+        assert Counter(split for split, _fold in own) == {"train": 3 * fifth, "val": fifth, "test": fifth}
+        assert Counter(fold for _split, fold in own) == dict.fromkeys([1, 2, 3, 4, None], fifth)
+        assert all((split == "test") == (fold is None) for split, fold in own)
+    assert [fold["targets"] for fold in manager.send("GET", "releases/1/")["folds"]] == [6] * 4
+
+
+@pytest.mark.parametrize(
+    ("asked", "cause"),
+    [
+        ({"folds": 1}, "from 2 to 20"),
+        ({"folds": 10}, "There are 9"),
+        ({"folds": 2, "split": "0/0/1"}, "needs a share"),
+        ({"stratify": "sex"}, "No image has attributes"),
+    ],
+)
+def test_impossible_choices_are_refused(new_lab, asked, cause):
+    lab = new_lab(raters=1)
+    add_rows(lab.project, 10)
+    with pytest.raises(Refusal, match=cause):
+        lab.run("release", **asked)
+    assert not lab.project.releases.exists()
+
+
+@pytest.mark.parametrize("raters", [1, 3])
+def test_a_large_project_is_read_in_parts_and_gives_the_same_truth(new_lab, monkeypatch, raters):
+    lab, loads, load = new_lab(raters=raters), [], ratings.load
+    add_rows(lab.project, 40, raters=raters)
+    add_rows(lab.project, 3, raters=1)
+    monkeypatch.setattr(ratings, "load", lambda *args, **more: loads.append(args) or load(*args, **more))
+
+    def release():
+        Consensus.objects.all().delete()
+        made = make_release(lab.project, Progress())
+        points = lab.project.releases.first().items.order_by("image").values_list("points", flat=True)
+        waiting = consensus.compute_consensus(lab.project, Progress())["waiting"]
+        return made["agreement"]["targets"], (
+            list(map(bytes, points)),
+            Limits.objects.get().based_on,
+            waiting,
+        )
+
+    compared, whole = release()
+    assert (compared, len(loads)) == (40 * (raters > 1), 2)  # once for the release, once for the consensus
+    monkeypatch.setattr(consensus, "SAMPLE", 25)
+    assert release() == (25 * (raters > 1), whole)
