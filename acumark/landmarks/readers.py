@@ -40,10 +40,13 @@ def read_face(canvas: Canvas, window: Window) -> Reading:
 
 
 def read_body(canvas: Canvas, window: Window) -> Reading:
-    marks, presence, _, heat, _ = BODY.run(canvas, window)
-    marks = marks.reshape(39, 5)[:33]
+    marks, presence, _, heat, world = BODY.run(canvas, window)
+    marks, metres = marks.reshape(39, 5)[:33], world.reshape(39, 3)[:33]
     _sharpen(marks, heat)
-    return Reading(*_unpack(marks, BODY, window), presence.item(), seen=sigmoid(marks[:, 3:]).min(axis=1))
+    where, _ = _unpack(marks, BODY, window)
+    # The depth beside x and y is far too large. That in metres is in proportion.
+    depth = metres[:, 2] * where.std() / (places(metres).std() + 1e-9)
+    return Reading(where, depth, presence.item(), seen=sigmoid(marks[:, 3:]).min(axis=1))
 
 
 def hand_window(marks: Places) -> Window:

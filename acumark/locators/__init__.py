@@ -34,6 +34,7 @@ __all__ = [
 
 # Imported on first use, as they need OpenCV.
 MODULES = {
+    "landmarks": "acumark.locators.landmarks",
     "rules": "acumark.locators.by_rules",
     "sift": "acumark.locators.sift",
     "mean-shape": "acumark.locators.mean_shape",
