@@ -12,11 +12,11 @@ RUN python -m venv /opt/acumark \
     && /opt/acumark/bin/pip install --constraint requirements/dev.txt "$(echo /wheel/*.whl)[cluster]"
 
 FROM python:3.11-slim-bookworm
-RUN useradd --uid 10001 --create-home acumark && install -d -o acumark -g acumark -m 700 /data
+RUN useradd --uid 10001 --create-home acumark && install -d -o acumark -g acumark -m 700 /data /cache
 COPY --from=build /opt/acumark /opt/acumark
-ENV PATH=/opt/acumark/bin:$PATH ACUMARK_HOME=/data PYTHONUNBUFFERED=1
+ENV PATH=/opt/acumark/bin:$PATH ACUMARK_HOME=/data XDG_CACHE_HOME=/cache PYTHONUNBUFFERED=1
 USER 10001
 WORKDIR /home/acumark
-VOLUME /data
+VOLUME /data /cache
 EXPOSE 8000
 CMD ["acumark", "serve", "--host", "0.0.0.0"]

@@ -16,6 +16,8 @@ x-acumark: &acumark
     ACUMARK_LANGUAGE: ${ACUMARK_LANGUAGE:-en}
   volumes:
     - home:/data
+    # The pretrained models, so that they are downloaded once.
+    - cache:/cache
   depends_on:
     database:
       condition: service_healthy
@@ -74,4 +76,5 @@ services:
 
 volumes:
   home:
+  cache:
   database:
