@@ -75,6 +75,50 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="ReleaseItem",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("points", models.BinaryField()),
+                ("name", models.CharField(help_text="The image's, as it was then.", max_length=520)),
+                (
+                    "attributes",
+                    models.JSONField(
+                        default=dict, help_text="The image's and its subject's, as they were then."
+                    ),
+                ),
+                ("split", models.CharField(max_length=10)),
+                (
+                    "fold",
+                    models.PositiveSmallIntegerField(help_text="From 1, in a release with folds.", null=True),
+                ),
+                ("subject", models.CharField(blank=True, max_length=100)),
+                ("label", models.CharField(max_length=100)),
+                ("box", models.JSONField(null=True)),
+                ("side", models.CharField(blank=True, max_length=5)),
+                ("mm_per_px", models.JSONField(null=True)),
+                (
+                    "image",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="projects.image"
+                    ),
+                ),
+                (
+                    "scheme_version",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="projects.schemeversion",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Release",
             fields=[
                 (
@@ -119,6 +163,37 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="ItemLandmarks",
+            fields=[
+                (
+                    "item",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="datasets.releaseitem",
+                    ),
+                ),
+                ("body", models.CharField(max_length=10)),
+                (
+                    "points",
+                    models.BinaryField(help_text="In the body's usual order. Empty where nothing was found."),
+                ),
+                ("side", models.CharField(blank=True, max_length=5)),
+            ],
+        ),
+        migrations.AddField(
+            model_name="releaseitem",
+            name="release",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="items",
+                to="datasets.release",
+            ),
+        ),
+        migrations.CreateModel(
             name="Export",
             fields=[
                 (
@@ -141,10 +216,22 @@ class Migration(migrations.Migration):
                 ),
                 ("format", models.CharField(max_length=20)),
                 ("opaque", models.BooleanField(help_text="Images and subjects carry meaningless names.")),
+                (
+                    "options",
+                    models.JSONField(default=dict, help_text="As `ExportOptions.to_dict` gives them."),
+                ),
+                ("key", models.CharField(help_text="The hash of the options.", max_length=64)),
+                (
+                    "facts",
+                    models.JSONField(
+                        default=dict, help_text="Its counts, and the targets that were left out."
+                    ),
+                ),
                 ("name", models.CharField(max_length=200)),
                 ("path", models.CharField(max_length=200)),
                 ("size", models.BigIntegerField()),
                 ("created", models.DateTimeField(auto_now_add=True)),
+                ("asked", models.DateTimeField(auto_now_add=True, help_text="When it was last asked for.")),
                 (
                     "project",
                     models.ForeignKey(
@@ -166,59 +253,6 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["-id"],
             },
-        ),
-        migrations.CreateModel(
-            name="ReleaseItem",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("points", models.BinaryField()),
-                ("name", models.CharField(help_text="The image's, as it was then.", max_length=520)),
-                (
-                    "attributes",
-                    models.JSONField(
-                        default=dict, help_text="The image's and its subject's, as they were then."
-                    ),
-                ),
-                ("split", models.CharField(max_length=10)),
-                (
-                    "fold",
-                    models.PositiveSmallIntegerField(help_text="From 1, in a release with folds.", null=True),
-                ),
-                ("subject", models.CharField(blank=True, max_length=100)),
-                ("label", models.CharField(max_length=100)),
-                ("box", models.JSONField(null=True)),
-                ("side", models.CharField(blank=True, max_length=5)),
-                ("mm_per_px", models.JSONField(null=True)),
-                (
-                    "image",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="projects.image"
-                    ),
-                ),
-                (
-                    "release",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="items",
-                        to="datasets.release",
-                    ),
-                ),
-                (
-                    "scheme_version",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="+",
-                        to="projects.schemeversion",
-                    ),
-                ),
-            ],
         ),
         migrations.CreateModel(
             name="SimilarPair",
@@ -285,13 +319,13 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
-        migrations.AddConstraint(
-            model_name="release",
-            constraint=models.UniqueConstraint(fields=("project", "version"), name="release_numbers"),
-        ),
         migrations.AddIndex(
             model_name="releaseitem",
             index=models.Index(fields=["release", "split", "image"], name="release_order"),
+        ),
+        migrations.AddConstraint(
+            model_name="release",
+            constraint=models.UniqueConstraint(fields=("project", "version"), name="release_numbers"),
         ),
         migrations.AddConstraint(
             model_name="similarpair",
