@@ -28,9 +28,10 @@ COMMANDS = {
     "token": "Make, list or revoke API tokens",
     "pull": "Download an export from a server",
     "webhook": "Have an address told of releases and finished jobs",
+    "models": "Fetch and check the pretrained models",
     "worker": "Run a worker alone, for a server on many machines",
 }
-WITHOUT_DJANGO = {"pull": "acumark.client.command"}
+WITHOUT_DJANGO = {"pull": "acumark.client.command", "models": "acumark.weights.command"}
 """Commands that need no home. Each module has a `main(arguments)`."""
 
 

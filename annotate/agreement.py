@@ -11,10 +11,11 @@ from django.db.models import Count, Sum
 from django.utils.translation import gettext as _
 
 from acumark import agreement, schemes
+from acumark.agreement import proposals
 from acumark.agreement.distances import EVERY
 from acumark.errors import Refusal
 from acumark.points import Array
-from annotate import ratings
+from annotate import assistance, ratings
 from annotate.models import Rater, Report
 from projects import storage
 from projects.bulk import batches
@@ -44,6 +45,8 @@ def measure_agreement(project: Project, progress: Progress) -> dict[str, Any]:
         loaded.seconds,
     )
     measured = agreement.measure(study)
+    moved = assistance.moved(project, loaded, measured.report["unit"])
+    proposals.add_use(measured, loaded.ratings, study.raters, loaded.seconds, moved)
     # PostgreSQL's JSON does not keep the order of keys.
     content = measured.report | {"order": {"points": study.points, "raters": study.raters}}
     content["scheme_version"] = project.scheme_version and project.scheme_version.number
@@ -57,6 +60,10 @@ def measure_agreement(project: Project, progress: Progress) -> dict[str, Any]:
     if earlier:
         default_storage.delete(earlier)
     return content
+
+
+def is_outdated(report: Report) -> bool:
+    return bool(report.inputs != inputs(report.project))
 
 
 def inputs(project: Project) -> list[Any]:

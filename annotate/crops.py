@@ -21,12 +21,12 @@ class Crop:
     extent: Array
 
     @classmethod
-    def of(cls, target: Target, boxed: bool = True) -> "Crop":
+    def of(cls, target: Target, boxed: bool = True, margin: float = MARGIN) -> "Crop":
         size = target.image.width, target.image.height
         box = np.array((boxed and target.box) or (0, 0, *size), float)
-        corner = np.maximum(box[:2] - MARGIN * box[2:], 0)
+        corner = np.maximum(box[:2] - margin * box[2:], 0)
         return cls(
-            target.image.path, size, corner, np.minimum(box[:2] + (1 + MARGIN) * box[2:], size) - corner
+            target.image.path, size, corner, np.minimum(box[:2] + (1 + margin) * box[2:], size) - corner
         )
 
     @property

@@ -14,18 +14,19 @@ KINDS["consensus"] = Kind(
     _("Averaged: {targets}. Disputed: {disputed}. Unsettled: {unsettled}. Short of raters: {waiting}."),
     "consensus",
 )
-KINDS["refresh"] = Kind(
-    _("Update the consensus"), "annotate.consensus.refresh_consensus", "", "consensus", routine=True
-)
+KINDS["refresh"] = Kind(_("Update the consensus"), "annotate.learning.refresh", "", "consensus", routine=True)
 KINDS["train"] = Kind(
     _("Train a locator"),
-    "annotate.locating.train_locator",
-    _("Trained {locator}. Examples: {examples}."),
+    "annotate.training.train_locator",
+    _("Trained {locator}. Examples: {examples}. {verdict}"),
     "locators",
 )
 KINDS["preannotate"] = Kind(
     _("Pre-annotate"),
-    "annotate.locating.preannotate",
+    "annotate.proposing.preannotate",
     _("Proposed by {locator}: {predicted}. Not recognised: {failed}."),
     "locators",
+)
+KINDS["live-models"] = Kind(
+    _("Download models"), "annotate.live.fetch_models", _("Models at hand: {models}."), "live"
 )

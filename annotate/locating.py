@@ -1,120 +1,145 @@
-"""Training a locator on the consensus, and proposing points with it."""
+"""A project's locators: which is in use, whose proposals experts see, and which are kept."""
 
-import os
 import uuid
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache, partial
 
+from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import Count
 from django.utils.translation import gettext as _
 
-from acumark import locators
+from acumark import locators, rules, weights
 from acumark.errors import Refusal
-from acumark.points import placed
-from annotate import consensus
-from annotate.crops import Crop
-from annotate.models import Predictor
-from annotate.predictions import prediction, store_predictions
+from annotate import predictions
+from annotate.models import Preannotation, Predictor
 from projects import storage
-from projects.bulk import batches
+from projects.jobs import queueing
 from projects.jobs.progress import Progress
-from projects.models import Image, Project, Target
-from projects.models.projects import scheme_of
+from projects.models import Project
+
+RULES = "rules"
+"""The locator that needs no labels."""
 
 
-def train_locator(project: Project, progress: Progress, locator: str | None = None) -> dict[str, Any]:
-    consensus.compute_consensus(project, progress)
-    scheme, target_ids, examples = project.scheme, [], []
-    settled = consensus.of_project(project).filter(unsettled=False).select_related("target__image")
-    # Imported annotations bring boxes that new photos lack, and a locator must learn on what it will be shown.
-    targets = project.targets.filter(image__excluded=False)
-    all_boxed = not targets.filter(box__isnull=True).exists()
-    shared = set(
-        targets.values_list("image")
-        .annotate(count=Count("pk"))
-        .filter(count__gt=1)
-        .values_list("image", flat=True)
-    )
-    for truth in settled.order_by("pk").iterator(2000):
-        crop, points = (
-            Crop.of(truth.target, boxed=all_boxed or truth.target.image_id in shared),
-            truth.array(scheme),
-        )
-        if placed(points).any():
-            target_ids.append(truth.pk)
-            examples.append(locators.Example(crop.pixels, crop.into(points), _group(truth.target.image)))
-    if not examples and settled.exists():
-        raise Refusal(
-            _("There is nothing to learn from: no annotation places any point of the current scheme.")
-        )
-    if not examples:
-        message = _("There is nothing to learn from yet: no target has been annotated by {count} raters.")
-        raise Refusal(message.format(count=project.raters))
+def standing(project: Project) -> Preannotation:
+    """Unsaved, where nothing has been trained, proposed or chosen."""
+    found = Preannotation.objects.select_related("locator", "shown").filter(project=project).first()
+    return found or Preannotation(project=project)
 
-    progress.begin(_("Training"))
-    trained = locators.train(locator, examples, scheme, progress=progress.report)
-    path = f"projects/{project.pk}/locators/{uuid.uuid4().hex}.npz"
-    storage.write(path, trained.locator.to_bytes())
-    with transaction.atomic():
-        predictor = project.predictors.create(
-            name=trained.name,
-            file=path,
-            scheme_version_id=project.scheme_version_id,
-            held_out_error=trained.held_out_error,
-        )
-        predictor.trained_on.set([target_ids[place] for place in trained.used])
-    return {"locator": trained.name, "examples": len(trained.used), "held_out_error": trained.held_out_error}
+
+def note(project: Project, **changes: object) -> None:
+    Preannotation.objects.update_or_create(project=project, defaults=changes)
+
+
+def has_rules(project: Project) -> bool:
+    """Whether a detector and the scheme's rules can propose points with no labels."""
+    found = project.scheme_version_id and rules.for_scheme(project.scheme)
+    return bool(found and found.body)
+
+
+def has_labels(project: Project) -> bool:
+    return project.targets.filter(rater_count__gte=project.raters, image__excluded=False).exists()
 
 
 def best_locator(project: Project, name: str | None = None) -> Predictor:
-    """The newest of each kind competes by its held-out error. Those of the current scheme come first."""
-    trained = project.predictors.exclude(file="").order_by("pk")
-    newest = {predictor.name: predictor for predictor in trained if name in (None, predictor.name)}
-    if not newest and name:
-        raise Refusal(_("No locator called “{name}” has been trained in this project.").format(name=name))
-    if not newest:
-        raise Refusal(_("No locator has been trained yet. Train one first."))
-    return min(
-        newest.values(),
-        key=lambda predictor: (-(predictor.scheme_version_id or 0), predictor.held_out_error or float("inf")),
+    """The locator in use. By name: the newest that is in use or was asked for, else one that lost."""
+    in_use = standing(project).locator
+    if name is None:
+        if in_use is None:
+            raise Refusal(_("No locator has been trained yet. Train one first."))
+        return in_use
+    if found := list(project.predictors.exclude(file="").filter(name=name)):
+        return max(found, key=lambda one: (one.named or one == in_use, one.pk))
+    raise Refusal(_("No locator called “{name}” has been trained in this project.").format(name=name))
+
+
+def loaded(predictor: Predictor) -> locators.Locator:
+    """Cached, and safe to share between threads."""
+    return _load(predictor.name, predictor.file)
+
+
+@lru_cache(maxsize=4)
+def _load(name: str, file: str) -> locators.Locator:
+    return locators.load(name, storage.read(file))
+
+
+@contextmanager
+def downloads(allowed: bool, progress: Progress) -> Iterator[None]:
+    """A download shows as a step of its own, after which the job's step returns."""
+    step, interrupted = _("Downloading a model (MB)"), [""]
+
+    def report(done: int, total: int) -> None:
+        if progress.step != step:
+            interrupted[0] = progress.step
+            progress.begin(step)
+        progress.report(done >> 20, total >> 20)
+        if done >= total and interrupted[0]:
+            progress.begin(interrupted[0])
+
+    with weights.fetching(allowed, report):
+        yield
+
+
+def store(project: Project, trained: locators.Trained, **fields: object) -> Predictor:
+    path = f"projects/{project.pk}/locators/{uuid.uuid4().hex}.npz"
+    storage.write(path, trained.locator.to_bytes())
+    return project.predictors.create(
+        name=trained.name, file=path, scheme_version_id=project.scheme_version_id, **fields
     )
 
 
-def preannotate(project: Project, progress: Progress, locator: str | None = None) -> dict[str, Any]:
-    predictor = best_locator(project, locator)
-    if not set(scheme_of(predictor.scheme_version_id).names) & set(project.scheme.names):
-        raise Refusal(_("The locator knows none of the current scheme's points. Train it again."))
-    model = locators.load(predictor.name, storage.read(predictor.file))
-    unfinished = project.targets.filter(rater_count__lt=project.raters, image__excluded=False)
-    unfinished = unfinished.exclude(pk__in=predictor.trained_on.all())
-    missing = list(
-        unfinished.exclude(predictions__predictor=predictor).order_by("pk").values_list("pk", flat=True)
-    )
-
-    version_id, failed = predictor.scheme_version_id or 0, 0
-    progress.begin(_("Proposing points"), len(missing))
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for ids in batches(missing, 16):
-            crops = {
-                target.pk: Crop.of(target)
-                for target in Target.objects.filter(pk__in=ids).select_related("image")
-            }
-            proposals = pool.map(lambda crop: model.predict(crop.pixels()), crops.values())
-            rows = [
-                prediction(predictor, pk, version_id, crop.back(proposal.points), proposal.confidence)
-                for (pk, crop), proposal in zip(crops.items(), proposals, strict=True)
-                if proposal
-            ]
-            store_predictions(rows)
-            failed += len(crops) - len(rows)
-            progress.advance(len(ids))
-    predicted = unfinished.filter(predictions__predictor=predictor).count()
-    return {"locator": predictor.name, "predicted": predicted, "failed": failed}
+def rules_locator(project: Project) -> Predictor:
+    """The current scheme's rules. They become the locator in use unless a learned one is."""
+    if not has_rules(project):
+        message = _(
+            "No rules place this scheme's points from a photo alone, so a locator has to learn them. Have "
+            "about five images annotated by {count} raters each, or import annotations, and try again."
+        )
+        raise Refusal(message.format(count=project.raters))
+    current = project.predictors.exclude(file="").filter(name=RULES, scheme_version=project.scheme_version_id)
+    predictor = current.last() or store(project, locators.train(RULES, [], project.scheme))
+    with transaction.atomic():
+        project.lock()
+        in_use = standing(project).locator
+        if in_use is None or in_use.name == RULES:
+            note(project, locator=predictor)
+    return predictor
 
 
-def _group(image: Image) -> str:
-    """What must not lie on both sides when a locator is measured."""
-    if image.subject_id:
-        return f"subject {image.subject_id}"
-    return f"copies {image.copy_group_id}" if image.copy_group_id else f"image {image.pk}"
+def show(project: Project, predictor: Predictor | None, pinned: bool) -> None:
+    """Experts get this predictor's proposals from now on, and no other's."""
+    with transaction.atomic():
+        project.lock()
+        before = standing(project).shown
+        note(project, shown=predictor, pinned=pinned)
+        prune(project)
+    if before != predictor:
+        predictions.prioritise_all(project)
+
+
+def choose(project: Project, predictor: Predictor | None) -> None:
+    """A manager's choice, which nothing automatic changes. None returns to the locator in use."""
+    chosen = predictor or standing(project).locator
+    show(project, chosen, pinned=predictor is not None)
+    if chosen and chosen.file:
+        propose_later(project)
+
+
+def propose_later(project: Project) -> None:
+    queueing.start(project, "preannotate", automatic=True)
+
+
+def prune(project: Project) -> None:
+    """Delete the locators that lost, with their files and guesses. The caller holds the project's lock.
+
+    The last one trained stays until the next, so that it can be looked at and scored.
+    """
+    now, rows = standing(project), list(project.predictors.exclude(file="").order_by("pk"))
+    newest = {row.name: row.pk for row in rows if row.named}
+    trained = [row.pk for row in rows if row.training]
+    kept = {now.locator_id, now.shown_id, *newest.values(), *trained[-1:]}
+    for row in rows:
+        if row.pk not in kept:
+            row.delete()
+            transaction.on_commit(partial(default_storage.delete, row.file))

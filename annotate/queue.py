@@ -3,6 +3,7 @@
 import random
 from collections.abc import Collection, Sequence
 from datetime import timedelta
+from itertools import compress
 from uuid import UUID
 
 from django.db import transaction
@@ -10,8 +11,11 @@ from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce, Greatest
 from django.utils import timezone
 
-from acumark.points import to_bytes
-from annotate import gold
+from acumark import rules
+from acumark.locators.base import DOUBTFUL
+from acumark.points import placed, to_bytes
+from acumark.schemes import Scheme
+from annotate import following, gold, predictions
 from annotate.annotations import rater_of
 from annotate.models import Annotation, Prediction, Rater, Task
 from projects.access import Viewer
@@ -51,7 +55,7 @@ def refresh_unstarted(viewer: Viewer, begun: Collection[UUID]) -> None:
     undrafted = viewer.visible(Task).filter(state=Task.State.OPEN, draft=None, revision=0)
     tasks = list(undrafted.exclude(pk__in=begun))
     _prepare(viewer.project, tasks)
-    Task.objects.bulk_update(tasks, ["scheme_version", "predictor", "proposal"])
+    Task.objects.bulk_update(tasks, ["scheme_version", "predictor", "proposal", "doubtful", "anchors"])
 
 
 def _blind(viewer: Viewer, rater: Rater) -> QuerySet[Task]:
@@ -82,6 +86,10 @@ def lot(project: Project, target_id: int) -> float:
     Steps of the golden ratio spread it evenly, so that even a small project gets its shares.
     """
     return (project.salt.int % 1000 / 1000 + target_id * GOLDEN_RATIO) % 1 * 100
+
+
+def unassisted_percent(project: Project) -> int:
+    return max(project.unassisted_percent, project.repeat_percent)
 
 
 def _hand_out(viewer: Viewer, rater: Rater, count: int) -> list[Task]:
@@ -125,26 +133,56 @@ def _free_targets(viewer: Viewer, rater: Rater, count: int) -> list[int]:
         project=project,
         image__excluded=False,
     )
-    ids = free.order_by("pk").values_list("pk", flat=True)
-    # Going on from the last target keeps this flat. Earlier ones that came free are found at the end.
-    found = list(ids.filter(pk__gt=rater.cursor)[:count])
-    if len(found) < count:
-        found += ids.filter(pk__lte=rater.cursor)[: count - len(found)]
+    order = ["-priority", "pk"] if project.uncertain_first else ["pk"]
+    found: list[tuple[int, int]] = []
+    for stretch in _stretches(project, rater):
+        if len(found) < count:
+            found += free.filter(stretch).order_by(*order).values_list("pk", "priority")[: count - len(found)]
     if found:
-        Rater.objects.filter(pk=rater.pk).update(cursor=found[-1])
-    return found
+        last, priority = found[-1]
+        Rater.objects.filter(pk=rater.pk).update(
+            cursor=last, cursor_priority=priority if project.uncertain_first else None
+        )
+    return [pk for pk, _priority in found]
+
+
+def _stretches(project: Project, rater: Rater) -> list[Q]:
+    """Every target, as ranges of an index.
+
+    Going on from the last target keeps the queue flat. Earlier ones that came free are found at the end.
+    """
+    later, earlier, priority = Q(pk__gt=rater.cursor), Q(pk__lte=rater.cursor), rater.cursor_priority
+    if not project.uncertain_first:
+        return [later, earlier]
+    if priority is None:
+        return [Q()]
+    level = Q(priority=priority)
+    return [level & later, Q(priority__lt=priority), Q(priority__gt=priority), level & earlier]
 
 
 def _prepare(project: Project, tasks: Sequence[Task]) -> None:
-    """Repeats get no proposal, which would measure the locator. Nor does some new work, among which they hide."""
-    unassisted = max(project.unassisted_percent, project.repeat_percent)
-    helped = [
+    """Repeats get no help, which would measure the locator. Nor does some new work, among which they hide."""
+    unassisted = unassisted_percent(project)
+    helped = {
         task.target_id for task in tasks if task.round == 1 and lot(project, task.target_id) >= unassisted
-    ]
-    predictions = Prediction.objects.filter(target__in=helped).order_by("predictor__predicted")
-    newest = {row.target_id: row for row in predictions}
+    }
+    proposals = predictions.proposals_for(project, helped) if helped else {}
+    anchors = rules.anchors(project.scheme) if helped else []
     for task in tasks:
-        prediction = newest.get(task.target_id) if task.round == 1 else None
         task.scheme_version_id = project.scheme_version_id or task.scheme_version_id
-        task.predictor_id = prediction.predictor_id if prediction else None
-        task.proposal = to_bytes(prediction.array(project.scheme)) if prediction else None
+        if task.round == 1 and task.target_id in helped:
+            _help(task, project.scheme, proposals.get(task.target_id), anchors)
+        else:
+            _help(task, project.scheme, None, [])
+
+
+def _help(task: Task, scheme: Scheme, prediction: Prediction | None, anchors: list[str]) -> None:
+    task.anchors, points = following.with_anchors(
+        scheme, anchors, prediction.array(scheme) if prediction else None
+    )
+    task.predictor_id, task.proposal, task.doubtful = None, None, []
+    if prediction and points is not None:
+        task.predictor_id, task.proposal = prediction.predictor_id, to_bytes(points)
+        confidence = prediction.confidence or {}
+        proposed = compress(scheme.names, placed(points))
+        task.doubtful = [name for name in proposed if confidence.get(name, 1) < DOUBTFUL]

@@ -10,6 +10,7 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from acumark import rules
 from acumark.errors import Conflict, Refusal
 from acumark.points import ABSENT, Array, Origin, placed, to_bytes
 from annotate import gold, marks
@@ -115,7 +116,7 @@ def submit(
     version_id, array = _read(task, points, scheme)
     array[:, 2] = np.maximum(array[:, 2], ABSENT)
     lock_targets([task.target_id])
-    task.refresh_from_db(fields=["state", "revision", "request"])
+    task.refresh_from_db(fields=["state", "revision", "request", "proposal"])
     if task.practice:
         gold.judge(viewer, task, version_id, array)
         return
@@ -196,7 +197,10 @@ def _origins(task: Task, version_id: int, points: Array) -> bytes:
     if task.proposal is None:
         return b""
     proposal = unpack(task.proposal, task.scheme_version_id, scheme_of(version_id))
-    untouched = (np.abs(points[:, :2] - proposal[:, :2]) < 1e-3).all(axis=1)
+    offered = [proposal]
+    if task.anchors:  # after an undo, the editor may hold an earlier answer than the one stored
+        offered.append(rules.follow(scheme_of(version_id), points))
+    untouched = (np.abs(points - np.array(offered))[..., :2] < 1e-3).all(axis=2).any(axis=0)
     choices = [Origin.ACCEPTED, Origin.MOVED]
     return np.select([untouched, placed(proposal)], choices, Origin.PLACED).astype(np.uint8).tobytes()
 
@@ -211,7 +215,8 @@ def _finish(project: Project, task: Task, revision: int) -> None:
     )
     if revision > 1:
         return
-    if task.round == 1 and task.proposal is None and lot(project, task.target_id) < project.repeat_percent:
+    unassisted = task.proposal is None and not task.anchors
+    if task.round == 1 and unassisted and lot(project, task.target_id) < project.repeat_percent:
         Task.objects.create(
             target_id=task.target_id,
             rater_id=task.rater_id,

@@ -42,9 +42,11 @@ def ensure_demo() -> None:
         _write_files(Path(folder))
         run_here(project, "import", paths=[folder])
     change_rater(Rater.objects.get(project=project, name="simulated-C"), group="trainees")
-    for kind in ("dedup", "agreement", "consensus", "train", "preannotate"):
+    for kind in ("dedup", "agreement", "consensus"):
         run_here(project, kind)
     run_here(project, "release", split="70/15/15")
+    run_here(project, "train", locator="sift")  # the one that needs no download
+    run_here(project, "preannotate")
     for role in Role:  # the manager comes last, and marks the demo as complete
         user = User.objects.filter(username=username(role)).first() or User.objects.create_user(
             username(role)

@@ -1,4 +1,4 @@
-"""The consensus, locators and the points behind them."""
+"""The consensus, and the points behind it."""
 
 from typing import Any
 
@@ -7,12 +7,11 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from acumark import locators
 from acumark.consensus import Method
 from acumark.points import Origin
 from annotate import cases
 from annotate.api.fields import MarksField
-from annotate.models import Annotation, Consensus, Predictor, Rater
+from annotate.models import Annotation, Consensus, Rater
 from projects.access import Can
 from projects.actions import members
 from projects.api.base import JobSerializer, ProjectApi
@@ -115,36 +114,3 @@ class Unblind(ProjectApi):
             self.project, self.user, None if target is None else [self.find(Target, pk=target).pk]
         )
         return Response(status=204)
-
-
-class PredictorSerializer(serializers.ModelSerializer):
-    class Meta:
-        model = Predictor
-        fields = ["id", "name", "held_out_error", "created"]
-
-
-class LocatorChoiceSerializer(serializers.Serializer):
-    locator = serializers.ChoiceField(locators.NAMES, required=False)
-
-
-class Locators(ProjectApi):
-    serializer_class = PredictorSerializer
-    to_read = Can.REVIEW
-
-    @extend_schema(summary="Trained locators and outside models", responses=PredictorSerializer(many=True))
-    def get(self, request: Request, slug: str) -> Response:
-        return self.page(self.viewer.visible(Predictor))
-
-    @extend_schema(
-        summary="Train a locator on the consensus", request=LocatorChoiceSerializer, responses=STARTED
-    )
-    def post(self, request: Request, slug: str) -> Response:
-        return self.start("train", **self.valid(LocatorChoiceSerializer))
-
-
-class Preannotate(ProjectApi):
-    @extend_schema(
-        summary="Propose points for unfinished targets", request=LocatorChoiceSerializer, responses=STARTED
-    )
-    def post(self, request: Request, slug: str) -> Response:
-        return self.start("preannotate", **self.valid(LocatorChoiceSerializer))

@@ -14,7 +14,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from acumark.points import from_bytes
-from annotate import queue, work
+from annotate import following, queue, work
 from annotate.api.fields import MarksField, ShownTargetSerializer
 from annotate.marks import to_marks
 from annotate.models import Rater, Task
@@ -61,6 +61,10 @@ class RequestSerializer(serializers.Serializer):
 class TaskSerializer(ShownTargetSerializer):
     id = serializers.UUIDField()
     proposal = MarksField(allow_null=True)
+    doubtful = serializers.ListField(child=serializers.CharField(), help_text="Proposed points to check.")
+    anchors = serializers.ListField(
+        child=serializers.CharField(), help_text="If any: place these first, and others follow from them."
+    )
     draft = WorkSerializer(allow_null=True)
     points = MarksField(allow_null=True)
     comment = serializers.CharField()
@@ -87,6 +91,8 @@ class TaskSerializer(ShownTargetSerializer):
             "side": target.side,
             "mm_per_px": scale(image.mm_per_px_x, image.mm_per_px_y, project.mm_per_px),
             "proposal": to_marks(from_bytes(task.proposal), scheme.names) if task.proposal else None,
+            "doubtful": task.doubtful,
+            "anchors": task.anchors,
             "draft": task.draft.content if hasattr(task, "draft") else None,
             "points": to_marks(submitted.array(scheme), scheme.names) if submitted else None,
             "comment": task.note.text if hasattr(task, "note") else "",
@@ -191,6 +197,21 @@ class TaskDraft(TaskApi):
     def put(self, request: Request, pk: UUID) -> Response:
         merged = work.save_draft(self.task, **self.valid(WorkSerializer))
         return Response(merged, status=200 if merged else 204)
+
+
+class FollowSerializer(serializers.Serializer):
+    points = MarksField()
+
+
+class TaskFollow(TaskApi):
+    @extend_schema(
+        summary="Send the points that you placed, and get those that follow from them",
+        request=FollowSerializer,
+        responses=FollowSerializer,
+    )
+    def post(self, request: Request, pk: UUID) -> Response:
+        self.require_in_reach()
+        return Response({"points": following.follow(self.task, self.valid(FollowSerializer)["points"])})
 
 
 class RevisionSerializer(serializers.Serializer):

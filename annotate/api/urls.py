@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from annotate.api import agreement, raters, results, review, tasks
+from annotate.api import agreement, live, locators, raters, results, review, tasks
 
 in_project = [
     path("queue/", tasks.Queue.as_view(), name="api-queue"),
@@ -19,12 +19,16 @@ in_project = [
     path("consensus/", results.ConsensusList.as_view(), name="api-consensus"),
     path("annotations/", results.Annotations.as_view(), name="api-annotations"),
     path("unblind/", results.Unblind.as_view(), name="api-unblind"),
-    path("locators/", results.Locators.as_view(), name="api-locators"),
-    path("preannotate/", results.Preannotate.as_view(), name="api-preannotate"),
+    path("locators/", locators.Locators.as_view(), name="api-locators"),
+    path("preannotate/", locators.Preannotate.as_view(), name="api-preannotate"),
+    path("locators/shown/", locators.Shown.as_view(), name="api-shown"),
+    path("assistance/", locators.Assistance.as_view(), name="api-assistance"),
+    path("live/frames/", live.Frames.as_view(), name="api-live-frames"),
 ]
 in_task = [
     path("<size:size>.jpg", tasks.TaskPicture.as_view(), name="api-task-picture"),
     path("draft/", tasks.TaskDraft.as_view(), name="api-task-draft"),
+    path("follow/", tasks.TaskFollow.as_view(), name="api-task-follow"),
     path("submit/", tasks.TaskSubmit.as_view(), name="api-task-submit"),
     path("skip/", tasks.TaskSkip.as_view(), name="api-task-skip"),
     path("scale/", tasks.TaskScale.as_view(), name="api-task-scale"),

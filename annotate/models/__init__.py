@@ -1,5 +1,5 @@
 from annotate.models.annotations import Annotation, Marks, Rater, unpack
-from annotate.models.predictions import Prediction, Predictor
+from annotate.models.predictions import Decline, Preannotation, Prediction, Predictor
 from annotate.models.results import Consensus, Decision, Limits, Report
 from annotate.models.tasks import Draft, Gold, Note, Task, Trial
 
@@ -7,11 +7,13 @@ __all__ = [
     "Annotation",
     "Consensus",
     "Decision",
+    "Decline",
     "Draft",
     "Gold",
     "Limits",
     "Marks",
     "Note",
+    "Preannotation",
     "Prediction",
     "Predictor",
     "Rater",

@@ -34,6 +34,9 @@ class Rater(models.Model):
     cursor = models.BigIntegerField(
         default=0, help_text="The last target handed out; the queue goes on from it."
     )
+    cursor_priority = models.PositiveSmallIntegerField(
+        null=True, blank=True, help_text="That target's, where the uncertain come first. Null: from the top."
+    )
     group = models.CharField(_("group"), max_length=50, default="experts")
     excluded = models.BooleanField(default=False, help_text="Their annotations stay, and count for nothing.")
     qualified = models.BooleanField(

@@ -35,6 +35,8 @@ class Task(models.Model):
     scheme_version = models.ForeignKey(SchemeVersion, models.RESTRICT, related_name="+", db_index=False)
     predictor = models.ForeignKey(Predictor, models.SET_NULL, null=True, related_name="+", db_index=False)
     proposal = models.BinaryField(null=True, help_text="As shown, whatever becomes of the prediction.")
+    doubtful = models.JSONField(default=list, help_text="The proposed points that want a look.")
+    anchors = models.JSONField(default=list, help_text="The points from which others follow, if any may.")
     revision = models.PositiveIntegerField(default=0)
     practice = models.BooleanField(default=False)
     request = models.JSONField(

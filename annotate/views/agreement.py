@@ -18,7 +18,7 @@ def dashboard(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         return back(request)
     context: dict[str, Any] = {}
     if report := viewer.visible(Report).first():
-        context = reports.dashboard(report) | {"outdated": report.inputs != agreement.inputs(viewer.project)}
+        context = reports.dashboard(report) | {"outdated": agreement.is_outdated(report)}
     return show(request, viewer, "annotate/agreement.html", "agreement", **context)
 
 

@@ -1,13 +1,18 @@
+from typing import Any
+
 from django import forms
-from django.db.models import Count
+from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
 from acumark import locators as library
-from annotate.models import Predictor
+from acumark import rules
+from annotate import agreement, assistance, learning, locating, predictions, queue, scores, training
+from annotate.models import Predictor, Report
 from projects.access import Can, Viewer
 from projects.jobs import queueing
-from projects.views.base import back, posted, project_page, show
+from projects.models import Job, Project
+from projects.views.base import back, chosen, posted, project_page, show
 
 
 class LocatorForm(forms.Form):
@@ -17,16 +22,55 @@ class LocatorForm(forms.Form):
     job = forms.ChoiceField(choices=[("train", ""), ("preannotate", "")])
 
 
-@project_page(Can.REVIEW)
+@project_page(Can.REVIEW, Can.REVIEW)
 def locators(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if request.method == "POST":
+        _act(request, viewer)
+        return back(request)
+    project, now = viewer.project, locating.standing(viewer.project)
+    trained = viewer.visible(Predictor).filter(training__isnull=False).last()
+    has_rules, has_labels = locating.has_rules(project), locating.has_labels(project)
+    has_images = project.images.exists()
+    context = {
+        "now": now,
+        "names": library.NAMES,
+        "has_rules": has_rules,
+        "has_labels": has_labels,
+        "has_images": has_images,
+        "has_anchors": project.scheme_version_id and rules.anchors(project.scheme),
+        "can_propose": has_images and (now.locator or has_labels or has_rules),
+        "unassisted": queue.unassisted_percent(project),
+        "measuring": viewer.visible(Job).filter(kind="agreement", state__in=["queued", "running"]).first(),
+        "settled": training.settled(project).count(),
+        "next_step": learning.next_step(now.learned_from),
+        "coverage": _coverage(project),
+        "predictors": scores.describe_all(project),
+        "trained": trained and trained.training,
+    }
+    if report := viewer.visible(Report).first():
+        context |= {"use": assistance.summary(report.content), "outdated": agreement.is_outdated(report)}
+    return show(request, viewer, "annotate/locators.html", "locators", **context)
+
+
+def _act(request: HttpRequest, viewer: Viewer) -> None:
+    if "measure" in request.POST:
+        queueing.start(viewer.project, "agreement", viewer.user)
+        return
+    viewer.require(Can.MANAGE)
+    if "show" in request.POST:
+        predictor = chosen(request, viewer.visible(Predictor), "show") if request.POST["show"] else None
+        locating.choose(viewer.project, predictor)
+    else:
         data = posted(request, LocatorForm)
         queueing.start(viewer.project, data["job"], viewer.user, locator=data["locator"] or None)
-        return back(request)
-    predictors = list(viewer.visible(Predictor).annotate(count=Count("predictions")).order_by("-pk")[:50])
-    context = {
-        "predictors": predictors,
-        "names": library.NAMES,
-        "trained": any(row.file for row in predictors),
+
+
+def _coverage(project: Project) -> dict[str, Any]:
+    unfinished = project.targets.filter(rater_count__lt=project.raters, image__excluded=False)
+    return {
+        "unfinished": unfinished.count(),
+        "proposed": unfinished.filter(
+            Exists(predictions.shown(project).filter(target=OuterRef("pk")))
+        ).count(),
+        "declined": unfinished.filter(pk__in=predictions.declined(project).values("target")).count(),
     }
-    return show(request, viewer, "annotate/locators.html", "locators", **context)

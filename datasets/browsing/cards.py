@@ -8,6 +8,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from acumark.points import from_bytes, placed
+from annotate import predictions
 from annotate.models import Annotation, Consensus, Prediction
 from annotate.views.overlay import RATER_COLOURS
 from projects.access import Viewer
@@ -82,7 +83,7 @@ def _cards(viewer: Viewer, ids: Sequence[int]) -> list[Card]:
 
 
 def _layers(viewer: Viewer, targets: Sequence[int]) -> dict[int, list[tuple[str, str]]]:
-    """For each target its consensus, else its raters' first rounds, else its newest prediction."""
+    """For each target its consensus, else its raters' first rounds, else the proposal that experts get."""
     layers: dict[int, list[tuple[str, str]]] = defaultdict(list)
 
     def rows(model: Any, *more: str, **lookup: object) -> Any:
@@ -93,7 +94,8 @@ def _layers(viewer: Viewer, targets: Sequence[int]) -> dict[int, list[tuple[str,
         layers[target].append(("consensus", _dots(points)))
     for target, points, rater in rows(Annotation, "rater", current=True, round=1):
         layers[target].append((f"rater-{rater % RATER_COLOURS}", _dots(points)))
-    for target, points in dict(rows(Prediction).order_by("pk")).items():
+    proposals = rows(Prediction) & predictions.shown(viewer.project).values_list("target", "points")
+    for target, points in dict(reversed(list(proposals))).items():
         layers[target].append(("prediction", _dots(points)))
     return layers
 

@@ -12,6 +12,7 @@ from rest_framework import serializers
 
 from acumark.errors import Refusal
 from acumark.similarity.blur import BLURRED
+from annotate import predictions
 from annotate.models import Annotation, Consensus, Rater
 from projects.access import Viewer
 from projects.models import Image, Target
@@ -23,6 +24,7 @@ STATUS = {
     "new": _("Not started"),
     "started": _("In progress"),
     "finished": _("Finished"),
+    "declined": _("Declined by the locator"),
     "no-subject": _("Without a subject"),
     "included": _("Not excluded"),
     "excluded": _("Excluded"),
@@ -100,6 +102,8 @@ def _status(viewer: Viewer, status: str) -> Q:
     short = Q(Exists(targets.filter(rater_count__lt=viewer.project.raters)))
     if status == "excluded":
         return Q(excluded=True)
+    if status == "declined":
+        return Q(excluded=False, pk__in=predictions.declined(viewer.project).values("target__image"))
     of_status = {"new": ~begun, "started": begun & short, "finished": ~short, "no-subject": Q(subject=None)}
     return Q(excluded=False) & of_status.get(status, Q())
 

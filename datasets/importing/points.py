@@ -40,7 +40,9 @@ class PointImport:
         if not self.dry_run:
             self._raters = raters_named(self.project, (e.record.rater for e in entries if not e.record.model))
             models = dict.fromkeys(entry.record.model for entry in entries if entry.record.model)
-            self._models = {name: predictions.outside_model(self.project, name) for name in models}
+            self._models = {
+                name: predictions.outside_model(self.project, name, self.predictions_only) for name in models
+            }
         by_image = defaultdict(list)
         for entry in entries:
             by_image[entry.sha256].append(entry)

@@ -6,13 +6,13 @@ from typing import Any
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from annotate import consensus
+from annotate import consensus, locating
 from datasets.duplicates.review import remaining
-from projects.access import Viewer
+from projects.access import Can, Viewer
 from projects.models import Project, Role
 from projects.templatetags.ui import SECTIONS
 
-DONE, ATTENTION, TO_DO = "done", "attention", "to-do"
+DONE, ATTENTION, TO_DO, READY = "done", "attention", "to-do", "ready"
 
 Standing = tuple[str, str]
 
@@ -23,6 +23,8 @@ class Step:
     url: str | None
     state: str
     text: str
+    job: str = ""
+    """The kind of job that a button beside the step starts."""
 
 
 def steps(
@@ -39,12 +41,18 @@ def steps(
         "locators": _locator(project),
         "releases": _release(project),
     }
+    if locating.has_rules(project):  # then proposals come before the experts' work
+        later = {name: standings.pop(name) for name in ("team", "agreement", "consensus", "releases")}
+        standings |= later
+    can_start = viewer.can(Can.MANAGE) and work["finished"] < work["targets"]
+    jobs = {"locators": "preannotate"} if can_start and standings["locators"][0] == READY else {}
     sections = {name: (str(label), right) for name, label, _icon, right in SECTIONS}
     return [
         Step(
             sections[name][0],
             reverse(name, args=[project.slug]) if viewer.can(sections[name][1]) else None,
             *standing,
+            jobs.get(name, ""),
         )
         for name, standing in standings.items()
     ]
@@ -93,9 +101,13 @@ def _consensus(project: Project) -> Standing:
 
 
 def _locator(project: Project) -> Standing:
-    if locator := project.predictors.exclude(file="").order_by("pk").last():
-        return DONE, _("The locator {name} is trained.").format(name=locator.name)
-    return TO_DO, _("Optional: let a locator propose the points.")
+    if shown := locating.standing(project).shown:
+        return DONE, _("Experts start from the proposals of {name}.").format(name=shown.name)
+    if locating.has_labels(project):
+        return READY, _("A locator can learn from the finished targets, and propose the rest.")
+    if locating.has_rules(project):
+        return READY, _("Built-in rules can propose the points before anyone has annotated.")
+    return TO_DO, _("Optional: once about five targets are finished, a locator can propose the points.")
 
 
 def _release(project: Project) -> Standing:

@@ -122,7 +122,11 @@ def set_targets(image: Image, shapes: Sequence[TargetShape]) -> None:
             target = existing.pop(shape["id"])
         else:
             raise Conflict(_("The image's targets have changed. Reload the page."))
-        target.box, target.side = _inside(shape["box"], image), shape["side"]
+        box = _inside(shape["box"], image)
+        if target.pk and box != target.box:  # a locator has to look again
+            target.declines.all().delete()
+            target.predictions.exclude(predictor__file="").delete()
+        target.box, target.side = box, shape["side"]
         check(target)
         target.save()
     if any(target.annotated for target in existing.values()):

@@ -11,7 +11,13 @@ from projects.jobs import queueing
 from projects.models import Membership, Project, Role, SchemeVersion, User
 
 SETTINGS = ["name", "raters", "mm_per_px", "consensus_method", "repeat_percent", "repeat_gap_hours"]
-SETTINGS += ["unassisted_percent", "gold_passes", "gold_tolerance_percent"]
+SETTINGS += [
+    "unassisted_percent",
+    "keep_learning",
+    "uncertain_first",
+    "gold_passes",
+    "gold_tolerance_percent",
+]
 SETTINGS += ["description", "credit", "licence", "card_attributes"]
 
 

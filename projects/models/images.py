@@ -115,6 +115,7 @@ class Target(models.Model):
         default=0, help_text="If a reviewer asked for one more opinion."
     )
     wanted_for = models.JSONField(default=list, blank=True, help_text="The points that it was asked for.")
+    priority = models.PositiveSmallIntegerField(default=0, help_text="How doubtful its proposal is.")
     changes = models.PositiveIntegerField(default=0, help_text="Counts what has happened to its annotations.")
     merged = models.PositiveIntegerField(
         default=0, help_text="How many of those changes the consensus holds."
@@ -124,6 +125,7 @@ class Target(models.Model):
         constraints = [models.UniqueConstraint(fields=["image", "label"], name="target_labels")]
         indexes = [
             models.Index(fields=["project", "id", "rater_count"], name="targets_in_order"),
+            models.Index(fields=["project", "-priority", "id", "rater_count"], name="doubtful_first"),
             models.Index(
                 fields=["project"], condition=models.Q(changes__gt=models.F("merged")), name="stale_targets"
             ),

@@ -55,6 +55,18 @@ class Project(models.Model):
         validators=[MaxValueValidator(100)],
         help_text=_("Experts who start from one proposal agree because of it. Repeats come from this share."),
     )
+    keep_learning = models.BooleanField(
+        _("keep learning"),
+        default=True,
+        help_text=_(
+            "Once there is a locator, retrain it as the consensus grows, and pre-annotate new images."
+        ),
+    )
+    uncertain_first = models.BooleanField(
+        _("uncertain images first"),
+        default=False,
+        help_text=_("Experts first get the images that the locator declined, doubts or finds unusual."),
+    )
     consensus_method = models.CharField(
         _("consensus"),
         max_length=10,
@@ -83,7 +95,9 @@ class Project(models.Model):
         default="",
         max_length=5000,
         validators=[MaxLengthValidator(5000)],
-        help_text=_("For each new release's dataset card: what was photographed, how, and with what consent."),
+        help_text=_(
+            "For each new release's dataset card: what was photographed, how, and with what consent."
+        ),
     )
     credit = models.TextField(
         _("sources and credit"),

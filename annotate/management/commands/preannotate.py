@@ -11,7 +11,9 @@ class Command(AcumarkCommand):
     def handle(
         self,
         project: ProjectSlug,
-        locator: Annotated[str | None, Option(help="A trained locator. Default: the best.")] = None,
+        locator: Annotated[
+            str | None, Option(help="Default: the one in use, else one trained now, else the rules.")
+        ] = None,
         as_json: AsJson = False,
     ) -> None:
         self.do(project, "preannotate", locator=locator)

@@ -12,6 +12,7 @@ export interface Dot {
   isHollow?: boolean;
   /** A dot that no person has touched yet has no white rim. */
   isTentative?: boolean;
+  isDoubtful?: boolean;
   isSelected?: boolean;
 }
 
@@ -38,6 +39,16 @@ function drawDot(context: CanvasRenderingContext2D, at: Vec, dot: Dot): void {
     fill(RADIUS - 0.5, dot.look.colour);
   }
   if (dot.isSelected) strokeRing(context, at, RADIUS + 5);
+  if (dot.isDoubtful) drawDoubt(context, at);
+}
+
+/** Dashed, so that it does not depend on its colour. */
+function drawDoubt(context: CanvasRenderingContext2D, at: Vec): void {
+  context.beginPath();
+  context.arc(at.x, at.y, RADIUS + 9, 0, 2 * Math.PI);
+  context.setLineDash([6, 4.6]);
+  strokeOutlined(context, 2, "#ffd54a");
+  context.setLineDash([]);
 }
 
 function trace(context: CanvasRenderingContext2D, { x, y }: Vec, radius: number, look: Look): void {

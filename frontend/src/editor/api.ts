@@ -37,6 +37,10 @@ export interface Task extends PhotoSource {
   side: "" | "left" | "right";
   mm_per_px: Scale | null;
   proposal: Mark[] | null;
+  /** The proposed points that the locator is unsure of. */
+  doubtful: string[];
+  /** The landmarks to place first, if other points follow from them. */
+  anchors: string[];
   draft: Draft | null;
   points: Mark[] | null;
   comment: string;

@@ -27,6 +27,8 @@ export class Editor implements Screen {
   private readonly tools: Tools;
   private readonly status: SaveStatus;
   private shown: { task: Task; time: number; edits: number } | null = null;
+  /** The sheet whose doubtful points the rater has begun to go through. */
+  private visited: Sheet | null = null;
 
   constructor(config: Config) {
     this.session = new Session(config, this);
@@ -82,6 +84,10 @@ export class Editor implements Screen {
   showMerged(): void {
     this.tools.gestures.settle(true);
     toast(gettext("Your changes from another tab or device were added."));
+  }
+
+  showNotFollowed(): void {
+    toast(gettext("The other points could not follow the landmarks just now. You can place them yourself."));
   }
 
   render(): void {
@@ -157,13 +163,22 @@ export class Editor implements Screen {
     return sheet.edits !== this.shown.edits || time - this.shown.time >= GLANCE_MS;
   }
 
-  private choose(index: number): void {
+  private choose(index: number, isArmed = true): void {
     const { sheet } = this.session;
     if (!sheet) return;
     if (this.tools.active === "pan") this.tools.choose("place");
-    sheet.choose(index);
+    sheet.choose(index, isArmed);
     const at = sheet.places[sheet.current];
     if (at) this.viewport.reveal(at);
+  }
+
+  /** Unarmed, so that a stray click does not move a point that was only looked at. */
+  private visitDoubt(sheet: Sheet): void {
+    const { doubtful, current } = sheet;
+    const isFirstVisit = this.visited !== sheet && doubtful.includes(current);
+    const next = isFirstVisit ? current : (doubtful.find((index) => index > current) ?? doubtful[0]);
+    this.visited = sheet;
+    if (next !== undefined) this.choose(next, false);
   }
 
   private async submit(time: number): Promise<void> {
@@ -187,6 +202,11 @@ export class Editor implements Screen {
       clear: onSheet((sheet) => sheet.clear()),
       previous: onSheet((sheet) => this.choose(sheet.current - 1)),
       next: onSheet((sheet) => this.choose(sheet.current + 1)),
+      doubt: onSheet((sheet) => this.visitDoubt(sheet)),
+      confirm: onSheet((sheet) => {
+        sheet.confirm();
+        this.visitDoubt(sheet);
+      }),
       undo: () => this.session.undo(),
       redo: onSheet((sheet) => sheet.redo()),
       comment: onSheet(editComment),

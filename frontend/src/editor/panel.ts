@@ -23,6 +23,7 @@ export class Panel {
     const count = total - sheet.undecided.length;
     setText(find("#point-count"), interpolate(gettext("%(count)s of %(total)s"), { count, total }, true));
     Object.assign(find("#point-progress"), { max: total, value: count });
+    this.renderDoubts(sheet);
     button("comment").classList.toggle("noted", sheet.comment !== "");
   }
 
@@ -54,6 +55,15 @@ export class Panel {
     setText(find("#selected"), selected ? shortName(selected) : "");
     button("clear").disabled = !selected;
     for (const way of ["left", "up", "down", "right"]) button(way).disabled = !sheet.places[index];
+  }
+
+  /** The bar stays for the whole image, so that the list does not jump when the last doubt goes. */
+  private renderDoubts({ doubtful, current, task }: Sheet): void {
+    find("#doubts").hidden = !task.doubtful.length || task.revision > 0;
+    const count = doubtful.length;
+    setText(find("span", button("doubt")), interpolate(gettext("%(count)s to check"), { count }, true));
+    button("doubt").disabled = !count;
+    button("confirm").disabled = !doubtful.includes(current);
   }
 
   private renderList(sheet: Sheet): void {

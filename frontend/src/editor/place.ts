@@ -87,7 +87,7 @@ export class PlaceTool implements Tool {
         scene,
         dots
           .filter((dot) => dot.at !== moving?.at)
-          .map((dot) => ({ ...dot, isHollow: true, isSelected: false })),
+          .map((dot) => ({ ...dot, isHollow: true, isSelected: false, isDoubtful: false })),
       );
       return;
     }
@@ -114,7 +114,8 @@ export class PlaceTool implements Tool {
         look: lookOf(point.meridian),
         label: this.showsLabels || isSelected ? shortName(point) : undefined,
         isHollow: state === "occluded" || (state === "open" && sheet.isNextOccluded),
-        isTentative: state === "proposed",
+        isTentative: state === "proposed" || state === "doubtful",
+        isDoubtful: state === "doubtful",
       };
     });
   }

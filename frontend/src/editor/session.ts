@@ -1,6 +1,7 @@
 import type { Photo } from "../canvas/photo";
 import type { Config, Task } from "./api";
 import { merge } from "./drafts";
+import { Follower } from "./follow";
 import { Loader } from "./loader";
 import { type Letter, type Obstacle, Outbox, obstacleOf } from "./outbox";
 import { AHEAD, Queue } from "./queue";
@@ -15,6 +16,8 @@ export interface Screen {
   pause(why: Pause, detail?: string): void;
   /** The open sheet has taken in edits from another tab or device. */
   showMerged(): void;
+  /** The points that follow from landmarks could not be had. */
+  showNotFollowed(): void;
   render(): void;
 }
 
@@ -31,6 +34,7 @@ export class Session {
   private readonly loader: Loader;
   /** Sheets outlive a visit, so that undo still works on returning to an image. */
   private readonly sheets = new WeakMap<Task, Sheet>();
+  private readonly followers = new WeakMap<Task, Follower>();
   /** Counts changes of image, so that a slow load cannot overtake a later one. */
   private turn = 0;
   private timer = 0;
@@ -50,6 +54,7 @@ export class Session {
     };
     this.outbox.onDraft = () => this.catchUp();
     addEventListener("focus", () => this.lookAgain());
+    addEventListener("online", () => this.task && this.followers.get(this.task)?.update());
   }
 
   /** Whether the open image is a stop of the one-point mode. */
@@ -224,6 +229,9 @@ export class Session {
 
   private enter(sheet: Sheet, photo: Photo, prepare?: (sheet: Sheet) => void): void {
     this.sheets.set(sheet.task, sheet);
+    if (sheet.anchors.length && !this.followers.has(sheet.task)) {
+      this.followers.set(sheet.task, new Follower(sheet, () => this.screen.showNotFollowed()));
+    }
     sheet.onChange = (change) => this.onChange(sheet, change);
     sheet.absorb(sheet.task.draft);
     sheet.resume();
@@ -231,6 +239,7 @@ export class Session {
     if (this.isSweeping) this.sweep?.arrive(sheet);
     this.sheet = sheet;
     this.screen.show(sheet, photo);
+    this.followers.get(sheet.task)?.update();
     // After the paint, which must not wait for the downloads and decoding of later images.
     requestAnimationFrame(() => setTimeout(() => this.topUp()));
   }
@@ -242,6 +251,7 @@ export class Session {
       sheet.task.draft = body;
       this.outbox.post(sheet.task, { kind: "draft", body });
     }
+    if (change !== "chosen") this.followers.get(sheet.task)?.update();
     if (sheet !== this.sheet) return;
     const stop = this.isSweeping ? this.sweep?.stop : null;
     if (stop && change === "decided") {
@@ -267,6 +277,8 @@ export class Session {
   }
 
   private forget(task: Task): void {
+    this.followers.get(task)?.stop();
+    this.followers.delete(task);
     this.queue.remove(task);
     this.sweep?.remove(task);
   }

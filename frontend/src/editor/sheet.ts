@@ -15,8 +15,9 @@ import {
   type Work,
 } from "./api";
 import { COMMENT, newerIn } from "./drafts";
+import { Untouched } from "./proposal";
 
-export type PointState = "open" | "proposed" | "visible" | "occluded" | "absent";
+export type PointState = "open" | "proposed" | "doubtful" | "visible" | "occluded" | "absent";
 
 /**
  * `decided`: the current point was placed or called absent. `chosen`: only the selection changed.
@@ -48,6 +49,9 @@ export class Sheet {
   comment: string;
   /** The point about to be placed is hidden. */
   isNextOccluded = false;
+  /** The landmarks from which other points follow. */
+  readonly anchors: number[];
+  private readonly untouched: Untouched;
   private state: State;
   private past: State[] = [];
   private future: State[] = [];
@@ -61,7 +65,9 @@ export class Sheet {
     readonly scheme: Scheme,
   ) {
     const marks = this.inOrder(task.draft?.points ?? task.points ?? task.proposal ?? []);
-    const open = this.requested[0] ?? marks.indexOf(null);
+    this.anchors = task.anchors.map((name) => this.indexOf(name));
+    this.untouched = new Untouched(task, marks);
+    const open = this.requested[0] ?? this.nextOpen(marks, 0);
     this.state = { marks, ...turnTo(open, 0), touched: null };
     this.comment = task.draft?.comment ?? task.comment;
     this.seconds = task.draft?.seconds ?? 0;
@@ -97,6 +103,15 @@ export class Sheet {
     return (this.task.request?.points ?? []).map((name) => this.indexOf(name)).filter((index) => index >= 0);
   }
 
+  get doubtful(): number[] {
+    return this.marks.flatMap((mark, index) => (this.untouched.isDoubtful(mark) ? index : []));
+  }
+
+  /** The marks that do not follow from others. */
+  get ownMarks(): Mark[] {
+    return this.marks.filter((mark): mark is Mark => !!mark && !this.untouched.follows(mark));
+  }
+
   /** What the arrows and Clear act on: the current point, or until that is decided the one before it. */
   get selected(): number | null {
     const choices = [this.current, this.state.touched];
@@ -122,6 +137,7 @@ export class Sheet {
   stateOf(index: number): PointState {
     const mark = this.marks[index];
     if (!mark) return "open";
+    if (this.untouched.isDoubtful(mark)) return "doubtful";
     if (mark.visibility !== VISIBLE) return mark.visibility === ABSENT ? "absent" : "occluded";
     return this.task.revision === 0 && isProposed(this.task, mark) ? "proposed" : "visible";
   }
@@ -153,14 +169,31 @@ export class Sheet {
       const marks = this.scheme.points.map(
         ({ name }, at) => (newer.has(name) ? theirs : state.marks)[at] ?? null,
       );
-      const isOvertaken = state.isArmed && !state.marks[state.current] && marks[state.current];
-      return { ...state, marks, ...(isOvertaken && turnTo(marks.indexOf(null), state.current)) };
+      return this.overtaken(state, marks);
     };
     [this.past, this.future] = [this.past.map(patch), this.future.map(patch)];
     for (const [name, time] of newer) this.edited.set(name, time);
     if (newer.has(COMMENT)) this.comment = draft.comment;
     this.seconds = Math.max(this.seconds, draft.seconds);
     this.enter(patch(this.state), "merged");
+  }
+
+  /** Put these in place of the points that are undecided or still follow. It is part of the landmark's step. */
+  follow(answer: Mark[]): void {
+    const [own, derived] = [this.ownMarks, this.inOrder(answer)];
+    const marks = this.marks.map((mark, at) => (mark && own.includes(mark) ? mark : (derived[at] ?? null)));
+    if (marks.every((mark, at) => mark === this.marks[at])) return;
+    this.untouched.addFollowers(answer);
+    const { isNudging } = this;
+    this.enter(this.overtaken(this.state, marks), "edited");
+    this.isNudging = isNudging;
+  }
+
+  /** Take the doubt off a proposed point, and leave it where it is. */
+  confirm(): void {
+    const mark = this.marks[this.current];
+    if (mark && this.untouched.isDoubtful(mark))
+      this.commit({ marks: this.with({ ...mark }), isArmed: false });
   }
 
   /** Return to what was submitted. */
@@ -203,6 +236,7 @@ export class Sheet {
       this.decide({ name: this.point.name, x: null, y: null, visibility });
     } else if (mark && placeOf(mark)) {
       if (mark.visibility !== visibility) this.commit({ marks: this.with({ ...mark, visibility }) });
+      else this.confirm();
     } else {
       if (mark) this.clear();
       this.isNextOccluded = visibility === OCCLUDED;
@@ -264,13 +298,24 @@ export class Sheet {
     return this.marks.map((mark, index) => (mark && index === which ? { ...mark, ...at } : mark));
   }
 
+  /** A landmark that others wait for, or else the next undecided point; -1 if there is none. */
+  private nextOpen(marks: State["marks"], from: number): number {
+    const later = marks.indexOf(null, from);
+    return this.anchors.find((index) => !marks[index]) ?? (later >= 0 ? later : marks.indexOf(null));
+  }
+
+  /** With marks that came from elsewhere. If they hold the point that was waiting, the next one waits. */
+  private overtaken(state: State, marks: State["marks"]): State {
+    const isOvertaken = state.isArmed && !state.marks[state.current] && marks[state.current];
+    return { ...state, marks, ...(isOvertaken && turnTo(this.nextOpen(marks, 0), state.current)) };
+  }
+
   /** Settle the current point and go on to the next that was asked about or is undecided, wrapping round. */
   private decide(mark: Mark): void {
     const marks = this.with(mark);
-    const later = marks.indexOf(null, this.current);
     const { requested } = this;
     const asked = requested.find((_, place) => requested[place - 1] === this.current);
-    const next = asked ?? (later >= 0 ? later : marks.indexOf(null));
+    const next = asked ?? this.nextOpen(marks, this.current);
     this.commit({ marks, ...turnTo(next, this.current), touched: this.current }, "decided");
   }
 

@@ -45,6 +45,7 @@ export function stateName(state: PointState): string {
   return {
     open: gettext("To do"),
     proposed: gettext("Proposed"),
+    doubtful: gettext("Check"),
     visible: gettext("Placed"),
     occluded: gettext("Hidden"),
     absent: gettext("Absent"),
@@ -55,6 +56,12 @@ export function stateName(state: PointState): string {
 export function prompt(sheet: Sheet, isSweeping: boolean): string {
   const say = (text: string) => interpolate(text, { name: shortName(sheet.point) }, true);
   if (!sheet.isArmed) {
+    if (sheet.doubtful.length) {
+      return gettext(
+        "Points in a dashed ring are doubtful. Check them, drag any that are wrong, then submit.",
+      );
+    }
+    if (sheet.task.anchors.length) return gettext("Drag a landmark and the points follow. Then submit.");
     const isFresh = sheet.task.proposal && !sheet.task.draft && !sheet.task.revision;
     if (isFresh) return gettext("These points are proposed. Drag any that are wrong, then submit.");
     return gettext("Drag any point to adjust it, then submit.");
@@ -62,6 +69,9 @@ export function prompt(sheet: Sheet, isSweeping: boolean): string {
   if (sheet.places[sheet.current]) {
     if (isSweeping) return say(gettext("Click or tap to move %(name)s, or keep it with Next image."));
     return say(gettext("Click or tap to move %(name)s."));
+  }
+  if (sheet.anchors.includes(sheet.current) && !sheet.isNextOccluded) {
+    return say(gettext("Click or tap to place the landmark %(name)s. Other points follow from it."));
   }
   if (sheet.isNextOccluded) return say(gettext("Click or tap where %(name)s lies hidden."));
   return say(gettext("Click or tap to place %(name)s."));

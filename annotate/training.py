@@ -1,0 +1,215 @@
+"""Training a locator on the consensus, and putting it in use if it does better."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from django.db import transaction
+from django.db.models import Count, Q, QuerySet
+from django.utils.translation import gettext as _
+
+from acumark import locators
+from acumark.errors import Refusal
+from acumark.points import Array, placed
+from acumark.ratings import lengths, ratio
+from annotate import consensus, locating, ratings
+from annotate.crops import Crop
+from annotate.models import Consensus, Predictor
+from projects.jobs.progress import Progress
+from projects.models import Image, Project, Target
+from projects.models.images import scale
+from projects.models.projects import scheme_of
+
+Result = dict[str, Any]
+
+
+def train_locator(
+    project: Project, progress: Progress, locator: str | None = None, automatic: bool = False
+) -> Result:
+    """The job. One that nobody asked for downloads nothing."""
+    with locating.downloads(not automatic, progress):
+        result = train(project, progress, locator)
+    if result["in_use"] and project.keep_learning:
+        locating.propose_later(project)
+    return result
+
+
+def settled(project: Project) -> QuerySet[Consensus]:
+    return consensus.of_project(project).filter(unsettled=False)
+
+
+def train(project: Project, progress: Progress, name: str | None = None) -> Result:
+    consensus.compute_consensus(project, progress)
+    count = settled(project).count()
+    truths = settled(project).exclude(_in_test_split(project))
+    left_out = count - truths.count()
+    targets, examples, unit = _examples(project, truths)
+    if not examples and name != locating.RULES:
+        raise Refusal(_nothing_to_learn(project, count, left_out))
+
+    progress.begin(_("Training"))
+    incumbent, rival = _incumbent(project)
+    trained = locators.train(name, examples, project.scheme, progress=progress.report, incumbent=rival)
+    measured = [targets[place] for place in trained.used]
+    learned = [] if trained.name == locating.RULES else measured
+    wins, verdict = _verdict(trained, incumbent)
+    result = {
+        "locator": trained.name,
+        "examples": len(learned),
+        "subjects": len({target.image.subject_id for target in learned} - {None}),
+        "held_out_error": trained.held_out_error,
+        "held_out": trained.held_out_count,
+        "declined": trained.declined_count,
+        "tried": [asdict(tried) for tried in trained.tried],
+        "why": _why(trained, name),
+        "incumbent": incumbent and incumbent.name,
+        "incumbent_error": trained.incumbent_error,
+        "in_use": wins,
+        "verdict": verdict,
+        "left_out_for_test": left_out,
+        "unit": unit,
+        "points": _by_point(project, trained, measured, unit),
+    }
+    with transaction.atomic():
+        project.lock()
+        predictor = locating.store(
+            project, trained, held_out_error=trained.held_out_error, training=result, named=bool(name)
+        )
+        predictor.trained_on.set(learned)
+        predictor.subjects.set({target.image.subject_id for target in learned if target.image.subject_id})
+        locating.note(project, learned_from=count, **({"locator": predictor} if wins else {}))
+        locating.prune(project)
+    return result
+
+
+def _in_test_split(project: Project) -> Q:
+    """What a release set aside to rank locators on, with the same people's other photos and any copies."""
+    held = project.images.filter(Q(split="test") | Q(subject__split="test"))
+    return (
+        Q(target__image__in=held)
+        | Q(target__image__subject__in=held.exclude(subject=None).values("subject"))
+        | Q(target__image__copy_group__in=held.exclude(copy_group=None).values("copy_group"))
+    )
+
+
+def _examples(
+    project: Project, truths: QuerySet[Consensus]
+) -> tuple[list[Target], list[locators.Example], str]:
+    """Each example's `scale` leads to the unit: millimetres if every image has a scale, else its pixels."""
+    # Imported annotations bring boxes that new photos lack, and a locator must learn on what it will be shown.
+    included = project.targets.filter(image__excluded=False)
+    all_boxed = not included.filter(box__isnull=True).exists()
+    per_image = included.values_list("image").annotate(count=Count("pk"))
+    shared = set(per_image.filter(count__gt=1).values_list("image", flat=True))
+    in_mm = bool(project.mm_per_px) or not truths.filter(target__image__mm_per_px_x=None).exists()
+    targets, examples = [], []
+    for truth in truths.select_related("target__image").order_by("pk").iterator(2000):
+        target, image, points = truth.target, truth.target.image, truth.array(project.scheme)
+        if not placed(points).any():
+            continue
+        crop = Crop.of(target, boxed=all_boxed or target.image_id in shared)
+        mm = in_mm and scale(image.mm_per_px_x, image.mm_per_px_y, project.mm_per_px)
+        to_unit = float(crop.extent.max() / crop.size.max()) * (math.sqrt(mm[0] * mm[1]) if mm else 1)
+        targets.append(target)
+        examples.append(locators.Example(crop.pixels, crop.into(points), _group(image), target.side, to_unit))
+    return targets, examples, "mm" if in_mm else "px"
+
+
+def _nothing_to_learn(project: Project, count: int, left_out: int) -> str:
+    if count and count == left_out:
+        return _("There is nothing to learn from: every finished target belongs to the test split.")
+    if count:
+        return _("There is nothing to learn from: no annotation places any point of the current scheme.")
+    message = _("There is nothing to learn from yet: no target has been annotated by {count} raters.")
+    return message.format(count=project.raters)
+
+
+def _group(image: Image) -> str:
+    """What must not lie on both sides when a locator is measured."""
+    if image.subject_id:
+        return f"subject {image.subject_id}"
+    return f"copies {image.copy_group_id}" if image.copy_group_id else f"image {image.pk}"
+
+
+def _incumbent(project: Project) -> tuple[Predictor | None, tuple[locators.Locator, set[str]] | None]:
+    """The locator to beat, and the groups that it knows. One for other points, or unreadable, is no rival."""
+    in_use = locating.standing(project).locator
+    if in_use is None or scheme_of(in_use.scheme_version_id).names != project.scheme.names:
+        return None, None
+    try:
+        model = locating.loaded(in_use)
+    except (Refusal, FileNotFoundError):
+        return None, None
+    return in_use, (model, {_group(target.image) for target in in_use.trained_on.select_related("image")})
+
+
+def _why(trained: locators.Trained, name: str | None) -> str:
+    if name:
+        return _("It was asked for by name.")
+    if not trained.held_out_count:
+        return _(
+            "No subject could be held out, so this is the locator that usually does best with so little."
+        )
+    return _(
+        "It did best on held-out subjects. Declined images count against a locator, "
+        "and a near tie goes to the faster one."
+    )
+
+
+def _verdict(trained: locators.Trained, incumbent: Predictor | None) -> tuple[bool, str]:
+    if incumbent is None:
+        return True, _("It is now in use.")
+    if trained.beats_incumbent:
+        return True, _("It replaces {name}: it did better on subjects new to both.").format(
+            name=incumbent.name
+        )
+    if trained.beats_incumbent is False:
+        message = _("The earlier {name} stays in use: this one did no better on subjects new to both.")
+        return False, message.format(name=incumbent.name)
+    # The incumbent knows every subject, so the two cannot meet on the same images.
+    if trained.name == incumbent.name:
+        return True, _("It replaces the earlier {name}, from newer labels.").format(name=incumbent.name)
+    new, old = (
+        math.inf if one.held_out_error is None else one.held_out_error for one in (trained, incumbent)
+    )
+    if new <= old:
+        return True, _("It replaces {name}, whose held-out error is no lower.").format(name=incumbent.name)
+    return False, _("The earlier {name} stays in use: its held-out error is lower.").format(
+        name=incumbent.name
+    )
+
+
+def _by_point(
+    project: Project, trained: locators.Trained, targets: Sequence[Target], unit: str
+) -> list[Result]:
+    """The locator's error beside the distance between two raters, on the same targets and in the same units."""
+    between, between_share = _between_raters(project, targets, unit)
+    columns = {
+        "error": trained.point_errors_px,
+        "between_raters": between,
+        "error_share": trained.point_errors,
+        "between_raters_share": between_share,
+    }
+    return [
+        {"name": name} | {key: None if np.isnan(row[at]) else float(row[at]) for key, row in columns.items()}
+        for at, name in enumerate(project.scheme.names)
+    ]
+
+
+def _between_raters(project: Project, targets: Sequence[Target], unit: str) -> tuple[Array, Array]:
+    """Marks that a proposal drew together are left out."""
+    if not targets:
+        return (unknown := np.full(len(project.scheme.names), np.nan)), unknown
+    loaded = ratings.load(project, [target.pk for target in targets], blind=True)
+    marks = loaded.ratings
+    (left, right), xy = marks.inter_pairs(), marks.without(marks.swayed()).xy
+    offsets, target = xy[left] - xy[right], marks.target[left]
+    distances = lengths(offsets * loaded.mm_per_px[target, None] if unit == "mm" else offsets)
+    shares = lengths(offsets) / marks.target_lengths(project.scheme.normalising_pair)[target, None]
+    return _column_means(distances), _column_means(shares)
+
+
+def _column_means(values: Array) -> Array:
+    return ratio(np.nansum(values, axis=0), (~np.isnan(values)).sum(axis=0))
