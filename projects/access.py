@@ -25,13 +25,15 @@ class Can(StrEnum):
     """Read releases, exports and leaderboards."""
     PREDICT = auto()
     """Send predictions and have them evaluated."""
+    WATCH = auto()
+    """Have points located on their own camera's picture."""
     MANAGE = auto()
 
 
 RIGHTS: dict[str, frozenset[Can]] = {
     Role.MANAGER: frozenset(Can),
-    Role.EXPERT: frozenset({Can.ENTER, Can.ANNOTATE}),
-    Role.REVIEWER: frozenset({Can.ENTER, Can.REVIEW}),
+    Role.EXPERT: frozenset({Can.ENTER, Can.ANNOTATE, Can.WATCH}),
+    Role.REVIEWER: frozenset({Can.ENTER, Can.REVIEW, Can.WATCH}),
     Role.MODEL_TEAM: frozenset({Can.ENTER, Can.PULL, Can.PREDICT}),
 }
 
@@ -63,7 +65,7 @@ class Viewer:
             )
             viewer = cls(user, member.project, member.role)
         if user.token and user.token.project_id not in (None, viewer.project.pk):
-            raise Http404("No Project matches the given query.")
+            raise Http404
         viewer.require(need)
         return viewer
 

@@ -1,8 +1,11 @@
 from typing import Any, TypeVar, cast
 
 from django.db.models import Model, QuerySet
+from django.http import Http404
 from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
 from rest_framework import generics, serializers
+from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.reverse import reverse
@@ -77,7 +80,11 @@ class ProjectApi(Api):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         need = self.to_read if request.method in ("GET", "HEAD", "OPTIONS") else self.to_write
-        self.viewer = Viewer.enter(self.user, need, slug=kwargs["slug"])
+        try:
+            self.viewer = Viewer.enter(self.user, need, slug=kwargs["slug"])
+        except Http404:
+            cause = _("There is no project “{slug}”, or it is not open to you or your token.")
+            raise NotFound(cause.format(slug=kwargs["slug"])) from None
         self.project = self.viewer.project
 
     def find(self, model: type[M], **lookup: object) -> M:

@@ -1,0 +1,26 @@
+"""A client for an Acumark server's API. It needs neither Django nor NumPy."""
+
+from acumark.client.errors import ClientError, Denied, JobFailed, NotFound, Unreachable
+from acumark.client.project import Client
+from acumark.client.results import Evaluation, Imported, Job, Pulled, Release, Standing
+from acumark.client.webhooks import BadSignature, Message, verify
+from acumark.exports.options import ExportOptions
+
+__all__ = [
+    "BadSignature",
+    "Client",
+    "ClientError",
+    "Denied",
+    "Evaluation",
+    "ExportOptions",
+    "Imported",
+    "Job",
+    "JobFailed",
+    "Message",
+    "NotFound",
+    "Pulled",
+    "Release",
+    "Standing",
+    "Unreachable",
+    "verify",
+]

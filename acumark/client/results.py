@@ -1,0 +1,120 @@
+"""What the client returns. Where there is a `raw`, it is the server's whole answer."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Self
+
+from acumark.client.errors import ClientError
+from acumark.errors import Skip
+from acumark.i18n import gettext as _
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    raw: Mapping[str, Any] = field(repr=False, compare=False)
+
+    @classmethod
+    def of(cls, raw: Mapping[str, Any]) -> Self:
+        """Keys that a newer server adds are left in `raw`."""
+        try:
+            known = {each.name: raw[each.name] for each in fields(cls) if each.name in raw}
+            return cls(**known | cls._converted(raw), raw=raw)
+        except (KeyError, TypeError, ValueError, AttributeError):
+            message = _("The server's answer is not understood. Is the URL that of an Acumark server?")
+            raise ClientError(message) from None
+
+    @classmethod
+    def _converted(cls, raw: Mapping[str, Any]) -> dict[str, Any]:
+        return {}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job(Answer):
+    id: int
+    kind: str
+    state: str
+    """`queued`, `running`, `done` or `failed`."""
+    step: str
+    done: int
+    total: int
+    result: dict[str, Any] | None
+    error: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Counts(Answer):
+    targets: int
+    images: int
+    subjects: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Release(Answer):
+    version: int
+    checksum: str
+    splits: dict[str, Counts]
+    created: datetime
+
+    @classmethod
+    def _converted(cls, raw: Mapping[str, Any]) -> dict[str, Any]:
+        splits = {name: Counts.of(counts) for name, counts in raw["splits"].items()}
+        return {"splits": splits, "created": datetime.fromisoformat(raw["created"])}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Skipping(Answer):
+    skipped: list[Skip]
+
+    @classmethod
+    def _converted(cls, raw: Mapping[str, Any]) -> dict[str, Any]:
+        skips = raw.get("skipped", [])
+        return {"skipped": [Skip(skip["file"], skip["cause"], skip.get("row")) for skip in skips]}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Imported(Skipping):
+    """Counts of what is new."""
+
+    images: int
+    annotations: int
+    predictions: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation(Skipping):
+    mean_error: float | None
+    """In pixels, over the points that were predicted."""
+    missing: int
+    nme: float | None
+    ap: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standing(Answer):
+    """A row of a leaderboard."""
+
+    name: str
+    rank: int | None = None
+    mean_error: float | None = None
+    missing: int | None = None
+    nme: float | None = None
+    ap: float | None = None
+
+
+@dataclass(frozen=True)
+class Pulled:
+    """`files` is the sum of the next three; the manifest is not counted."""
+
+    folder: Path
+    format: str
+    version: int | None
+    files: int
+    downloaded: int
+    reused: int
+    """Were here under another name, or had arrived before an interruption."""
+    unchanged: int
+    removed: int
+    bytes: int
+    """Received, the list of files included."""
