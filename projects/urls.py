@@ -1,11 +1,12 @@
 from allauth.account import views as allauth
 from django.urls import include, path
 
-from projects.views import accounts, project, scheme, site
+from projects.views import accounts, project, rules, scheme, site, webhooks
 
 in_project = [
     path("scheme/", scheme.scheme, name="scheme"),
     path("scheme/<int:number>.yaml", scheme.scheme_file, name="scheme-file"),
+    path("rules/", rules.rules, name="rules"),
     path("team/", project.team, name="team"),
     path("settings/", project.settings, name="settings"),
     path("jobs/", project.jobs, name="jobs"),
@@ -24,6 +25,7 @@ urlpatterns = [
     path("account/inactive/", allauth.account_inactive, name="account_inactive"),
     path("account/password/", allauth.password_change, name="account_change_password"),
     path("account/password/set/", allauth.password_set, name="account_set_password"),
+    path("webhooks/", webhooks.webhooks, name="webhooks"),
     path("demo/enter/", accounts.enter_demo, name="enter-demo"),
     path("projects/<str:slug>/", include(in_project)),
 ]

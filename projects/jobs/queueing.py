@@ -6,13 +6,14 @@ from functools import partial
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
 from projects.language import current_language
 from projects.models import Job, Project, User
+from projects.webhooks.events import announce
 
 TASK_NAME = "acumark.run_job"
 MAX_ATTEMPTS = 3
@@ -51,13 +52,20 @@ def bury_the_silent() -> None:
     running, waiting = Q(state=Job.State.RUNNING), Q(state=Job.State.QUEUED)
     if not silent.filter(running | waiting).exists():
         return
-    silent.filter(running | waiting, inline=True).update(
-        state=Job.State.FAILED, error=_("The command was interrupted.")
-    )
-    silent.filter(running, attempts__gte=MAX_ATTEMPTS).update(
-        state=Job.State.FAILED, error=_("The worker died each time that it ran this job. Is memory short?")
+    _fail(silent.filter(running | waiting, inline=True), _("The command was interrupted."))
+    _fail(
+        silent.filter(running, attempts__gte=MAX_ATTEMPTS),
+        _("The worker died each time that it ran this job. Is memory short?"),
     )
     silent.filter(running).update(state=Job.State.QUEUED)
+
+
+@transaction.atomic
+def _fail(jobs: QuerySet[Job], error: str) -> None:
+    for job in list(jobs):
+        if jobs.filter(pk=job.pk).update(state=Job.State.FAILED, error=error):
+            job.refresh_from_db()
+            announce(job)
 
 
 def send_waiting(**lookup: object) -> None:

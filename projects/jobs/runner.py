@@ -14,6 +14,7 @@ from acumark.errors import Refusal
 from projects.jobs.kinds import kind, summarise
 from projects.jobs.progress import Interrupted, Progress
 from projects.models import Job
+from projects.webhooks.events import announce
 
 BEAT_SECONDS = 0.7
 
@@ -38,8 +39,11 @@ def run(job: Job, progress: Progress) -> None:
         try:
             ending = _attempt(job, progress)
         finally:
-            this_attempt.update(**ending, heartbeat=timezone.now())
-    job.refresh_from_db()
+            with transaction.atomic():
+                is_ours = this_attempt.update(**ending, heartbeat=timezone.now())
+                job.refresh_from_db()
+                if is_ours:
+                    announce(job)
     if job.state == Job.State.DONE and kind(job.kind).routine:
         Job.objects.filter(pk=job.pk).delete()
 

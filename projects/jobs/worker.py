@@ -2,6 +2,7 @@
 
 import logging
 import os
+import threading
 import time
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from projects.jobs import queueing, runner
 from projects.jobs.kinds import kind
 from projects.jobs.progress import Progress, stopping
 from projects.models import Job
+from projects.webhooks.delivering import keep_delivering
 
 WATCH_SECONDS = 5
 
@@ -39,6 +41,7 @@ def interrupt_jobs(**_signal: object) -> None:
 
 
 def watch(pulse: Path | None) -> None:
+    threading.Thread(target=keep_delivering, daemon=True).start()
     _look_for_lost_jobs(pulse)
     while state.active_requests:
         time.sleep(0.05)
