@@ -11,6 +11,7 @@ import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
+from acumark import tags
 from acumark.errors import Refusal
 from acumark.i18n import gettext as _
 
@@ -62,6 +63,11 @@ def export_name(name: str, image_format: str) -> str:
     return f"{name}.{'jpg' if image_format in ('HEIF', 'JPEG') else image_format.lower()}"
 
 
+def export_format(image_format: str) -> str:
+    """Neither Pillow alone nor OpenCV reads HEIC."""
+    return "JPEG" if image_format == "HEIF" else image_format
+
+
 def decode(data: bytes, longest_side: int | None = None, grey: bool = False) -> Decoded:
     """Decode a whole file, which also proves it sound. Asking for less makes JPEG several times faster."""
     try:
@@ -81,12 +87,17 @@ def encode(picture: Image.Image, image_format: str, **options: object) -> bytes:
 
 
 def without_metadata(data: bytes, image_format: str | None = None) -> bytes:
-    """The image upright, in 8 bits and with no tags. A JPEG that is already upright keeps its pixels."""
+    """The image upright, in 8 bits and with no tags. It is encoded again only where that needs it."""
     image = _open(data)
-    # Neither Pillow alone nor OpenCV reads HEIC.
-    image_format = image_format or ("JPEG" if image.format == "HEIF" else _format(image))
-    if image_format == _format(image) == "JPEG" and image.mode in ("RGB", "L") and _orientation(image) == 1:
-        return _strip_jpeg(data)
+    image_format = image_format or export_format(_format(image))
+    is_plain = image.mode in ("RGB", "L") and not image.has_transparency_data
+    if image_format == _format(image) and is_plain and (stripped := tags.strip(data, image_format)):
+        # Pillow decodes a whole PNG to look for its orientation, which only these chunks can hold.
+        may_turn = image_format != "PNG" or any(
+            word in data for word in (b"eXIf", b"type exif", b"adobe.xmp")
+        )
+        if not may_turn or _orientation(image) == 1:
+            return stripped
     return encode(decode(data).picture, image_format)
 
 
@@ -168,24 +179,3 @@ def _eight_bit(image: Image.Image) -> Image.Image:
         picture = image.convert("L" if image.mode in ("1", "L") else "RGB")
     picture.info = {"icc_profile": profile} if profile else {}
     return picture
-
-
-def _strip_jpeg(data: bytes) -> bytes:
-    """Drop the segments that hold tags and comments, and whatever a phone appended to the picture."""
-    start_of_scan, comment = 0xDA, 0xFE
-    kept, at = [data[:2]], 2
-    while True:
-        at = data.index(b"\xff", at)
-        marker = data[at + 1]
-        if marker == start_of_scan:
-            break
-        if marker in (0x00, 0xFF):  # padding between segments
-            at += 1
-            continue
-        segment = data[at : at + 2 + int.from_bytes(data[at + 2 : at + 4])]
-        holds_tags = 0xE0 <= marker <= 0xEF or marker == comment
-        if not holds_tags or segment[4:].startswith((b"JFIF\0", b"ICC_PROFILE\0", b"Adobe")):
-            kept.append(segment)
-        at += len(segment)
-    end = data.find(b"\xff\xd9", at)
-    return b"".join([*kept, data[at:] if end < 0 else data[at : end + 2]])

@@ -44,4 +44,9 @@ KINDS["dry-release"] = Kind(
     ),
     "releases",
 )
-KINDS["export"] = Kind(_("Export"), "datasets.exporting.run.export", _("Wrote {name}."), "exports")
+KINDS["export"] = Kind(
+    _("Export"),
+    "datasets.exporting.run.export",
+    _("Wrote {name}. Images: {images}. Targets left out: {left_out_count}."),
+    "exports",
+)

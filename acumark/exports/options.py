@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -77,6 +78,25 @@ class ExportOptions:
             if (value := getattr(self, option.name)) != option.default and option.name not in idle
         }
         return {"format": self.format, "source": self.source} | changed
+
+    def flags(self) -> str:
+        """As on the command line, without those that choose the source and the names."""
+        words = []
+        for name, value in self._shaping().items():
+            flag = name.replace("_", "-")
+            text = shlex.quote(",".join(value) if isinstance(value, list) else str(value))
+            words.append(
+                f"--{flag}" if value is True else f"--no-{flag}" if value is False else f"--{flag} {text}"
+            )
+        return " ".join(words)
+
+    @property
+    def is_plain(self) -> bool:
+        return self._shaping().keys() == {"format"}
+
+    def _shaping(self) -> dict[str, Any]:
+        apart = ("source", "version", "model", "opaque")
+        return {name: value for name, value in self.to_dict().items() if name not in apart}
 
     @property
     def key(self) -> str:

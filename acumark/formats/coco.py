@@ -3,13 +3,14 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import count
 from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
 
 from acumark.errors import Refusal
-from acumark.formats import fields, shapes
+from acumark.formats import fields, mmpose, model, shapes
 from acumark.formats.document import Document
 from acumark.formats.model import Dataset, ImageFacts, ImageFile, Outline, Reading, Record, TextFile
 from acumark.i18n import gettext as _
@@ -131,49 +132,56 @@ def _read_annotation(
     reading.records.append(record)
 
 
-def _names_for(count: int, own: list[str] | None, names: dict[str, list[str]]) -> list[str] | None:
+def _names_for(number: int, own: list[str] | None, names: dict[str, list[str]]) -> list[str] | None:
     """A category that names no points borrows the names of the others, if they leave no choice."""
-    if own and len(own) != count:
+    if own and len(own) != number:
         message = _("It has {count} points, where {expected} are declared.")
-        raise Refusal(message.format(count=count, expected=len(own)))
+        raise Refusal(message.format(count=number, expected=len(own)))
     if own:
         return own
-    fitting = {tuple(each) for each in names.values() if len(each) == count}
+    fitting = {tuple(each) for each in names.values() if len(each) == number}
     return list(fitting.pop()) if len(fitting) == 1 else None
 
 
-def write(dataset: Dataset) -> Iterator[TextFile | ImageFile]:
+def write(dataset: Dataset, about_points: Json | None = None) -> Iterator[TextFile | ImageFile]:
+    """`about_points` goes into the category."""
+    head = {
+        "info": {"description": dataset.description, **model.given(model_labelled_by=dataset.model)},
+        "licenses": [{"id": 1, "name": dataset.licence, "url": ""}] if dataset.licence else [],
+        "categories": [category(dataset) | (about_points or {})],
+    }
     # Ids run on across the splits, so that files can be merged. They start at 1: id 0 breaks scoring.
-    image_ids: dict[str, int] = {}
-    annotation_count = 0
+    new_image_ids, annotation_ids = count(dataset.numbered + 1), count(1)
+    files: list[ImageFile] = []
 
     def document(split: str) -> Iterator[str]:
-        nonlocal annotation_count
-        images, separator = [], ""
-        head = {
-            "info": {"description": dataset.description},
-            "licenses": [],
-            "categories": [category(dataset)],
-        }
-        yield json.dumps(head)[:-1] + ', "annotations": ['
-        for record in dataset.records(split):
-            if record.image not in image_ids:
-                image_ids[record.image] = len(image_ids) + 1
-                images.append(json.dumps(_image(record, image_ids[record.image])))
-            if box := record.bounding_box():
-                annotation_count += 1
-                yield separator + json.dumps(
-                    _annotation(record, box, annotation_count, image_ids[record.image])
-                )
+        images, separator, last = [], "", None
+        yield json.dumps(head)[:-1] + ', "annotations": [\n'
+        for batch in model.batched(dataset.records(split)):
+            lines = []
+            for record, entry in zip(batch, _annotations(batch), strict=True):
+                if record.image != last:
+                    last, image_id = record.image, _own_id(record) or next(new_image_ids)
+                    images.append(json.dumps(_image(record, image_id, dataset)))
+                    files.append(ImageFile(f"images/{last}", record.picture))
+                if entry:
+                    lines.append(_compact({"id": next(annotation_ids), "image_id": image_id} | entry))
+                else:
+                    dataset.left_out[record.image, record.target] = model.NO_POINTS
+            if lines:
+                yield separator + ",\n".join(lines)
                 separator = ",\n"
-        yield '], "images": [' + ",\n".join(images) + "]}\n"
+        yield '], "images": [\n'
+        yield from (",\n" * bool(at) + line for at, line in enumerate(images))
+        yield "]}\n"
 
     for split in dataset.splits:
         yield TextFile(f"annotations/{split}.json", document(split))
-    yield from (ImageFile(f"images/{image}", image) for image in image_ids)
+    yield mmpose.metainfo(dataset)
+    yield from files
 
 
-def category(dataset: Dataset) -> dict[str, Any]:
+def category(dataset: Dataset) -> Json:
     scheme = dataset.scheme
     return {
         "id": 1,
@@ -185,31 +193,51 @@ def category(dataset: Dataset) -> dict[str, Any]:
     }
 
 
-def _image(record: Record, image_id: int) -> dict[str, Any]:
+_compact = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+def _own_id(record: Record) -> int:
+    """A release's image has one id in all its exports. A changed picture must not be scored under it."""
+    return record.picture.number if record.picture and record.picture.is_original else 0
+
+
+def _image(record: Record, image_id: int, dataset: Dataset) -> Json:
     entry = {"id": image_id, "file_name": record.image, "width": record.size[0], "height": record.size[1]}
-    return entry | _given(subject=record.subject, mm_per_px=record.mm_per_px)
+    return entry | model.given(
+        license=dataset.licence and 1,
+        subject=record.subject,
+        mm_per_px=record.mm_per_px,
+        attributes=record.attributes,
+    )
 
 
-def _annotation(record: Record, box: list[float], annotation_id: int, image_id: int) -> dict[str, Any]:
-    keypoints = record.keypoints().round(4).ravel().tolist()
-    keypoints[2::3] = map(int, keypoints[2::3])
-    entry: dict[str, Any] = {
-        "id": annotation_id,
-        "image_id": image_id,
-        "category_id": 1,
-        "iscrowd": 0,
-        "bbox": [round(value, 4) for value in box],
-        "area": round(box[2] * box[3], 4),
-        "num_keypoints": int(placed(record.points).sum()),
-        "keypoints": keypoints,
-        **_given(target=record.target, side=record.side, model=record.model),
-    }
+def _annotations(records: list[Record]) -> Iterator[Json | None]:
+    """None for a target with no placed point."""
+    points = np.array([record.points for record in records])
+    rows = model.keypoints(points).round(4).reshape(len(records), -1).tolist()
+    flags, counts = np.maximum(points[..., 2], 0).astype(int).tolist(), placed(points).sum(axis=1).tolist()
+    for at, (record, box) in enumerate(zip(records, model.bounding_boxes(records), strict=True)):
+        rows[at][2::3] = flags[at]
+        yield (
+            None
+            if box is None
+            else {
+                "category_id": 1,
+                "iscrowd": 0,
+                "bbox": [round(value, 4) for value in box],
+                "area": round(box[2] * box[3], 4),
+                "num_keypoints": counts[at],
+                "keypoints": rows[at],
+                **about_target(record),
+            }
+        )
+
+
+def about_target(record: Record) -> Json:
+    """Who placed the points, and on what."""
+    entry = model.given(target=record.target, side=record.side, model=record.model)
     if record.rater:
         entry |= {"rater": record.rater, "round": record.round}
     if record.confidence is not None:
         entry["keypoint_scores"] = np.nan_to_num(record.confidence).round(4).tolist()
     return entry
-
-
-def _given(**values: object) -> dict[str, object]:
-    return {name: value for name, value in values.items() if value}

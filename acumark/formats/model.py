@@ -1,13 +1,57 @@
 """The neutral model that every reader yields and every writer takes."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any, Protocol
 
 import numpy as np
 
+from acumark.augment import Change
 from acumark.errors import Skip
 from acumark.points import Array, padded_box, placed
 from acumark.schemes import Scheme
+
+NO_POINTS, NO_LANDMARKS = "no point is placed", "no landmarks were found"
+"""Why an export leaves a target out. They go into its files, so they are not translated."""
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    """How an exported image is made from its original: cut to a window, shrunk, then augmented."""
+
+    key: str
+    """The hash of the original's bytes."""
+    name: str
+    size: tuple[int, int]
+    format: str = "JPEG"
+    number: int = 0
+    """The original's id in a release's COCO files."""
+    window: tuple[int, int, int, int] | None = None
+    """Left, top, right and bottom."""
+    shrunk: tuple[int, int] | None = None
+    change: Change | None = None
+
+    @property
+    def is_original(self) -> bool:
+        return self.window is None and self.change is None
+
+    def framing(self) -> Array:
+        """The 2 x 3 matrix from the original to the cut and shrunk picture."""
+        left, top, right, bottom = self.window or (0, 0, *self.size)
+        across, down = np.divide(self.shrunk or self.size, (right - left, bottom - top))
+        return np.array([[across, 0, -left * across], [0, down, -top * down]])
+
+    def origin(self) -> dict[str, Any]:
+        matrix = np.vstack([self.framing(), [0, 0, 1]])
+        if self.change:
+            matrix = np.vstack([self.change.matrix, [0, 0, 1]]) @ matrix
+        back = np.linalg.inv(matrix)[:2].round(10) + 0  # adding 0 turns -0.0 into 0.0
+        return {
+            "file_name": self.name,
+            **({"id": self.number} if self.number else {}),
+            "matrix": back.tolist(),
+        }
 
 
 @dataclass(slots=True)
@@ -42,20 +86,36 @@ class Record:
     """Its image was found by file name, in a folder that the file does not speak of."""
     other_name: str = ""
     """What the image may be called if none is called `image`."""
+    picture: Picture | None = None
+    attributes: Mapping[str, str] | None = None
+    key: int = 0
+    """Tells the target from all others of an export's source."""
 
     def bounding_box(self) -> list[float] | None:
         """The target's own box, or one round its points, inside the image. None if nothing is placed."""
-        if not placed(self.points).any():
-            return None
-        if self.box:
-            return list(self.box)
-        x, y, width, height = padded_box(self.points[:, :2]).tolist()
-        left, top = max(x, 0), max(y, 0)
-        return [left, top, min(x + width, self.size[0]) - left, min(y + height, self.size[1]) - top]
+        return bounding_boxes([self])[0]
 
-    def keypoints(self) -> Array:
-        """The points with zeros for those that are not placed, as COCO and YOLO want them."""
-        return np.where(placed(self.points)[:, None], self.points, 0)
+
+def bounding_boxes(records: Sequence[Record]) -> list[list[float] | None]:
+    """Many at once, which is several times faster. The records have the same points."""
+    points = np.array([record.points for record in records])
+    boxes = padded_box(points[..., :2])
+    for row, record in enumerate(records):
+        if record.box:
+            boxes[row] = record.box
+    sizes = np.array([record.size for record in records])
+    low = np.maximum(boxes[:, :2], 0)
+    high = np.minimum(boxes[:, :2] + boxes[:, 2:], np.where(sizes > 0, sizes, np.inf))
+    inside = np.hstack([low, high - low]).tolist()
+    return [
+        box if any_placed else None
+        for box, any_placed in zip(inside, placed(points).any(axis=1), strict=True)
+    ]
+
+
+def keypoints(points: Array) -> Array:
+    """With zeros for the points that are not placed, as COCO and YOLO want them."""
+    return np.where(placed(points)[..., None], points, 0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,9 +165,24 @@ class Reading:
         self.skips.append(Skip(self.file, cause, row))
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Found:
+    """A detector's landmarks for one target, in their usual order."""
+
+    points: Array
+    side: str = ""
+
+
+class Detector(Protocol):
+    def body(self) -> str | None:
+        """Which of `acumark.landmarks.BODIES` the images show, if any."""
+
+    def find(self, records: Sequence[Record]) -> list[Found | None]: ...
+
+
 @dataclass(frozen=True)
 class Dataset:
-    """What a writer gets. Records are fetched a split at a time, those of one image together."""
+    """What a writer gets. Records are fetched a split at a time, those of one image and target together."""
 
     name: str
     description: str
@@ -115,6 +190,24 @@ class Dataset:
     sigmas: Sequence[float]
     splits: Sequence[str]
     records: Callable[[str], Iterable[Record]]
+    licence: str = ""
+    model: str = ""
+    """Whose predictions the points are, if they are not people's work."""
+    numbered: int = 0
+    """The highest `Picture.number`."""
+    detector: Detector | None = None
+    essential: Sequence[str] = ()
+    """Points that stay, whichever subset is asked for."""
+    parted: bool = False
+    """A subset has taken one point of a pair, and left the other."""
+    remarks: Sequence[str] = ()
+    """Sentences for the README."""
+    left_out: dict[tuple[str, str], str] = field(default_factory=dict)
+    """By image and target, the cause. It fills as the dataset is written."""
+
+    @property
+    def mirror_order(self) -> tuple[int, ...] | None:
+        return None if self.parted else self.scheme.mirror_order
 
 
 @dataclass(frozen=True)
@@ -123,9 +216,20 @@ class TextFile:
     chunks: Iterable[str]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class ImageFile:
-    """Asks the caller to put the image that records name as `image` at `path`."""
+    """Asks the caller to put a record's picture at `path`."""
 
     path: str
-    image: str
+    picture: Picture | None
+
+
+def batched(records: Iterable[Record], size: int = 250) -> Iterator[list[Record]]:
+    iterator = iter(records)
+    while batch := list(islice(iterator, size)):
+        yield batch
+
+
+def given(**values: object) -> dict[str, object]:
+    """For optional fields: those that have a value."""
+    return {name: value for name, value in values.items() if value}

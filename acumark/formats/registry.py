@@ -1,10 +1,10 @@
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from acumark import images
 from acumark.errors import Refusal
-from acumark.formats import coco, cvat, deeplabcut, fields, indirect, label_studio, labelme, table, yolo
+from acumark.formats import coco, cvat, deeplabcut, fields, label_studio, labelme, table, yolo
 from acumark.formats.document import Document
-from acumark.formats.model import Dataset, ImageFile, Reading, TextFile
+from acumark.formats.model import Reading
 from acumark.i18n import gettext as _
 
 READERS: list[tuple[Callable[[Document], bool], Callable[[Document], list[Reading]]]] = [
@@ -17,14 +17,6 @@ READERS: list[tuple[Callable[[Document], bool], Callable[[Document], list[Readin
     (table.recognises, table.read_document),
 ]
 """The first that recognises a file reads it."""
-
-WRITERS: dict[str, Callable[[Dataset], Iterator[TextFile | ImageFile]]] = {
-    "coco": coco.write,
-    "indirect": indirect.write,
-    "yolo": yolo.write,
-    "csv": table.write,
-}
-"""A writer's files must each be written out before the next is asked for."""
 
 
 def read(document: Document) -> list[Reading]:

@@ -14,7 +14,7 @@ from acumark.errors import Refusal, Skip
 from acumark.formats import fields, numbers, sheets, sides
 from acumark.formats.document import Document
 from acumark.formats.fields import MAX_NAME_LENGTH
-from acumark.formats.model import Dataset, ImageFacts, ImageFile, Reading, Record, TextFile
+from acumark.formats.model import Dataset, ImageFacts, ImageFile, Picture, Reading, Record, TextFile
 from acumark.i18n import gettext as _
 from acumark.points import ABSENT, OCCLUDED, UNASKED, VISIBLE
 
@@ -193,17 +193,17 @@ def _mark(row: int, mark: str | None, point: str, x: str, y: str, visibility: st
 
 
 def write(dataset: Dataset) -> Iterator[TextFile | ImageFile]:
-    images: dict[str, None] = {}
+    images: dict[str, Picture | None] = {}
 
     def lines() -> Iterator[str]:
-        yield "image,subject,target,rater,round,point,x,y,visibility,split,model,confidence\r\n"
+        yield "image,subject,target,rater,round,point,x,y,visibility,split,model,confidence,side\r\n"
         for split in dataset.splits:
             for record in dataset.records(split):
-                images[record.image] = None
+                images[record.image] = record.picture
                 yield csv_text(_rows(record, split))
 
     yield TextFile("points.csv", lines())
-    yield from (ImageFile(f"images/{image}", image) for image in images)
+    yield from (ImageFile(f"images/{image}", picture) for image, picture in images.items())
 
 
 def csv_text(rows: Iterable[Iterable[object]]) -> str:
@@ -220,4 +220,4 @@ def _rows(record: Record, split: str) -> Iterator[tuple[object, ...]]:
         if visibility != UNASKED:
             place = (x, y) if visibility > ABSENT else ("", "")
             confidence = "" if math.isnan(score) else round(score, 4)
-            yield *key, sheets.as_text(name), *place, int(visibility), split, model, confidence
+            yield *key, sheets.as_text(name), *place, int(visibility), split, model, confidence, record.side

@@ -1,5 +1,6 @@
 """YOLO pose, as Ultralytics reads it: a YAML file, and a text file of labels for each image."""
 
+import json
 import re
 from collections.abc import Iterator
 from itertools import groupby
@@ -10,12 +11,15 @@ import numpy as np
 import yaml
 
 from acumark.errors import Refusal
-from acumark.formats import fields, shapes, sheets, table
+from acumark.formats import coco, fields, model, shapes, sheets, table
 from acumark.formats.document import Document
 from acumark.formats.model import Dataset, ImageFile, Outline, Reading, Record, TextFile
 from acumark.i18n import gettext as _
 from acumark.points import ABSENT, VISIBLE, placed
 
+TARGETS = "acumark-targets.json"
+"""What a label file has no room for: whose points each line holds, and a model's confidence."""
+MAX_STEM_BYTES = 200
 BOX_VALUES = 5
 """The class, and the centre and size of the box."""
 
@@ -104,7 +108,8 @@ def _read_line(
         return
     names, (x, y, across, down) = _point_names(description, f"{values[0]:g}", count), values[1:BOX_VALUES]
     record = Record(image, names or fields.numbered(count), points, confidence=confidence, rows=[row] * count)
-    record.model = fields.UNNAMED_MODEL if score or confidence is not None else ""
+    unnamed = fields.UNNAMED_MODEL if score or confidence is not None else ""
+    record.model = fields.name(description.get("model_labelled_by")) or unnamed
     record.box = (x - across / 2, y - down / 2, across, down)
     record.grouped, record.relative, record.numbered = True, True, not names
     reading.records.append(record)
@@ -138,23 +143,31 @@ def _outline(description: dict[str, Any], count: int) -> Outline:
 def write(dataset: Dataset) -> Iterator[TextFile | ImageFile]:
     stems: set[str] = set()
     filled: dict[str, None] = {}
+    about: list[str] = []
     for split in dataset.splits:
-        for image, group in groupby(dataset.records(split), key=lambda record: record.image):
-            records = list(group)
+        for image, group in groupby(_lines(dataset, split), key=lambda pair: pair[0].image):
+            records, lines = zip(*group, strict=True)
             if len({record.target for record in records}) < len(records):
                 raise Refusal(
                     _("YOLO holds one set of points per target. Export several raters as COCO or CSV.")
                 )
             stem = _unique_stem(image, stems)
-            filled[split] = None
-            yield TextFile(f"labels/{split}/{stem}.txt", [_line(record) for record in records])
-            yield ImageFile(f"images/{split}/{stem}{PurePosixPath(image).suffix}", image)
+            filled[split], path = None, f"labels/{split}/{stem}.txt"
+            yield TextFile(path, lines)
+            suffix = PurePosixPath(image).suffix.lower().replace(".jfif", ".jpg")  # which it passes over
+            yield ImageFile(f"images/{split}/{stem}{suffix}", records[0].picture)
+            targets = [coco.about_target(record) for record, line in zip(records, lines, strict=True) if line]
+            entry = model.given(image=image, subject=records[0].subject, mm_per_px=records[0].mm_per_px)
+            about.append(f"{',' * bool(about)}\n{json.dumps(path)}: {json.dumps(entry | {'lines': targets})}")
     yield TextFile("data.yaml", [_description(dataset, list(filled))])
+    yield TextFile(TARGETS, ["{", *about, "\n}\n"])
 
 
 def _unique_stem(image: str, taken: set[str]) -> str:
     """Labels are matched to images by stem alone, so `x.jpg` and `x.png` cannot both keep theirs."""
-    stem = base = str(PurePosixPath(image).with_suffix("")).replace("/", "_")
+    flat = str(PurePosixPath(image).with_suffix("")).replace("/", "_")
+    # A deep path is too long for one file's name, and a name that starts with a dot is hidden.
+    stem = base = flat.encode()[-MAX_STEM_BYTES:].decode(errors="ignore").lstrip(".") or "image"
     number = 1
     while stem.casefold() in taken:
         number += 1
@@ -163,17 +176,21 @@ def _unique_stem(image: str, taken: set[str]) -> str:
     return stem
 
 
-def _line(record: Record) -> str:
-    box = record.bounding_box()
-    if box is None:
-        return ""
-    x, y, width, height = box
-    # A single value outside 0..1 makes Ultralytics discard the image.
-    shares = np.clip(np.array([x + width / 2, y + height / 2, width, height]) / (record.size * 2), 0, 1)
-    points = record.keypoints()
-    points[:, :2] = np.clip(points[:, :2] / record.size, 0, 1)
-    marks = (f"{x:.8f} {y:.8f} {visibility:.0f}" for x, y, visibility in points.tolist())
-    return " ".join(["0", *(f"{share:.8f}" for share in shares), *marks]) + "\n"
+def _lines(dataset: Dataset, split: str) -> Iterator[tuple[Record, str]]:
+    """Each record with its line, which is empty if it has no placed point."""
+    layout = "0" + " %.8f" * 4 + " %.8f %.8f %d" * len(dataset.scheme.names) + "\n"
+    for batch in model.batched(dataset.records(split)):
+        boxes, sizes = model.bounding_boxes(batch), np.array([record.size for record in batch])[:, None]
+        shares = np.reshape([box or [0] * 4 for box in boxes], (-1, 2, 2)) / sizes
+        shares[:, 0] += shares[:, 1] / 2
+        points = model.keypoints(np.array([record.points for record in batch]))
+        # A single value outside 0..1 makes Ultralytics discard the image.
+        points[..., :2] = np.clip(points[..., :2] / sizes, 0, 1)
+        rows = np.hstack([np.clip(shares, 0, 1).reshape(-1, 4), points.reshape(len(batch), -1)]).tolist()
+        for record, box, row in zip(batch, boxes, rows, strict=True):
+            if box is None:
+                dataset.left_out[record.image, record.target] = model.NO_POINTS
+            yield record, layout % tuple(row) if box else ""
 
 
 def _description(dataset: Dataset, filled: list[str]) -> str:
@@ -189,6 +206,7 @@ def _description(dataset: Dataset, filled: list[str]) -> str:
         "kpt_names": {0: list(scheme.names)},
         "kpt_oks_sigmas": list(dataset.sigmas),
     }
-    if scheme.mirror_order:
-        description["flip_idx"] = list(scheme.mirror_order)
+    description |= model.given(
+        flip_idx=list(dataset.mirror_order or ()), license=dataset.licence, model_labelled_by=dataset.model
+    )
     return yaml.safe_dump(description, sort_keys=False, allow_unicode=True, default_flow_style=None)

@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from acumark.exports.options import ExportOptions
-from acumark.formats.registry import WRITERS
+from acumark.formats.writers import WRITERS
 from datasets.exporting.run import open_download, start_export
 from datasets.models import Export, Source
 from projects.access import Can

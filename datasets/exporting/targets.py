@@ -15,6 +15,8 @@ from django.utils.translation import gettext as _
 from acumark.errors import Refusal
 
 MANIFEST = "acumark-manifest.json"
+SIDE_FILES = (MANIFEST, "acumark-origins.json", "acumark-targets.json", "mmpose_metainfo.py", "rules.json")
+"""They describe an export and hold no points, so an import passes over them."""
 
 Files = Iterable[tuple[str, Iterable[bytes]]]
 
@@ -25,6 +27,7 @@ def to_zip(files: Files, file: IO[bytes]) -> int:
         def create(path: str) -> IO[bytes]:
             entry = ZipInfo(path)  # with no date, so that the same content gives the same bytes
             entry.compress_type = ZIP_STORED if path.startswith("images/") else ZIP_DEFLATED
+            entry._compresslevel = 1  # type: ignore[attr-defined]  # four times as fast, and a tenth larger
             entry.external_attr = 0o644 << 16
             return archive.open(entry, "w", force_zip64=path.endswith((".json", ".csv")))
 

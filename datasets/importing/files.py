@@ -15,10 +15,10 @@ from django.utils.translation import gettext as _
 from acumark.errors import Refusal, Skip
 from acumark.formats import zips
 from acumark.formats.text import decode
-from datasets.exporting.targets import MANIFEST
+from datasets.exporting.targets import SIDE_FILES
 from projects.models.images import MAX_NAME_LENGTH
 
-CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", MANIFEST}
+CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", *SIDE_FILES}
 NOTICES = ("readme", "license", "licence")
 
 

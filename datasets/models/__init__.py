@@ -1,5 +1,5 @@
 from datasets.models.copies import Comparison, CopyThreshold, Fingerprint, SimilarPair
-from datasets.models.exports import Export, Source
+from datasets.models.exports import Export, ItemLandmarks, Source
 from datasets.models.releases import Release, ReleaseItem
 from datasets.models.uploads import UploadedFile
 
@@ -8,6 +8,7 @@ __all__ = [
     "CopyThreshold",
     "Export",
     "Fingerprint",
+    "ItemLandmarks",
     "Release",
     "ReleaseItem",
     "SimilarPair",

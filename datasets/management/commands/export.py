@@ -1,12 +1,15 @@
+import sys
 from pathlib import Path
 from typing import Annotated
 
+from django.utils.translation import gettext as _
 from typer import Argument, BadParameter
 
 from acumark.exports.arguments import with_export_options
 from acumark.exports.options import ExportOptions
-from acumark.formats.registry import WRITERS
-from projects.management.base import AcumarkCommand, AsJson, ProjectSlug
+from acumark.formats.writers import WRITERS
+from projects.jobs.kinds import outcome
+from projects.management.base import AcumarkCommand, AsJson, ProjectSlug, find_project, run_here
 
 
 class Command(AcumarkCommand):
@@ -23,4 +26,7 @@ class Command(AcumarkCommand):
     ) -> None:
         if options.format not in WRITERS:
             raise BadParameter(f"choose one of {', '.join(WRITERS)}", param_hint="--format")
-        self.do(project, "export", folder=str(folder.absolute()), **options.to_dict())
+        job = run_here(find_project(project), "export", folder=str(folder.absolute()), **options.to_dict())
+        for entry in (job.result or {})["left_out"]:
+            print(_("Left out: {image}, target {target} ({cause})").format(**entry), file=sys.stderr)
+        self.finish(job.result or {}, outcome(job))
