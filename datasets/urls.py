@@ -14,6 +14,7 @@ in_project = [
     path("releases/<int:version>/card.md", releases.card_file, name="release-card"),
     path("releases/changes/", releases.compare, name="release-changes"),
     path("exports/", exports.exports, name="exports"),
+    path("exports/preview/", exports.export_preview, name="export-preview"),
 ]
 
 urlpatterns = [path("projects/<str:slug>/", include(in_project))]

@@ -158,6 +158,15 @@ def _own_trials(viewer: Viewer) -> Q | None:
     return Q(task__rater__user=viewer.user) if Can.ANNOTATE in viewer.rights else None
 
 
+def _released_marks(viewer: Viewer) -> Q | None:
+    """Whoever could still annotate an image sees its released points only once they have chosen to look."""
+    if not viewer.can(Can.PULL):
+        return None
+    if not viewer.can(Can.ANNOTATE) or viewer.sees_all_marks():
+        return Q()
+    return ~Q(Exists(Target.objects.filter(~viewer.has_seen("pk"), image=OuterRef("image"))))
+
+
 def _exports_for_outsiders(viewer: Viewer) -> Q | None:
     return Q(release__isnull=False, opaque=True) if viewer.can(Can.PULL) else None
 
@@ -181,6 +190,7 @@ RULES: dict[str, tuple[str, Rule]] = {
     "annotate.Predictor": ("project", _with(Can.REVIEW)),
     "annotate.Report": ("project", _with(Can.REVIEW)),
     "datasets.Release": ("project", _with(Can.PULL)),
+    "datasets.ReleaseItem": ("release__project", _released_marks),
     "datasets.Export": ("project", _with(Can.MANAGE, otherwise=_exports_for_outsiders)),
 }
 """For each model: the path to its project, and who sees which rows. None means no rows."""

@@ -37,8 +37,9 @@ def run(page, button, kind, outcome):
 
 
 def download(page, title, name):
-    page.get_by_label("Format").first.select_option(label=title)
-    page.get_by_role("button", name="Prepare a download").first.click()
+    go(page, "Exports")
+    page.get_by_role("radio", name=title).check()
+    page.get_by_role("button", name="Prepare a download").click()
     with page.expect_download() as started:
         page.get_by_role("link", name=name).click()
     return zipfile.ZipFile(started.value.path())

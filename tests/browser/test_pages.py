@@ -8,6 +8,7 @@ from tests.live import Instance
 SECTIONS = ["", "images/", "images/5/", "copies/", "agreement/", "consensus/", "locators/", "releases/"]
 SECTIONS += [
     "raters/",
+    "exports/?augment=2",
     "releases/1/",
     "releases/changes/?old=1&new=1",
     "agreement/images/?point=LI4",
@@ -22,7 +23,7 @@ PAGES = {
     "manager": [*SECTIONS, "/", "/new/", "/account/", "/account/password/", "/account/logout/", "/api/docs/"],
     "reviewer": ["images/5/", "/demo/enter/", "/join/spent/", "/nowhere/", "team/"],
     "expert": ["", "annotate/"],
-    "model_team": ["releases/"],
+    "model_team": ["exports/", "releases/"],
 }
 
 
