@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from annotate.views import agreement, editor, locators, raters, review
+from annotate.views import agreement, editor, live, locators, raters, review
 
 in_project = [
     path("annotate/", editor.editor, name="annotate"),
@@ -10,6 +10,7 @@ in_project = [
     path("consensus/", review.disputes, name="consensus"),
     path("review/<int:pk>/", review.case, name="review"),
     path("raters/", raters.raters, name="raters"),
+    path("live/", live.live, name="live"),
     path("locators/", locators.locators, name="locators"),
 ]
 

@@ -31,6 +31,8 @@ def for_points(scheme: Scheme, body: str) -> dict[str, Rule]:
     # A hand's point with a side is that hand's alone, so other rules cannot build on it.
     own_names = {key: name for name, (key, side) in keys.items() if not side}
     known = {own_names.get(key, key): renamed(rule, own_names) for key, rule in rules.items()}
+    # So that a scheme's own rule can say LI4 where its point is called Hegu.
+    known |= {key: {"kind": "landmark", "at": name} for key, name in own_names.items() if key != name}
     for name, (key, side) in keys.items():
         rule = renamed(rules[key], own_names) if key in rules else {"kind": "landmark", "at": key}
         known[name] = rule | {"side": side} if side else rule

@@ -39,7 +39,16 @@ class RuleSet:
 
 
 def for_scheme(scheme: Scheme) -> RuleSet | None:
-    body = scheme.detector or (None if scheme.rules else library.best_body(scheme))
+    found = standing_on(scheme, body_of(scheme))
+    return found if found.rules else None
+
+
+def body_of(scheme: Scheme) -> str | None:
+    """The detector that the scheme names, or the one whose built-in rules suit a scheme with no rules."""
+    return scheme.detector or (None if scheme.rules else library.best_body(scheme))
+
+
+def standing_on(scheme: Scheme, body: str | None) -> RuleSet:
     if body:
         known, landmarks = library.for_points(scheme, body) | dict(scheme.rules), BODIES[body].names
     else:
@@ -51,7 +60,7 @@ def for_scheme(scheme: Scheme) -> RuleSet | None:
     used = in_order(known, set(landmarks), [*scheme.rules, *points])
     helpers = tuple(name for name in used if name not in scheme.index)
     rules = {name: known[name] for name in (*points, *helpers)}
-    return RuleSet(body, rules, landmarks, helpers) if rules else None
+    return RuleSet(body, rules, landmarks, helpers)
 
 
 def anchors(scheme: Scheme) -> list[str]:

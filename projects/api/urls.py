@@ -1,7 +1,7 @@
 from django.urls import include, path, register_converter
 from django.urls.converters import StringConverter
 
-from projects.api import catalogue, images, members, projects, schemes, tokens
+from projects.api import catalogue, images, members, projects, rules, schemes, tokens
 from projects.renditions import Size
 
 
@@ -16,6 +16,8 @@ in_project = [
     path("schemes/", schemes.Schemes.as_view(), name="api-schemes"),
     path("schemes/preview/", schemes.SchemePreview.as_view(), name="api-scheme-preview"),
     path("schemes/<int:number>/", schemes.SchemeDetail.as_view(), name="api-scheme"),
+    path("rules/", rules.Rules.as_view(), name="api-rules"),
+    path("rules/preview/", rules.RulesPreview.as_view(), name="api-rules-preview"),
     path("jobs/", projects.Jobs.as_view(), name="api-jobs"),
     path("jobs/<int:pk>/", projects.JobDetail.as_view(), name="api-job"),
     path("members/", members.Members.as_view(), name="api-members"),

@@ -30,6 +30,7 @@ SECTIONS = [
     ("consensus", _("Consensus"), "git-merge", Can.REVIEW),
     ("raters", _("Raters"), "user-check", Can.REVIEW),
     ("locators", _("Pre-annotation"), "wand-sparkles", Can.REVIEW),
+    ("live", _("Live"), "video", Can.WATCH),
     ("releases", _("Releases"), "package", Can.PULL),
     ("exports", _("Exports"), "download", Can.PULL),
     ("scheme", _("Scheme"), "waypoints", Can.MANAGE),

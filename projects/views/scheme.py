@@ -7,6 +7,7 @@ from django.utils.http import content_disposition_header
 from django.utils.translation import gettext_lazy as _
 
 from acumark import schemes
+from acumark.landmarks import BODIES
 from acumark.schemes import fields, values
 from acumark.schemes.editing import builtin_places
 from acumark.schemes.picture import MAX_PICTURE_BYTES
@@ -71,6 +72,7 @@ def _config(viewer: Viewer) -> dict[str, Any]:
             }
             for name in schemes.picture_names()
         },
+        "detectorLandmarks": {name: body.names for name, body in BODIES.items()},
         "maxPictureBytes": MAX_PICTURE_BYTES,
         "toleranceRange": fields.TOLERANCE_MM,
     }

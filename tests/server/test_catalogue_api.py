@@ -108,4 +108,4 @@ def test_an_edit_of_an_old_version_is_refused_but_a_retry_is_not(manager):
     for stale in (0, 1):
         manager.send("POST", "schemes/", 409, scheme="hand", based_on=stale)
     versions = manager.send("GET", "schemes/")["results"]
-    assert [(one["version"], len(one["names"])) for one in versions] == [(1, 3), (2, 5)]
+    assert [(one["version"], len(one["names"])) for one in versions] == [(1, 3), (2, 10)]

@@ -10,6 +10,7 @@ import { setUpSources } from "../scheme/sources";
 import { Store } from "../scheme/store";
 import "../scheme/page.css";
 import "../scheme/bench.css";
+import "../scheme/save-bar.css";
 
 const store = new Store(JSON.parse(find("#scheme-config").textContent ?? ""));
 const parts = [

@@ -55,7 +55,8 @@ export function isRenaming({ point }: Store): boolean {
 
 export async function finishRenaming(store: Store): Promise<void> {
   const [old, name] = [store.point?.name ?? "", typedName()];
-  if (isRenaming(store)) await store.editChecked((draft) => renamePoint(draft, old, name));
+  const detected = store.config.detectorLandmarks[store.draft.detector ?? ""] ?? [];
+  if (isRenaming(store)) await store.editChecked((draft) => renamePoint(draft, old, name, detected));
 }
 
 function readTolerance(store: Store, typed: string): Point["tolerance_mm"] {

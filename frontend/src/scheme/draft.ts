@@ -1,5 +1,7 @@
 /** The scheme that is being edited. A draft is never altered: each edit makes a new one, so undo is cheap. */
 
+import { dependents, dropDependents, dropRule, type Rules, redirect, renameRule } from "./rules";
+
 export type Place = [x: number, y: number];
 export type Pair = [string, string];
 export type Hint = { en?: string; zh?: string };
@@ -30,6 +32,8 @@ export interface Draft {
   lines: Pair[];
   normalise: Pair | null;
   picture: string | null;
+  detector: string | null;
+  rules: Rules;
 }
 
 export const EMPTY: Draft = {
@@ -39,6 +43,8 @@ export const EMPTY: Draft = {
   lines: [],
   normalise: null,
   picture: null,
+  detector: null,
+  rules: {},
 };
 
 export const namesOf = (draft: Draft): string[] => draft.points.map(({ name }) => name);
@@ -70,6 +76,25 @@ export function movePoint(draft: Draft, name: string, to: number): Draft {
   return { ...draft, points };
 }
 
+/** The name by which rules can go on finding a point that has a built-in rule. */
+function codeOf(draft: Draft, name: string): string {
+  return draft.points.find((point) => point.name === name)?.wording?.code || name;
+}
+
+/** A point that other rules build on stays as their helper point. A landmark takes its rules with it. */
+function rulesWithout(draft: Draft, name: string): Rules {
+  const { rules, detector } = draft;
+  if (Object.hasOwn(rules, name)) return dependents(rules, name).length ? rules : dropRule(rules, name);
+  return detector ? redirect(rules, name, codeOf(draft, name)) : dropDependents(rules, name);
+}
+
+function rulesRenamed(draft: Draft, old: string, name: string, detected: string[]): Rules {
+  const rules = renameRule(draft.rules, old, name);
+  if (detected.includes(old)) return rules;
+  const isBuiltIn = draft.detector && !Object.hasOwn(draft.rules, old);
+  return redirect(rules, old, isBuiltIn ? codeOf(draft, old) : name);
+}
+
 export function removePoint(draft: Draft, name: string): Draft {
   const isKept = (pair: Pair) => !pair.includes(name);
   return {
@@ -78,16 +103,19 @@ export function removePoint(draft: Draft, name: string): Draft {
     pairs: draft.pairs.filter(isKept),
     lines: draft.lines.filter(isKept),
     normalise: draft.normalise?.includes(name) ? null : draft.normalise,
+    rules: rulesWithout(draft, name),
   };
 }
 
-export function renamePoint(draft: Draft, old: string, name: string): Draft {
+/** `detected` lists the detector's landmarks, whose names stay as they are inside rules. */
+export function renamePoint(draft: Draft, old: string, name: string, detected: string[]): Draft {
   const rename = (pair: Pair) => pair.map((member) => (member === old ? name : member)) as Pair;
   return {
     ...updatePoint(draft, old, { name }),
     pairs: draft.pairs.map(rename),
     lines: draft.lines.map(rename),
     normalise: draft.normalise && rename(draft.normalise),
+    rules: rulesRenamed(draft, old, name, detected),
   };
 }
 

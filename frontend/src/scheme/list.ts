@@ -24,8 +24,13 @@ export function setUpList(store: Store): void {
 
   function remove(): void {
     const name = store.point?.name ?? "";
-    const news = interpolate(gettext("%(name)s removed."), { name }, true);
-    store.edit((draft) => removePoint(draft, name), { news });
+    const after = removePoint(store.draft, name);
+    const lost = (point: Point) =>
+      Object.hasOwn(store.draft.rules, point.name) && !Object.hasOwn(after.rules, point.name);
+    const count = after.points.filter(lost).length;
+    const removed = interpolate(gettext("%(name)s removed."), { name }, true);
+    const loss = ngettext("%(count)s point lost its rule.", "%(count)s points lost their rules.", count);
+    store.edit(() => after, { news: count ? `${removed} ${interpolate(loss, { count }, true)}` : removed });
   }
 
   list.onclick = ({ target }) => {

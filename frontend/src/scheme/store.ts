@@ -24,6 +24,7 @@ export interface Config {
   preview: Preview | null;
   mayHaveAnnotations: boolean;
   pictures: Record<string, { url: string; places: Record<string, Place> }>;
+  detectorLandmarks: Record<string, string[]>;
   maxPictureBytes: number;
   toleranceRange: [number, number];
 }

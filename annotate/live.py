@@ -1,0 +1,137 @@
+"""Locating the points on a camera's frames. A frame lives in memory for one request, and nowhere else."""
+
+import io
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from django.utils.translation import gettext as _
+from PIL import Image
+
+from acumark import images, landmarks, locators, rules, weights
+from acumark.errors import Refusal
+from acumark.locators import Locator, Proposal, by_rules
+from acumark.points import Pixels, placed
+from annotate.locating import best_locator
+from annotate.models import Predictor
+from projects import storage
+from projects.access import Viewer
+from projects.jobs.progress import Progress
+from projects.models import Project
+from projects.models.projects import scheme_of
+
+RULES, TRAINED = "rules", "trained"
+MAX_FRAME_BYTES = 2**20
+MAX_FRAME_SIDE = 1920
+SEARCH_EVERY = 10
+"""Frames. In between, hands and faces are followed, which is faster but misses a newcomer."""
+
+
+@dataclass
+class Track:
+    found: list[landmarks.Detection] = field(default_factory=list)
+    frames: int = 0
+
+
+def choices(viewer: Viewer) -> dict[str, str]:
+    """The locators that this user may watch, with their titles."""
+    offered = {}
+    if predictor := _trained(viewer):
+        offered[TRAINED] = _("Trained: {name}").format(name=predictor.name)
+    rule_set = rules.for_scheme(viewer.project.scheme)
+    if rule_set and rule_set.body:
+        offered[RULES] = _("Rules on landmarks")
+    return offered
+
+
+def locate(viewer: Viewer, frame: bytes, choice: str, stream: str = "") -> dict[str, Any]:
+    """Frames that name the same `stream` follow each other."""
+    pixels, size = _decode(frame)
+    with weights.fetching(False):
+        names, locator = _chosen(viewer, choice)
+        track = (
+            _track((viewer.user.pk, viewer.project.scheme_version_id, choice, stream)) if stream else Track()
+        )
+        proposals = _propose(locator, pixels, track)
+    scale = np.divide(size, pixels.shape[1::-1])
+    return {"width": size[0], "height": size[1], "found": [_listed(one, names, scale) for one in proposals]}
+
+
+def fetch_models(project: Project, progress: Progress) -> dict[str, Any]:
+    """Download what the project's locators need, since a web request never does."""
+    rule_set = rules.for_scheme(project.scheme)
+    names = set(landmarks.BODIES[rule_set.body].weights if rule_set and rule_set.body else ())
+    for name in project.predictors.exclude(file="").values_list("name", flat=True).distinct():
+        names |= set(locators.weights_of(name))
+    progress.begin(_("Downloading models"))
+    with weights.fetching(True, progress.report):
+        for name in sorted(names):
+            weights.path(name)
+    return {"models": sorted(names)}
+
+
+def _trained(viewer: Viewer) -> Predictor | None:
+    """A trained locator repeats the raters' points on a photo that it learnt from, so the gate decides."""
+    learnt = viewer.visible(Predictor).exclude(file="").exclude(name=RULES)
+    if not learnt.exists():
+        return None
+    try:
+        return learnt.filter(pk=best_locator(viewer.project).pk).first()
+    except Refusal:
+        return None
+
+
+def _chosen(viewer: Viewer, choice: str) -> tuple[tuple[str, ...], Locator]:
+    if choice == RULES:
+        return viewer.project.scheme.names, _by_rules(viewer.project.scheme_version_id)
+    if predictor := _trained(viewer):
+        return scheme_of(predictor.scheme_version_id).names, _loaded(predictor.name, predictor.file)
+    raise Refusal(_("This project has no trained locator that your role may use."))
+
+
+@lru_cache(maxsize=16)
+def _by_rules(version_id: int) -> Locator:
+    return by_rules.fit((), scheme_of(version_id), 0, lambda done, total: None)
+
+
+@lru_cache(maxsize=4)
+def _loaded(name: str, file: str) -> Locator:
+    return locators.load(name, storage.read(file))
+
+
+@lru_cache(maxsize=64)
+def _track(stream: Hashable) -> Track:
+    """Each process keeps its own: where a hand was a few frames ago is still a good hint."""
+    return Track()
+
+
+def _propose(locator: Locator, pixels: Pixels, track: Track) -> list[Proposal]:
+    if not isinstance(locator, by_rules.ByRules):
+        return locator.predict_all(pixels)
+    hints = track.found if track.frames % SEARCH_EVERY else ()
+    found = landmarks.detect(locator.body, pixels, by_rules.MOST, hints)
+    track.found, track.frames = found, track.frames + 1
+    return locator.propose(pixels, found)
+
+
+def _decode(frame: bytes) -> tuple[Pixels, tuple[int, int]]:
+    try:
+        fits = max(Image.open(io.BytesIO(frame), formats=["JPEG"]).size) <= MAX_FRAME_SIDE
+    except (OSError, ValueError, Image.DecompressionBombError):
+        fits = False
+    if not fits or len(frame) > MAX_FRAME_BYTES:
+        message = _("A frame must be a JPEG of at most {megabytes} MB and {side} pixels a side.")
+        raise Refusal(message.format(megabytes=MAX_FRAME_BYTES >> 20, side=MAX_FRAME_SIDE))
+    decoded = images.decode(frame, locators.WORKING_SIZE)
+    return np.asarray(decoded.picture.convert("RGB")), decoded.size
+
+
+def _listed(proposal: Proposal, names: tuple[str, ...], scale: Any) -> dict[str, Any]:
+    xy, confidence = (proposal.points[:, :2] * scale).round(1).tolist(), proposal.confidence.round(2).tolist()
+    points = [
+        {"name": names[row], "x": xy[row][0], "y": xy[row][1], "confidence": confidence[row]}
+        for row in np.flatnonzero(placed(proposal.points))
+    ]
+    return {"side": proposal.side, "points": points}
