@@ -255,6 +255,84 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="ExpertError",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("split", models.CharField(max_length=10)),
+                ("figures", models.JSONField()),
+                (
+                    "release",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="expert_errors",
+                        to="datasets.release",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Evaluation",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("split", models.CharField(max_length=10)),
+                ("name", models.CharField(max_length=110)),
+                ("figures", models.JSONField(help_text="Those for all points together.")),
+                ("details", models.JSONField(help_text="By point and by attribute, and the worst targets.")),
+                ("errors", models.BinaryField(help_text="Each point's error, for paired tests.")),
+                (
+                    "seen_subjects",
+                    models.PositiveIntegerField(default=0, help_text="Scored ones that it was trained on."),
+                ),
+                (
+                    "declared_seen",
+                    models.BooleanField(default=False, help_text="Its sender says that there are some."),
+                ),
+                (
+                    "seconds",
+                    models.FloatField(help_text="For one target, where a locator was run here.", null=True),
+                ),
+                ("size", models.BigIntegerField(help_text="Of that locator's file, in bytes.", null=True)),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                (
+                    "job",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="projects.job",
+                    ),
+                ),
+                (
+                    "sender",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "release",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="evaluations",
+                        to="datasets.release",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="SimilarPair",
             fields=[
                 (
@@ -326,6 +404,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="release",
             constraint=models.UniqueConstraint(fields=("project", "version"), name="release_numbers"),
+        ),
+        migrations.AddConstraint(
+            model_name="experterror",
+            constraint=models.UniqueConstraint(fields=("release", "split"), name="one_bar_per_split"),
         ),
         migrations.AddConstraint(
             model_name="similarpair",
