@@ -14,6 +14,8 @@ SECTIONS += [
     "agreement/images/?point=LI4",
     "review/1/",
     "scheme/",
+    "rules/",
+    "live/",
     "team/",
     "jobs/",
     "jobs/1/skipped/",
@@ -57,6 +59,7 @@ def test_empty_pages_and_the_invitation(live, new_page):
     project = live.project("hand")
     sections = [section for section in SECTIONS if not any(map(str.isdigit, section))]
     assert violations(new_page(live.admin), project.url, sections) == {}
+    assert violations(new_page(live.admin), live.url, ["/webhooks/"]) == {}
     link = live.admin.call("POST", f"{project.api}invitations/", role="expert")["url"]
     assert violations(new_page(), "", [link]) == {}
 

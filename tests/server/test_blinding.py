@@ -22,7 +22,7 @@ PUBLIC = {
 PUBLIC |= {"javascript-catalog", "schema", "api-docs"}
 GENERAL = PUBLIC | {"home", "new-project", "account", "account_change_password", "account_set_password"}
 GENERAL |= {"api-projects", "api-catalogue", "api-catalogue-names"}
-GENERAL |= {"api-own-tokens", "webhooks"}
+GENERAL |= {"api-own-tokens", "api-own-token", "webhooks"}
 
 
 @pytest.fixture
