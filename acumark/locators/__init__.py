@@ -38,6 +38,8 @@ MODULES = {
     "rules": "acumark.locators.by_rules",
     "sift": "acumark.locators.sift",
     "mean-shape": "acumark.locators.mean_shape",
+    "resnet": "acumark.locators.backbones.resnet",
+    "dino": "acumark.locators.backbones.dino",
 }
 NAMES = list(MODULES)
 DEFAULT = "sift"
@@ -45,10 +47,10 @@ DEFAULT = "sift"
 
 # What `train` tries when it is given no name, in this order. Any other locator runs only when named.
 TRIED_BY_DEFAULT = {
-    "landmarks": Traits(handicap=1, blind_rank=0, detects=True),
-    "rules": Traits(handicap=1, blind_rank=1, detects=True, needs_examples=False),
-    "sift": Traits(handicap=1.1, blind_rank=4),
-    "dino": Traits(handicap=1.2, blind_rank=2, slow=True),
+    "landmarks": Traits(handicap=1, blind_rank=0, good_enough=0.04),
+    "rules": Traits(handicap=1, blind_rank=1, good_enough=0.04, needs_examples=False),
+    "sift": Traits(handicap=1.1, blind_rank=4, good_enough=0.015),
+    "dino": Traits(handicap=1.2, blind_rank=2, good_enough=0.06, slow=True),
     "resnet": Traits(handicap=1.15, blind_rank=3, slow=True),
 }
 
@@ -132,7 +134,7 @@ def weights_of(name: str) -> tuple[str, ...]:
 
 
 def _candidates(name: str | None, scheme: Scheme, seed: int, taught: bool) -> list[Candidate]:
-    names = [name] if name else [one for one in TRIED_BY_DEFAULT if one in MODULES]
+    names = [name] if name else list(TRIED_BY_DEFAULT)
     found = [
         Candidate(one, TRIED_BY_DEFAULT.get(one, Traits()), _module(one).fit, scheme, seed) for one in names
     ]

@@ -1,7 +1,7 @@
 """Lays a window over each labelled image, so that all show the same part, the same way up and round."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,6 +24,8 @@ class Aligned:
     pose: Pose
     shape: Places
     """The points within the window, with NaN for those not placed."""
+    index: int = 0
+    """Which of the examples this is."""
 
     def completed(self, mean: Places) -> Places:
         return np.where(np.isnan(self.shape), mean, self.shape)
@@ -43,13 +45,32 @@ def align(examples: Sequence[Example], mirror_order: Sequence[int] | None) -> tu
     usual = pose.side / abs(pictures[first].size)
     for _ in range(3):
         aligned = []
-        for picture, shape in zip(pictures, shapes, strict=True):
+        for index, (picture, shape) in enumerate(zip(pictures, shapes, strict=True)):
             if (np.isfinite(shape) & np.isfinite(mean)).any():
                 sides = _sides(picture, shape, mean, usual * abs(picture.size), mirror_order)
-                aligned.append(_likelier(sides, mean, look))
+                aligned.append(replace(_likelier(sides, mean, look), index=index))
         mean = np.ma.masked_invalid([one.shape for one in aligned]).mean(axis=0).filled(np.nan)
         look = np.mean([_look(one.picture, one.pose) for one in aligned], axis=0)
     return mean, aligned
+
+
+def upright(mean: Places, aligned: Sequence[Aligned]) -> tuple[Places, list[Aligned]]:
+    """The same in a window that frames the mean shape, and lies as most of the images do."""
+    turns = np.array([np.conj(one.pose.side) if one.pose.mirrored else one.pose.side for one in aligned])
+    turns = turns / np.abs(turns)
+    near = np.abs(turns[:, None] - turns) < 0.7
+    turn = np.exp(1j * np.angle(turns[near[near.sum(axis=1).argmax()]].mean()))
+    frame = _frame(mean * turn, float(np.median([abs(one.picture.size / one.pose.side) for one in aligned])))
+    window = Pose(frame.centre / turn, frame.side / turn)
+    return window.to_window(mean), [
+        replace(one, pose=one.pose.moved(window.centre, window.side), shape=window.to_window(one.shape))
+        for one in aligned
+    ]
+
+
+def one_sided(aligned: Sequence[Aligned]) -> bool:
+    """Whether next to none of the examples had to be mirrored."""
+    return bool(np.mean([one.pose.mirrored for one in aligned]) < 0.1)
 
 
 def fit_pose(shape: Places, places: Places, guess: Pose) -> Pose:

@@ -4,7 +4,7 @@ import io
 import zipfile
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -98,3 +98,9 @@ def unpack(data: bytes, *names: str) -> list[NDArray[Any]]:
             return [arrays[name] for name in names]
     except (EOFError, KeyError, OSError, ValueError, zipfile.BadZipFile, zlib.error) as error:
         raise Refusal(_("The stored locator cannot be read. Train it again.")) from error
+
+
+def unpack_fields(data: bytes, kind: Any) -> Any:
+    """A dataclass of arrays and numbers, which was stored by `pack(**vars(it))`."""
+    arrays = unpack(data, *(one.name for one in fields(kind)))
+    return kind(*(array if array.ndim else array.item() for array in arrays))

@@ -17,8 +17,6 @@ from acumark.locators.base import Example, Locator, Progress, part
 from acumark.locators.holdout import Score, Split
 from acumark.schemes.model import Scheme
 
-GOOD_ENOUGH, GOOD_ENOUGH_DETECTED = 0.015, 0.04
-"""Costs below which no slow locator is tried: near the noise of labels, or a hand or face well detected."""
 ENOUGH_TO_JUDGE = 5
 """Held-out images. With fewer, no locator leaves the race."""
 
@@ -29,8 +27,8 @@ class Traits:
     """Multiplies the cost, so that a near tie goes to the cheaper or more general locator."""
     blind_rank: int = 0
     """The order of choice where nothing can be held out."""
-    detects: bool = False
-    """Whether it builds on a detector of hands, faces or bodies."""
+    good_enough: float = 0
+    """While it leads with a cost below this, a slow locator has too little to gain to be tried."""
     slow: bool = False
     needs_examples: bool = True
 
@@ -96,8 +94,8 @@ def race(candidates: Sequence[Candidate], folds: Sequence[Split], progress: Prog
     leader: Candidate | None = None
     steps = _steps(progress, len(candidates) * len(folds))
     for candidate in candidates if folds else ():
-        if leader and candidate.traits.slow and _good_enough(leader):
-            candidate.reason = _("It was not tried, as a faster locator does well here.")
+        if leader and candidate.traits.slow and leader.score.costs.mean() < leader.traits.good_enough:
+            candidate.reason = _("It was not tried, as “{name}” does well here.").format(name=leader.name)
         for number, fold in enumerate(folds):
             report = next(steps)
             if leader and not candidate.reason and _hopeless(candidate, leader):
@@ -140,10 +138,6 @@ def duel(
         new += challenger.measure(fold, report)
         old += holdout.score(incumbent, fold[1], challenger.scheme)
     return (old, new) if folds else None
-
-
-def _good_enough(leader: Candidate) -> bool:
-    return leader.score.costs.mean() < (GOOD_ENOUGH_DETECTED if leader.traits.detects else GOOD_ENOUGH)
 
 
 def _hopeless(candidate: Candidate, leader: Candidate) -> bool:

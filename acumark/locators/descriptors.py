@@ -60,21 +60,23 @@ class Picture:
         while min(self.levels[-1].shape[:2]) >= 32:
             self.levels.append(cv2.pyrDown(self.levels[-1]))
 
-    def histograms(self, pose: Pose, cells: float, columns: int, rows: int) -> Floats:
-        """A histogram at every pixel of a view of columns by rows cells, of which `cells` span the window."""
-        width, height = columns * CELL_PX, rows * CELL_PX
-        corners = (np.array([0, 1, 1j]) - complex(width - 1, height - 1) / 2) / (cells * CELL_PX)
+    def view(self, pose: Pose, pixels: float, width: int, height: int) -> Any:
+        """The image round a window, resampled so that the window's side spans so many pixels."""
+        corners = (np.array([0, 1, 1j]) - complex(width - 1, height - 1) / 2) / pixels
         origin, right, down = pose.to_image(corners) - (0.5 + 0.5j)
         level = int(np.clip(np.log2(abs(right - origin)) + 0.3, 0, len(self.levels) - 1))
         axes = np.array([right - origin, down - origin, origin]) / 2**level
-        view = cv2.warpAffine(
+        return cv2.warpAffine(
             self.levels[level],
             np.array([axes.real, axes.imag]),
             (width, height),
             flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
             borderMode=cv2.BORDER_REPLICATE,
         )
-        return _histograms(view)
+
+    def histograms(self, pose: Pose, cells: float, columns: int, rows: int) -> Floats:
+        """A histogram at every pixel of a view of columns by rows cells, of which `cells` span the window."""
+        return _histograms(self.view(pose, cells * CELL_PX, columns * CELL_PX, rows * CELL_PX))
 
     def grid(self, pose: Pose, cells: float, columns: int, rows: int) -> Floats:
         """The same view with one histogram for each cell."""

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator
 
-from acumark.locators.alignment import Aligned
+from acumark.locators.alignment import Aligned, one_sided
 from acumark.locators.descriptors import CHANNELS, Floats, Picture, Pose
 from acumark.locators.ridge import solve_ridge
 from acumark.points import Array
@@ -51,8 +51,7 @@ class Finder:
         finder = cls(templates, offsets, _sizes(examples))
         # A face in a mirror is still a face. If its labels never came mirrored, a mirrored match would
         # only swap left and right at random.
-        one_sided = np.mean([one.pose.mirrored for one in examples]) < 0.1
-        if mirror and one_sided and finder._symmetric(chosen):
+        if mirror and one_sided(examples) and finder._symmetric(chosen):
             return cls(templates[:1], offsets[:1], finder.sizes)
         return finder
 
@@ -98,14 +97,14 @@ def _discriminants(parts: Floats, background: Floats) -> tuple[Floats, Floats]:
 def _distinct(matches: list[Match], count: int) -> list[Match]:
     kept: list[Match] = []
     for match in sorted(matches, key=lambda one: -one.score):
-        if all(_distance(match.pose, other.pose) > APART for other in kept):
+        if all(distance(match.pose, other.pose) > APART for other in kept):
             kept.append(match)
         if len(kept) == count:
             break
     return kept
 
 
-def _distance(a: Pose, b: Pose) -> float:
+def distance(a: Pose, b: Pose) -> float:
     return abs(b.to_window(a.centre)) + abs(a.side / b.side - 1) / 2
 
 

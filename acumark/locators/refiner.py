@@ -32,6 +32,7 @@ STAGES = (
     Stage(28, 0.014, whole=False),
     Stage(56, 0.006, whole=False),
 )
+FINE_STAGES = tuple(stage for stage in STAGES if not stage.whole)
 MOST_ANCHORS = 12
 VIEWS_PER_BATCH, SHAPES_PER_VIEW = 40, 12
 MOST_BATCHES = 6
@@ -53,6 +54,14 @@ class Refiner:
             pose = fit_pose(self.mean, places, pose)
             shape = pose.to_window(places)
         return pose, shape
+
+
+def polish(picture: Picture, pose: Pose, shape: Places, weights: Sequence[Floats]) -> Places:
+    """Run the fine stages alone, for points in a window that something else has placed nearly right."""
+    for stage, matrices in zip(FINE_STAGES, weights, strict=True):
+        offsets = _inputs(stage, picture, pose, shape[None], []) @ matrices
+        shape = shape + offsets.ravel().view(np.complex64)
+    return shape
 
 
 def fit_stage(stage: Stage, mean: Places, examples: Sequence[Aligned], rng: Generator) -> Floats:

@@ -1,4 +1,4 @@
-"""The default locator, which learns any body part from one image upwards and needs no downloaded weights.
+"""The locator that learns any body part from one image upwards and needs no downloaded weights.
 
 Templates find a few likely poses, the refiner fits the points at each, and the fit that looks most like the
 examples wins. If none looks enough like them, the image is declined.
@@ -8,14 +8,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from acumark.locators.alignment import Aligned, align
-from acumark.locators.base import Example, Locator, Progress, Proposal, pack, unpack
+from acumark.locators.base import Example, Locator, Progress, Proposal, pack, unpack, unpack_fields
 from acumark.locators.descriptors import CHANNELS, Floats, Picture, Places, Pose
 from acumark.locators.finder import Finder, Match
+from acumark.locators.naming import Naming
 from acumark.locators.refiner import STAGES, Refiner, fit_stage
-from acumark.points import Array, Pixels
+from acumark.points import Pixels
 from acumark.schemes.model import Scheme
 
 CANDIDATES = 2
@@ -42,31 +42,24 @@ class Sift(Locator):
     refiner: Refiner
     looks: Floats
     """The mean descriptor of each point that the refiner knows."""
-    frequency: Array
-    """The share of the examples that placed each point of the scheme. The refiner knows those above 0."""
-    mirror_order: NDArray[np.intp]
+    naming: Naming
     least_merit: float = LEAST_MERIT
 
     def predict(self, image: Pixels) -> Proposal | None:
         best = self.best_fit(Picture(image))
         if best.merit < self.least_merit:
             return None
-        known = self.frequency > 0
-        xy, confidence = np.full((len(known), 2), np.nan), self.frequency.copy()
-        xy[known] = np.column_stack([best.places.real, best.places.imag])
-        confidence[known] *= np.clip(best.likeness, 0, 1) ** 2
-        if best.mirrored:
-            xy, confidence = xy[self.mirror_order], confidence[self.mirror_order]
-        return Proposal.within(image, xy, confidence)
+        confidence = np.clip(best.likeness, 0, 1).astype(float) ** 2
+        novelty = (1 - best.merit) / (1 - self.least_merit)
+        return self.naming.proposal(image, best.places, best.mirrored, confidence, novelty)
 
     def to_bytes(self) -> bytes:
         return pack(
             **vars(self.finder),
+            **vars(self.naming),
             **{f"stage{number}": weights for number, weights in enumerate(self.refiner.weights)},
             mean=self.refiner.mean,
             looks=self.looks,
-            frequency=self.frequency,
-            mirror_order=self.mirror_order,
             least_merit=self.least_merit,
         )
 
@@ -84,27 +77,25 @@ class Sift(Locator):
 def fit(examples: Sequence[Example], scheme: Scheme, seed: int, progress: Progress) -> Sift:
     rng, steps = np.random.default_rng(seed), len(STAGES) + 2
     mean, aligned = align(examples, scheme.mirror_order)
-    frequency = np.isfinite([one.shape for one in aligned]).mean(axis=0)
-    known = frequency > 0
-    mean, aligned = mean[known], [replace(one, shape=one.shape[known]) for one in aligned]
+    naming = Naming.fit(aligned, examples, scheme)
+    mean, aligned = naming.known_only(mean, aligned)
     progress(1, steps)
     finder = Finder.fit(aligned, scheme.mirror_order is not None, rng)
     weights: list[Floats] = []
     for stage in STAGES:
         progress(2 + len(weights), steps)
         weights.append(fit_stage(stage, mean, aligned, rng))
-    mirror_order = np.array(scheme.mirror_order or (), np.intp)
-    locator = Sift(finder, Refiner(mean, weights), _mean_looks(mean, aligned), frequency, mirror_order)
+    locator = Sift(finder, Refiner(mean, weights), _mean_looks(mean, aligned), naming)
     least_merit = _least_merit(locator, aligned, len({example.group for example in examples}))
     progress(steps, steps)
     return replace(locator, least_merit=least_merit)
 
 
 def load(data: bytes) -> Sift:
-    finder = Finder(*unpack(data, "templates", "offsets", "sizes"))
+    finder = unpack_fields(data, Finder)
     mean, *weights = unpack(data, "mean", *(f"stage{number}" for number in range(len(STAGES))))
-    looks, frequency, mirror_order, least = unpack(data, "looks", "frequency", "mirror_order", "least_merit")
-    return Sift(finder, Refiner(mean, weights), looks, frequency, mirror_order, float(least))
+    looks, least = unpack(data, "looks", "least_merit")
+    return Sift(finder, Refiner(mean, weights), looks, unpack_fields(data, Naming), float(least))
 
 
 def _least_merit(locator: Sift, examples: Sequence[Aligned], groups: int) -> float:
