@@ -15,10 +15,10 @@ ABC = ["A", "B", "C"]
 
 @both_devices
 def test_k_points_take_k_clicks_and_one_submit(live, new_page, device):
-    work = Study(live, new_page, "forearm", 2)
+    work = Study(live, new_page, "hand-palm", 2)
     editor = work.editor(device)
-    places = dict(zip(["LI4", "TE3", "TE5", "LI10", "LI11"], grid(5), strict=True))
-    expect(editor.page.locator("#point")).to_contain_text("合谷")
+    places = dict(zip(schemes.load("hand-palm").names, grid(7), strict=True))
+    expect(editor.page.locator("#point")).to_contain_text("神门")
     expect(editor.page.locator("#reference image")).to_be_visible()
     assert "patient" not in editor.page.content()
     for place in places.values():

@@ -96,8 +96,8 @@ def cluster(tmp_path_factory):
 
 
 def test_the_loop_runs_on_postgresql_and_redis(cluster):
-    project = cluster.project("forearm", {"a.jpg": jpeg(1), "b.jpg": jpeg(2)}, raters=2, repeat_percent=0)
     names = ["LI4", "TE3", "TE5", "LI10", "LI11"]
+    project = cluster.project({"points": names}, {"a.jpg": jpeg(1), "b.jpg": jpeg(2)}, raters=2)
     for shift in (0, 1):
         expert = project.member()
         points = [{"name": name, "x": 30 * index + 10 + shift, "y": 50} for index, name in enumerate(names)]
