@@ -13,16 +13,15 @@ from PIL import Image
 from acumark import images, landmarks, locators, rules, weights
 from acumark.errors import Refusal
 from acumark.locators import Locator, Proposal, by_rules
-from acumark.points import Pixels, placed
-from annotate.locating import best_locator
+from acumark.points import Array, Pixels, placed
+from annotate import locating
 from annotate.models import Predictor
-from projects import storage
 from projects.access import Viewer
 from projects.jobs.progress import Progress
 from projects.models import Project
 from projects.models.projects import scheme_of
 
-RULES, TRAINED = "rules", "trained"
+RULES, TRAINED = locating.RULES, "trained"
 MAX_FRAME_BYTES = 2**20
 MAX_FRAME_SIDE = 1920
 SEARCH_EVERY = 10
@@ -40,8 +39,7 @@ def choices(viewer: Viewer) -> dict[str, str]:
     offered = {}
     if predictor := _trained(viewer):
         offered[TRAINED] = _("Trained: {name}").format(name=predictor.name)
-    rule_set = rules.for_scheme(viewer.project.scheme)
-    if rule_set and rule_set.body:
+    if locating.has_rules(viewer.project):
         offered[RULES] = _("Rules on landmarks")
     return offered
 
@@ -63,10 +61,9 @@ def fetch_models(project: Project, progress: Progress) -> dict[str, Any]:
     """Download what the project's locators need, since a web request never does."""
     rule_set = rules.for_scheme(project.scheme)
     names = set(landmarks.BODIES[rule_set.body].weights if rule_set and rule_set.body else ())
-    for name in project.predictors.exclude(file="").values_list("name", flat=True).distinct():
-        names |= set(locators.weights_of(name))
-    progress.begin(_("Downloading models"))
-    with weights.fetching(True, progress.report):
+    if in_use := locating.standing(project).locator:
+        names |= set(locators.weights_of(in_use.name))
+    with locating.downloads(True, progress):
         for name in sorted(names):
             weights.path(name)
     return {"models": sorted(names)}
@@ -74,31 +71,21 @@ def fetch_models(project: Project, progress: Progress) -> dict[str, Any]:
 
 def _trained(viewer: Viewer) -> Predictor | None:
     """A trained locator repeats the raters' points on a photo that it learnt from, so the gate decides."""
-    learnt = viewer.visible(Predictor).exclude(file="").exclude(name=RULES)
-    if not learnt.exists():
-        return None
-    try:
-        return learnt.filter(pk=best_locator(viewer.project).pk).first()
-    except Refusal:
-        return None
+    in_use = locating.standing(viewer.project).locator_id
+    return viewer.visible(Predictor).exclude(name=RULES).filter(pk=in_use).defer("training").first()
 
 
 def _chosen(viewer: Viewer, choice: str) -> tuple[tuple[str, ...], Locator]:
     if choice == RULES:
         return viewer.project.scheme.names, _by_rules(viewer.project.scheme_version_id)
     if predictor := _trained(viewer):
-        return scheme_of(predictor.scheme_version_id).names, _loaded(predictor.name, predictor.file)
+        return scheme_of(predictor.scheme_version_id).names, locating.loaded(predictor)
     raise Refusal(_("This project has no trained locator that your role may use."))
 
 
 @lru_cache(maxsize=16)
 def _by_rules(version_id: int) -> Locator:
     return by_rules.fit((), scheme_of(version_id), 0, lambda done, total: None)
-
-
-@lru_cache(maxsize=4)
-def _loaded(name: str, file: str) -> Locator:
-    return locators.load(name, storage.read(file))
 
 
 @lru_cache(maxsize=64)
@@ -128,7 +115,7 @@ def _decode(frame: bytes) -> tuple[Pixels, tuple[int, int]]:
     return np.asarray(decoded.picture.convert("RGB")), decoded.size
 
 
-def _listed(proposal: Proposal, names: tuple[str, ...], scale: Any) -> dict[str, Any]:
+def _listed(proposal: Proposal, names: tuple[str, ...], scale: Array) -> dict[str, Any]:
     xy, confidence = (proposal.points[:, :2] * scale).round(1).tolist(), proposal.confidence.round(2).tolist()
     points = [
         {"name": names[row], "x": xy[row][0], "y": xy[row][1], "confidence": confidence[row]}
