@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 from skimage import data as samples
 
-from acumark import images, landmarks, synthetic
+from acumark import images, landmarks, synthetic, weights
 from acumark.landmarks import BODIES, Detection, detect
 from acumark.schemes import files
 
@@ -47,6 +47,13 @@ def drawn(person):
 def test_importing_loads_no_runtime():
     script = "import sys, acumark.landmarks; sys.exit(bool({'cv2', 'ai_edge_litert'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_a_machine_without_the_runtime_gets_a_refusal(monkeypatch):
+    monkeypatch.setitem(sys.modules, landmarks.RUNTIME, None)
+    assert not landmarks.at_hand("hand")
+    with pytest.raises(weights.Unavailable, match="ai-edge-litert"):
+        detect("hand", samples.coffee())
 
 
 @pytest.mark.parametrize("body", ["hand", "body"])
