@@ -44,6 +44,7 @@ KINDS["dry-release"] = Kind(
     ),
     "releases",
 )
+KINDS["evaluate"] = Kind(_("Evaluation"), "datasets.evaluating.run.evaluate", "{headline}", "releases")
 KINDS["export"] = Kind(
     _("Export"),
     "datasets.exporting.run.export",

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from datasets.views import duplicates, exports, gallery, image, overview, preview, releases
+from datasets.views import duplicates, evaluations, exports, gallery, image, overview, preview, releases
 
 in_project = [
     path("", overview.overview, name="project"),
@@ -13,6 +13,9 @@ in_project = [
     path("releases/<int:version>/", releases.release, name="release"),
     path("releases/<int:version>/card.md", releases.card_file, name="release-card"),
     path("releases/changes/", releases.compare, name="release-changes"),
+    path("releases/<int:version>/leaderboard/", evaluations.leaderboard, name="leaderboard"),
+    path("evaluations/<int:pk>/", evaluations.evaluation, name="evaluation"),
+    path("evaluations/<int:pk>/worst/<int:number>.jpg", evaluations.worst_picture, name="evaluation-picture"),
     path("exports/", exports.exports, name="exports"),
     path("exports/preview/", exports.export_preview, name="export-preview"),
 ]

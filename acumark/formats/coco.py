@@ -225,12 +225,17 @@ def _annotations(records: list[Record]) -> Iterator[Json | None]:
                 "category_id": 1,
                 "iscrowd": 0,
                 "bbox": [round(value, 4) for value in box],
-                "area": round(box[2] * box[3], 4),
+                "area": area(box),
                 "num_keypoints": counts[at],
                 "keypoints": rows[at],
                 **about_target(record),
             }
         )
+
+
+def area(box: list[float]) -> float:
+    """What OKS is scaled by, here and in `evaluate`."""
+    return round(box[2] * box[3], 4)
 
 
 def about_target(record: Record) -> Json:

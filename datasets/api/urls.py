@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from datasets.api import duplicates, exports, images, intake, releases, spans
+from datasets.api import duplicates, evaluations, exports, images, intake, releases, spans
 
 in_project = [
     path("uploads/", intake.Uploads.as_view(), name="api-uploads"),
@@ -13,6 +13,11 @@ in_project = [
     path("releases/", releases.Releases.as_view(), name="api-releases"),
     path("releases/<int:version>/", releases.OneRelease.as_view(), name="api-release"),
     path("releases/changes/", releases.ReleaseChanges.as_view(), name="api-release-changes"),
+    path("evaluations/", evaluations.Evaluations.as_view(), name="api-evaluations"),
+    path("evaluations/<int:pk>/", evaluations.OneEvaluation.as_view(), name="api-evaluation"),
+    path(
+        "evaluations/<int:pk>/against/<int:other>/", evaluations.PairedTest.as_view(), name="api-paired-test"
+    ),
     path("exports/", exports.Exports.as_view(), name="api-exports"),
     path("exports/<int:pk>.zip", exports.ExportFile.as_view(), name="api-export-file"),
     path("exports/<int:pk>/spans/", spans.ExportSpans.as_view(), name="api-export-spans"),

@@ -1,4 +1,5 @@
 from datasets.models.copies import Comparison, CopyThreshold, Fingerprint, SimilarPair
+from datasets.models.evaluations import Evaluation, ExpertError
 from datasets.models.exports import Export, ItemLandmarks, Source
 from datasets.models.releases import Release, ReleaseItem
 from datasets.models.uploads import UploadedFile
@@ -6,6 +7,8 @@ from datasets.models.uploads import UploadedFile
 __all__ = [
     "Comparison",
     "CopyThreshold",
+    "Evaluation",
+    "ExpertError",
     "Export",
     "Fingerprint",
     "ItemLandmarks",

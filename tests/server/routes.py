@@ -29,8 +29,10 @@ def urls(lab, task=None):
         "raters": Rater.objects.filter(project=project).earliest("pk").pk,
         "tasks": task.pk,
         "tokens": 1,
+        "evaluations": 1,
     }
     values = {"slug": project.slug, "number": 1, "version": 1, "size": "preview", "secret": "wrong"}
+    values["other"] = 1
     values["upload"] = "00000000-0000-0000-0000-000000000000"
     found = {}
     for name, pattern in patterns():

@@ -1,0 +1,168 @@
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from acumark.agreement.figures import Figures
+from datasets.evaluating import board, charts, predictors
+from datasets.evaluating.ground import sizes, split_title
+from datasets.evaluating.run import start_evaluation
+from datasets.models import Evaluation, Release, ReleaseItem
+from datasets.models.evaluations import MAX_MODEL_NAME
+from projects import renditions
+from projects.access import Can, Viewer
+from projects.actions.members import unblind
+from projects.models.images import opaque_name
+from projects.views.base import back, posted, project_page, show
+
+SIGNIFICANT = 0.05
+
+
+class EvaluationForm(forms.Form):
+    file = forms.FileField(label=_("Predictions"), required=False)
+    model = forms.CharField(label=_("Model"), required=False, max_length=MAX_MODEL_NAME)
+    name = forms.CharField(label=_("Name on the leaderboard"), required=False, max_length=MAX_MODEL_NAME)
+    trained_on_split = forms.BooleanField(required=False)
+    origins = forms.FileField(label="acumark-origins.json", required=False)
+
+
+@project_page(Can.PULL, Can.PREDICT)
+def leaderboard(request: HttpRequest, viewer: Viewer, version: int) -> HttpResponse:
+    release = get_object_or_404(viewer.visible(Release), version=version)
+    splits = sizes(release)
+    if (split := request.GET.get("split") or next(iter(splits), "")) not in splits:
+        raise Http404
+    if request.method == "POST":
+        start_evaluation(viewer, version=version, split=split, **posted(request, EvaluationForm))
+        return back(request)
+    rows, experts = board.ranked(viewer.visible(Evaluation), release, split), board.bar(release, split)
+    models = [evaluation for _rank, evaluation in rows]
+    return show(
+        request,
+        viewer,
+        "datasets/leaderboard.html",
+        "releases",
+        release=release,
+        split=split,
+        splits={name: split_title(name) for name in splits},
+        counts=splits[split],
+        rows=rows,
+        experts=experts,
+        bar_before=_first_below(rows, experts),
+        scaled=next((each.figures["mm"] for each in models), experts and experts["mm"]),
+        curves=charts.curves([(each.name, each.figures) for each in models], experts) if models else None,
+        test=_test(request, models),
+        form=EvaluationForm(),
+        stored=predictors.choices(viewer.project) if viewer.can(Can.MANAGE) else [],
+    )
+
+
+def _first_below(rows: list[board.Ranked], experts: Figures | None) -> Evaluation | None:
+    """The row above which the experts stand."""
+    bar = (experts and experts["auc"]) or 0
+    return next((row for rank, row in rows if not rank or (row.figures["auc"] or 0) <= bar), None)
+
+
+def _test(request: HttpRequest, models: list[Evaluation]) -> dict[str, Any] | None:
+    """Between the two models that were asked for, or else the two best."""
+    if len(models) < 2:
+        return None
+    by_id = {str(each.pk): each for each in models}
+    first = by_id.get(request.GET.get("first", ""), models[0])
+    second = by_id.get(request.GET.get("second", ""), models[1])
+    found = board.paired_test(first, second)
+    deciding = found["auc"] if found["auc"]["p"] is not None else found["mean_error"]
+    winner = None
+    if deciding["p"] is not None and deciding["p"] < SIGNIFICANT:
+        winner = first if (deciding["difference"] > 0) == (deciding is found["auc"]) else second
+    return found | {"first": first, "second": second, "winner": winner, "subjects": deciding["subjects"]}
+
+
+@project_page(Can.PULL, Can.PULL)
+def evaluation(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    row = get_object_or_404(viewer.visible(Evaluation).defer("errors"), pk=pk)
+    release, opaque = row.release, not viewer.can(Can.MANAGE)
+    board_url = f"{reverse('leaderboard', args=[viewer.project.slug, release.version])}?split={row.split}"
+    if "remove" in request.POST:
+        board.remove(viewer, row)
+        messages.success(request, _("Removed."))
+        return redirect(board_url)
+    if "unblind" in request.POST:
+        viewer.require(Can.MANAGE)
+        shown = viewer.project.targets.filter(
+            image__in=[item.image_id for item in _worst_items(row).values()]
+        )
+        unblind(viewer.project, viewer.user, shown.values_list("pk", flat=True))
+        return back(request)
+    report, experts = board.describe(row, opaque), board.bar(release, row.split)
+    in_mm = bool(report["mm"]) and report["mm"]["targets"] == report["targets"]
+    worst = _worst(viewer, row, opaque)
+    return show(
+        request,
+        viewer,
+        "datasets/evaluation.html",
+        "releases",
+        report=report,
+        split_title=split_title(row.split),
+        board_url=board_url,
+        created=row.created,
+        removable=board.may_remove(viewer, row),
+        experts=experts,
+        unit="mm" if in_mm else "px",
+        curves=charts.curves([(row.name, row.figures)], experts),
+        by_point=_by_point(release.scheme_version.scheme.names, report, experts, in_mm),
+        groups=[group | {"errors": group["mm"] if in_mm else group} for group in report["attributes"]],
+        worst=worst,
+        hidden=any(not each["drawing"] for each in worst),
+    )
+
+
+def _by_point(
+    names: tuple[str, ...], report: Figures, experts: Figures | None, in_mm: bool
+) -> dict[str, Any]:
+    def errors(of: Figures | None, name: str) -> Figures:
+        return (of and (of["points"][name]["mm"] if in_mm else of["points"][name])) or {}
+
+    own, theirs = ([errors(of, name) for name in names] for of in (report, experts))
+    medians = [each["quantiles"][2] if each.get("quantiles") else None for each in theirs]
+    plot = charts.boxes([each.get("quantiles") for each in own], medians)
+    return plot | {
+        "rows": [
+            report["points"][name] | drawn | {"name": name, "errors": its_errors, "experts": bar}
+            for name, drawn, its_errors, bar in zip(names, plot["rows"], own, theirs, strict=True)
+        ]
+    }
+
+
+def _worst_items(row: Evaluation) -> dict[int, ReleaseItem]:
+    return row.release.items.select_related("image").in_bulk([each["item"] for each in row.details["worst"]])
+
+
+def _worst(viewer: Viewer, row: Evaluation, opaque: bool) -> list[dict[str, Any]]:
+    items, scheme = _worst_items(row), row.release.scheme_version.scheme
+    seen = set(viewer.visible(ReleaseItem).filter(pk__in=items).values_list("pk", flat=True))
+    return [
+        {
+            "place": place,
+            "name": opaque_name(item.image.sha256, item.name) if opaque else item.name,
+            "size": (item.image.width, item.image.height),
+            "drawing": item.pk in seen and charts.drawing(item, scheme, each["predicted"]),
+            **{name: each[name] for name in ("mean_error", "mean_error_mm", "missing")},
+        }
+        for place, each in enumerate(row.details["worst"], 1)
+        if (item := items.get(each["item"]))
+    ]
+
+
+@project_page(Can.PULL)
+def worst_picture(request: HttpRequest, viewer: Viewer, pk: int, number: int) -> HttpResponse:
+    """Model teams have no other way to a single picture. The release's export holds this one too."""
+    row = get_object_or_404(viewer.visible(Evaluation).only("release", "details"), pk=pk)
+    if not 1 <= number <= len(worst := row.details["worst"]):
+        raise Http404
+    item = get_object_or_404(row.release.items, pk=worst[number - 1]["item"])
+    return renditions.response(request, item.image, renditions.Size.PREVIEW)
