@@ -165,6 +165,7 @@ SPECTACULAR_SETTINGS = {
     "TITLE": "Acumark API",
     "DESCRIPTION": "Send `Authorization: Bearer TOKEN`. Long work answers 202 with a job to poll.",
     "VERSION": "1",
+    "OAS_VERSION": "3.1.0",  # 3.0 cannot say that a nested object may be null
     "COMPONENT_SPLIT_REQUEST": True,
     "SERVE_INCLUDE_SCHEMA": False,
     "SCHEMA_PATH_PREFIX": r"/api/(projects/\{slug\}/(?=.))?",

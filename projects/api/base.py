@@ -17,11 +17,16 @@ from projects.models import Job, Project, User
 M = TypeVar("M", bound=Model)
 
 
+class JobResultField(serializers.JSONField):
+    """Its forms are described in an app's `api.job_results`."""
+
+
 class JobSerializer(serializers.ModelSerializer):
     url = serializers.SerializerMethodField()
     outcome = serializers.SerializerMethodField()
-    result = serializers.JSONField(
+    result = JobResultField(
         read_only=True,
+        allow_null=True,
         help_text="Once done: what the command of that kind prints with `--json`. An export has `url`.",
     )
 
