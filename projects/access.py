@@ -36,13 +36,22 @@ RIGHTS: dict[str, frozenset[Can]] = {
     Role.REVIEWER: frozenset({Can.ENTER, Can.REVIEW, Can.WATCH}),
     Role.MODEL_TEAM: frozenset({Can.ENTER, Can.PULL, Can.PREDICT}),
 }
+SCOPES: dict[str, frozenset[Can]] = {
+    Scope.PULL: frozenset({Can.ENTER, Can.PULL}),
+    Scope.PREDICT: frozenset({Can.ENTER, Can.PREDICT}),
+    Scope.ANNOTATE: RIGHTS[Role.EXPERT],
+    Scope.REVIEW: RIGHTS[Role.REVIEWER],
+    Scope.MANAGE: RIGHTS[Role.MANAGER],
+}
 
 
 def granted_by(scopes: Collection[str]) -> frozenset[Can]:
-    """The most that a token with these scopes allows. Whoever manages could give themselves the rest."""
-    if not scopes or Scope.MANAGE in scopes:
-        return frozenset(Can)
-    return frozenset({Can.ENTER, *map(Can, scopes)})
+    """The most that a token with these scopes allows. With none, it is not narrowed."""
+    return frozenset(right for scope in scopes or SCOPES for right in SCOPES[scope])
+
+
+def scope_for(right: Can) -> str:
+    return next(scope for scope, rights in SCOPES.items() if right in rights)
 
 
 class Viewer:
@@ -77,7 +86,7 @@ class Viewer:
         if right not in RIGHTS[self.role]:
             raise PermissionDenied(_("Your role in this project does not allow this."))
         if right not in self.rights:
-            raise PermissionDenied(_("This token lacks the scope “{scope}”.").format(scope=right))
+            raise PermissionDenied(_("This token lacks the scope “{scope}”.").format(scope=scope_for(right)))
 
     def visible(self, model: type[M]) -> QuerySet[M]:
         """The project's rows of this model that the user may see. A model without a rule is an error."""
@@ -191,6 +200,7 @@ RULES: dict[str, tuple[str, Rule]] = {
     "annotate.Report": ("project", _with(Can.REVIEW)),
     "datasets.Release": ("project", _with(Can.PULL)),
     "datasets.ReleaseItem": ("release__project", _released_marks),
+    "datasets.Evaluation": ("release__project", _with(Can.PULL)),
     "datasets.Export": ("project", _with(Can.MANAGE, otherwise=_exports_for_outsiders)),
 }
 """For each model: the path to its project, and who sees which rows. None means no rows."""

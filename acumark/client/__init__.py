@@ -2,7 +2,7 @@
 
 from acumark.client.errors import ClientError, Denied, JobFailed, NotFound, Unreachable
 from acumark.client.project import Client
-from acumark.client.results import Evaluation, Imported, Job, Pulled, Release, Standing
+from acumark.client.results import Evaluation, Imported, Job, Leaderboard, Pulled, Release
 from acumark.client.webhooks import BadSignature, Message, verify
 from acumark.exports.options import ExportOptions
 
@@ -16,11 +16,11 @@ __all__ = [
     "Imported",
     "Job",
     "JobFailed",
+    "Leaderboard",
     "Message",
     "NotFound",
     "Pulled",
     "Release",
-    "Standing",
     "Unreachable",
     "verify",
 ]

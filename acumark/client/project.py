@@ -13,7 +13,7 @@ from acumark.client.archive import Archive
 from acumark.client.connection import Connection
 from acumark.client.errors import ClientError, JobFailed, NotFound
 from acumark.client.pulling import Progress
-from acumark.client.results import Evaluation, Imported, Job, Pulled, Release, Standing
+from acumark.client.results import Evaluation, Imported, Job, Leaderboard, Pulled, Release
 from acumark.client.sending import PathLike, Points
 from acumark.exports.options import ExportOptions
 from acumark.i18n import gettext as _
@@ -55,7 +55,7 @@ class Client:
             if not (releases := self.releases()):
                 raise NotFound(_("The project has no release yet."))
             version = releases[-1].version
-        return self._server.send("GET", f"releases/{version}/card.md").text
+        return self._server.json("GET", f"releases/{version}/")["card"]
 
     def pull(
         self, folder: PathLike, options: ExportOptions | None = None, *, quick: bool = False, **changes: Any
@@ -101,19 +101,30 @@ class Client:
             return Imported.of(self._run("imports/", data={"model": model}, files={"files": (name, file)}))
 
     def evaluate(
-        self, points: Points, name: str = "", *, version: int | None = None, split: str | None = None
+        self,
+        points: Points,
+        name: str = "",
+        *,
+        version: int | None = None,
+        split: str = "test",
+        export: ExportOptions | None = None,
+        trained_on_split: bool = False,
     ) -> Evaluation:
-        """Score a points table or a COCO results file: by default on the newest release's test split."""
+        """Score a points table or a COCO results file, by default on the newest release.
+
+        `export` is what the model predicted on, if that was resized, cropped or of some points only.
+        """
+        export = export or ExportOptions()
+        data = _given(name=name, version=version or export.version, split=split, resize=export.resize)
+        data |= {"crop": export.crop, "points": list(export.points), "trained_on_split": trained_on_split}
         with _file_errors():
             file_name, file = sending.opened(points)
         with file:
-            data = _given(name=name or Path(file_name).stem, version=version, split=split)
             return Evaluation.of(self._run("evaluations/", data=data, files={"file": (file_name, file)}))
 
-    def leaderboard(self, version: int | None = None, split: str | None = None) -> list[Standing]:
-        """The best first."""
-        return list(
-            map(Standing.of, self._server.pages("evaluations/", **_given(version=version, split=split)))
+    def leaderboard(self, version: int | None = None, split: str = "test") -> Leaderboard:
+        return Leaderboard.of(
+            self._server.json("GET", "evaluations/", params=_given(version=version, split=split))
         )
 
     def job(self, job_id: int) -> Job:

@@ -83,24 +83,39 @@ class Imported(Skipping):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Evaluation(Skipping):
+class Figures(Answer):
     mean_error: float | None
-    """In pixels, over the points that were predicted."""
+    """In pixels, over the points that were predicted. `raw["mm"]` has millimetres."""
     missing: int
     nme: float | None
-    ap: float | None
+    pck: float | None
+    auc: float | None
+    failure_rate: float | None
 
 
 @dataclass(frozen=True, kw_only=True)
-class Standing(Answer):
-    """A row of a leaderboard."""
-
+class Evaluation(Figures, Skipping):
+    id: int
     name: str
-    rank: int | None = None
-    mean_error: float | None = None
-    missing: int | None = None
-    nme: float | None = None
-    ap: float | None = None
+    rank: int | None
+    """None for a model that was trained on the scored subjects."""
+    ap: float | None
+    ar: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Leaderboard(Answer):
+    version: int
+    split: str
+    experts: Figures | None
+    """Each rater against the mean of the others."""
+    results: list[Evaluation]
+    """The best first."""
+
+    @classmethod
+    def _converted(cls, raw: Mapping[str, Any]) -> dict[str, Any]:
+        experts = raw["experts"] and Figures.of(raw["experts"])
+        return {"experts": experts, "results": list(map(Evaluation.of, raw["results"]))}
 
 
 @dataclass(frozen=True)

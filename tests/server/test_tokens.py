@@ -14,6 +14,12 @@ from tests.server.lab import Member
 from tests.server.routes import urls
 
 OWN = "/api/account/tokens/"
+ALLOWS = {
+    "pull": {Can.ENTER, Can.PULL},
+    "predict": {Can.ENTER, Can.PREDICT},
+    "annotate": {Can.ENTER, Can.ANNOTATE, Can.WATCH},
+    "review": {Can.ENTER, Can.REVIEW, Can.WATCH},
+}
 
 
 class Program(Member):
@@ -48,7 +54,7 @@ def released(new_lab):
 def test_every_endpoint_holds_a_token_to_its_scope_and_its_project(released, new_lab):
     manager, elsewhere = released.member("manager"), new_lab()
     Membership.objects.create(project=elsewhere.project, user=manager.user, role="manager")
-    programs = {scope: own(manager, scopes=[scope]) for scope in ("pull", "predict", "annotate", "review")}
+    programs = {scope: own(manager, scopes=[scope]) for scope in ALLOWS}
     stranger = own(manager, project=elsewhere.project.slug)
     checked = 0
     for url in [url for url in urls(released).values() if url.startswith((released.api, "/api/tasks/"))]:
@@ -56,7 +62,7 @@ def test_every_endpoint_holds_a_token_to_its_scope_and_its_project(released, new
         for method in [each for each in ("get", "post", "put", "patch", "delete") if hasattr(view, each)]:
             need = getattr(view, "to_read" if method == "get" else "to_write", Can.ANNOTATE)
             assert stranger.generic(method.upper(), url).status_code == 404, (method, url)
-            for scope in [scope for scope in programs if need not in (scope, Can.ENTER)]:
+            for scope in [scope for scope in programs if need not in ALLOWS[scope]]:
                 answer = programs[scope].generic(method.upper(), url)
                 assert (answer.status_code, "lacks the scope" in answer.text) == (403, True), (method, url)
                 checked += 1
