@@ -20,6 +20,7 @@ import numpy as np
 RATERS, POINTS, UNFINISHED = 5, 43, 200
 COMMANDS = ["agreement", "consensus", "release"]
 PAGES = ["", "images/", "agreement/", "agreement/images/?point=P1", "consensus/", "raters/", "releases/"]
+PAGES += ["releases/changes/?old=1"]
 
 
 def build(count: int) -> None:

@@ -35,8 +35,8 @@ def sections(facts: Facts) -> list[Section]:
         (_("Ground truth"), _ground_truth),
         (_("Agreement"), _agreement),
         (_("Copies, and what was left out"), _left_out),
-        (_("Points"), _points),
         (_("Caveats"), _caveats),
+        (_("Points"), _points),
     ]
     return prose.sections(parts, facts)
 
@@ -73,7 +73,7 @@ def _splits(facts: Facts) -> Blocks:
     elif facts["stratify"]:
         how.append(_("Stratified by an attribute whose values are too rare to list."))
     if not facts["resplit"]:
-        how.append(_("Subjects of earlier releases kept their split."))
+        how.append(_("A subject of any earlier release kept their split."))
     yield " ".join(how)
     if facts["folds"]:
         yield _("For cross-validation, the training and validation sets together are divided into folds.")
@@ -182,22 +182,18 @@ def _agreement(facts: Facts) -> Blocks:
 
 
 def _left_out(facts: Facts) -> Blocks:
-    copies = facts["duplicates"]
-    yield Bullets(
-        [
-            _("Duplicates removed: {removed}. Files with identical bytes count as one image.").format(
-                **copies
-            ),
-            _("Copies and look-alikes that remain: {kept}. Their groups: {groups}.").format(**copies),
-            _("Images excluded for other reasons: {excluded_otherwise}.").format(**copies),
-            _("Raters excluded: {excluded_raters}.").format(**facts),
-            _("Targets left out as short of raters: {waiting}.").format(**facts),
-            _("Targets left out as unsettled: {unsettled}.").format(**facts),
-            _("Images left out for linking two splits or folds: {count}.").format(
-                count=len(facts["linking"])
-            ),
-        ]
-    )
+    counts = facts | facts["duplicates"] | {"linking": len(facts["linking"])}
+    when = {
+        "kept": _("Copies and look-alikes that remain: {kept}. Their groups: {groups}."),
+        "excluded_otherwise": _("Images excluded for other reasons: {excluded_otherwise}."),
+        "excluded_raters": _("Raters excluded: {excluded_raters}."),
+        "waiting": _("Targets left out as short of raters: {waiting}."),
+        "unsettled": _("Targets left out as unsettled: {unsettled}."),
+        "linking": _("Images left out for linking two splits or folds: {linking}."),
+    }
+    lines = [_("Duplicates removed: {removed}. Files with identical bytes count as one image.")]
+    lines += [text for fact, text in when.items() if counts[fact]]
+    yield Bullets([text.format(**counts) for text in lines])
 
 
 def _points(facts: Facts) -> Blocks:

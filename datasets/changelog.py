@@ -25,9 +25,9 @@ def sections(changes: Changes) -> list[Section]:
     parts = [
         (_("Images and subjects"), _members),
         (_("Splits"), _splits),
-        (_("Points"), _points),
         (_("Scheme"), _scheme),
         (_("Settings"), _settings),
+        (_("Points"), _points),
     ]
     return prose.sections(parts, changes)
 

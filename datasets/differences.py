@@ -189,7 +189,7 @@ class _Moves:
         )
         self.all_scaled &= all(pairs[row][1].mm_per_px for row in rows)
         scales = np.array([item.mm_per_px or (0, 0) for _old, item in pairs])[:, None]
-        for unit, scale in enumerate((1, scales)):
+        for unit, scale in enumerate((np.ones(2), scales)):
             distances = np.where(moved, lengths(shift * scale), 0)
             self.totals[unit] += distances.sum(axis=0)
             self.largest[unit] = np.maximum(self.largest[unit], distances.max(axis=0))

@@ -15,6 +15,7 @@ from acumark.errors import Refusal
 from acumark.points import from_bytes, placed
 from annotate import consensus, ratings
 from datasets import candidates, duplicates, release_facts, splitting
+from datasets.evaluating.experts import freeze_bar
 from datasets.models import Release, ReleaseItem
 from datasets.release_facts import Entry
 from projects.bulk import batches
@@ -35,6 +36,12 @@ class Draft:
     facts: dict[str, Any]
     blind: ratings.Loaded
     """The raters' blind work: all of it, or in a large project that on a sample of the targets."""
+
+    @property
+    def kept(self) -> int:
+        """How many targets stay where an earlier release put their image or subject."""
+        homes = ((entry.member.home, entry.member.subject_home) for entry in self.entries)
+        return 0 if self.facts["resplit"] else sum(pair != (None, None) for pair in homes)
 
 
 def start_release(project: Project, user: User, dry_run: bool = False, **asked: Any) -> Job:
@@ -62,13 +69,14 @@ def make_release(project: Project, progress: Progress, **asked: Any) -> dict[str
         splitting.remember(project, draft.members, places, draft.facts["resplit"])
         release.checksum = recomputed_checksum(release)
         release.save(update_fields=["checksum"])
-    return describe(release)
+        freeze_bar(release)
+    return describe(release) | {"kept": draft.kept}
 
 
 def try_release(project: Project, progress: Progress, **asked: Any) -> dict[str, Any]:
     """What `make_release` would make. It stores no release, and gives nobody a split."""
-    facts = _draft(project, progress, _options(project, asked)).facts
-    return {"dry_run": True, **_with_sizes(facts)}
+    draft = _draft(project, progress, _options(project, asked))
+    return {"dry_run": True, **_with_sizes(draft.facts), "kept": draft.kept}
 
 
 def describe(release: Release) -> dict[str, Any]:

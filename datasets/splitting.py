@@ -122,7 +122,7 @@ def remember(
     for split in splits.SPLITS:
         for ids in batches(pk for pk, place in places.items() if place.split == split):
             Image.objects.filter(pk__in=ids, split="").update(split=split)
-            subjects = {members[pk].subject for pk in ids} - {None}
+            subjects = {subject for pk in ids if (subject := members[pk].subject)}
             Subject.objects.filter(pk__in=subjects, split="").update(split=split)
 
 

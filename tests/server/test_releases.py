@@ -58,7 +58,7 @@ def test_subjects_and_copies_stay_together_and_later_releases_keep_their_splits(
     tested = next(name for name, split in first.items() if split == "test" and name != "20.jpg")
     finished.add({"21.jpg": jpeg(21), "s.csv": f"image,subject\n21.jpg,Patient{int(tested[:-4]) // 2}"})
     finished.add_points([21], {"a": 0, "b": 1, "c": 2})
-    finished.run("release", seed=9)
+    assert finished.run("release", seed=9)["kept"] == 22
     assert splits_of(finished) == first | {"21.jpg": "test"}
 
 
@@ -213,6 +213,7 @@ def test_a_large_project_is_read_in_parts_and_gives_the_same_truth(new_lab, monk
         )
 
     compared, whole = release()
-    assert (compared, len(loads)) == (40 * (raters > 1), 2)  # once for the release, once for the consensus
+    assert compared == 40 * (raters > 1)
+    assert sum(not any(args[1:]) for args in loads) == 2  # all is read once by each of the two
     monkeypatch.setattr(consensus, "SAMPLE", 25)
     assert release() == (25 * (raters > 1), whole)

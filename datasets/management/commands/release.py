@@ -31,6 +31,11 @@ class Command(AcumarkCommand):
         job = run_here(find_project(project), "dry-release" if dry_run else "release", **asked)
         facts = job.result or {}
         lines = [outcome(job)]
+        if facts["kept"]:
+            kept = _(
+                "Targets that keep an earlier split, whatever is asked: {kept}. --resplit deals them anew."
+            )
+            lines.append(kept.format(**facts))
         if folds:
             sizes = " / ".join(str(fold["targets"]) for fold in facts["fold_sizes"])
             lines.append(_("Targets in each fold: {sizes}.").format(sizes=sizes))
