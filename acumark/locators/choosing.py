@@ -17,6 +17,8 @@ from acumark.locators.base import Example, Locator, Progress, part
 from acumark.locators.holdout import Score, Split
 from acumark.schemes.model import Scheme
 
+PATIENCE = 1.5
+"""Before the last fold, a leader this many times short of good enough may yet get there."""
 ENOUGH_TO_JUDGE = 5
 """Held-out images. With fewer, no locator leaves the race."""
 
@@ -53,6 +55,7 @@ class Candidate:
     scheme: Scheme
     seed: int
     score: Score = field(default_factory=Score)
+    folds: int = 0
     seconds: float = 0
     reason: str = ""
     refusal: Refusal | None = None
@@ -78,6 +81,16 @@ class Candidate:
         with self._timed():
             return holdout.score(locator, held_out, self.scheme, part(progress, 70, 100))
 
+    def run(self, folds: Sequence[Split], progress: Progress) -> None:
+        """Score the folds not yet scored. A refusal of the first means that the locator does not apply."""
+        waiting = folds[self.folds :]
+        for fold, report in zip(waiting, _steps(progress, len(waiting)), strict=True):
+            score = self.measure(fold, report)
+            if self.refusal and not self.folds:
+                self.reason = str(self.refusal)
+                return
+            self.score, self.folds = self.score + score, self.folds + 1
+
     def tried(self) -> Tried:
         score = self.score
         return Tried(self.name, score.error, score.declined, self.seconds, self.reason, len(score.misses))
@@ -90,22 +103,21 @@ class Candidate:
 
 
 def race(candidates: Sequence[Candidate], folds: Sequence[Split], progress: Progress) -> None:
-    """Score each candidate in turn, fold by fold, for as long as it may still beat the best before it."""
-    leader: Candidate | None = None
-    steps = _steps(progress, len(candidates) * len(folds))
-    for candidate in candidates if folds else ():
-        if leader and candidate.traits.slow and leader.score.costs.mean() < leader.traits.good_enough:
-            candidate.reason = _("It was not tried, as “{name}” does well here.").format(name=leader.name)
-        for number, fold in enumerate(folds):
-            report = next(steps)
-            if leader and not candidate.reason and _hopeless(candidate, leader):
-                candidate.reason = _("It fell clearly behind “{name}”.").format(name=leader.name)
+    """Score the candidates fold by fold. One that was left behind catches up if the leader then stumbles."""
+    steps, leader = _steps(progress, len(candidates) * len(folds)), None
+    for count in range(1, len(folds) + 1):
+        ordered = [one for one in candidates if one is leader] + [
+            one for one in candidates if one is not leader
+        ]
+        leader = None
+        for candidate, report in zip(ordered, steps, strict=False):
+            if candidate.refusal and not candidate.folds:
+                continue
+            candidate.reason = _excuse(candidate, leader, last=count == len(folds)) if leader else ""
             if not candidate.reason:
-                candidate.score += candidate.measure(fold, report)
-            if number == 0 and candidate.refusal:
-                candidate.score, candidate.reason = Score(), str(candidate.refusal)
-        if not candidate.reason and (leader is None or candidate.cost < leader.cost):
-            leader = candidate
+                candidate.run(folds[:count], report)
+            if not candidate.reason and (leader is None or candidate.cost < leader.cost):
+                leader = candidate
 
 
 def fit_best(
@@ -138,6 +150,16 @@ def duel(
         new += challenger.measure(fold, report)
         old += holdout.score(incumbent, fold[1], challenger.scheme)
     return (old, new) if folds else None
+
+
+def _excuse(candidate: Candidate, leader: Candidate, last: bool) -> str:
+    """Why a candidate need not run now, if it need not."""
+    enough = leader.traits.good_enough * (1 if last else PATIENCE)
+    if candidate.traits.slow and not candidate.folds and leader.score.costs.mean() < enough:
+        return _("It was not tried, as “{name}” does well here.").format(name=leader.name)
+    if _hopeless(candidate, leader):
+        return _("It fell clearly behind “{name}”.").format(name=leader.name)
+    return ""
 
 
 def _hopeless(candidate: Candidate, leader: Candidate) -> bool:

@@ -40,6 +40,8 @@ def test_an_unknown_name_is_refused_with_the_choices():
 @pytest.mark.parametrize("examples", [[], [Example(lambda: IMAGE, blank(2), "x")]])
 def test_training_without_points_is_refused(examples):
     with pytest.raises(Refusal, match="at least one image"):
+        locators.train("sift", examples, SCHEME)
+    with pytest.raises(Refusal, match="annotate a few images"):
         locators.train(None, examples, SCHEME)
 
 

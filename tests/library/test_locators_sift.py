@@ -1,51 +1,24 @@
 import cmath
-import csv
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import cache, partial
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
 from skimage import data
 
-from acumark import locators, synthetic
-from acumark.locators import Example, holdout
+from acumark import locators
+from acumark.locators import holdout
 from acumark.locators.alignment import fit_pose
 from acumark.locators.descriptors import Pose
-from acumark.points import VISIBLE, blank, placed
-from acumark.schemes.model import Point, Scheme
-
-NAMES = synthetic.LANDMARKS + synthetic.ACUPOINTS
-RIGHT, LEFT = (21, 22), (20, 23)
-"""People whom no test trains on."""
-
-
-def scheme(*names):
-    return Scheme(tuple(map(Point, names)))
-
-
-def marked(image, places, group="one"):
-    return Example(
-        partial(np.asarray, image), np.array([(*place, VISIBLE) for place in places], float), group
-    )
-
-
-@cache
-def drawn(person, names=NAMES):
-    hand = synthetic.hand(person, size=(480, 360))
-    return marked(hand.image, [hand.points[name] for name in names], str(person))
+from acumark.points import blank, placed
+from tests.library.labelled import LEFT, NAMES, RIGHT, distances, drawn, marked, photos, scheme
 
 
 def fitted(examples, points):
     """Trained as one group, which spares the second fit of a hold-out."""
     return locators.train("sift", [replace(one, group="all") for one in examples], points).locator
-
-
-def distances(locator, example):
-    return np.linalg.norm((locator.predict(example.load()).points - example.points)[:, :2], axis=1)
 
 
 @pytest.fixture(scope="module")
@@ -142,24 +115,9 @@ def test_a_pose_is_recovered_from_the_places_that_it_gives(centre, size, turn, m
     np.testing.assert_allclose(found.to_window(pose.to_image(shape)), shape, atol=1e-3)
 
 
-def photos(folder, every=1):
-    """The first labelled photo of each person, at a third of its size, and the scheme of its points."""
-    marks = {}
-    with (folder / "points.csv").open(newline="") as file:
-        for row in csv.DictReader(file):
-            image, points = marks.setdefault(row["subject"], (row["image"], {}))
-            if image == row["image"]:
-                points[row["point"]] = float(row["x"]) / 3, float(row["y"]) / 3
-    names = list(points)[::every]
-    return scheme(*names), [
-        marked(Image.open(folder / "images" / image).reduce(3), [points[name] for name in names], subject)
-        for subject, (image, points) in list(marks.items())[:24]
-    ]
-
-
 def test_real_hands_are_located_and_faces_declined(shared_data):
     points, hands = photos(shared_data / "hands")
-    locator = locators.train("sift", hands[:12], points).locator
+    locator = fitted(hands[:12], points)
     score = holdout.score(locator, hands[12:], points)
     assert score.error < 0.05
     assert score.declined <= 1

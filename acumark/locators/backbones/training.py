@@ -19,11 +19,11 @@ from acumark.locators.naming import Naming
 from acumark.locators.refiner import FINE_STAGES, fit_stage
 from acumark.schemes.model import Scheme
 
-CLOSE_VIEWS, MOST_VIEWS_EACH = 24, 10
+CLOSE_VIEWS, MOST_VIEWS_EACH = 19, 10
 """Few examples are each viewed several times, to come near the first number in all."""
 MOST_CLOSE, MOST_WHOLE = 96, 32
 """Examples that are viewed closely, and as a whole."""
-WHOLE_CELLS, WINDOW_CELLS = (13, 17, 22), 7
+WHOLE_CELLS, WINDOW_CELLS = (13, 17, 22), 5.5
 """The choices of detail for a whole image: the first is taken at which the part spans so many cells."""
 SYMMETRIC, UNSEEN_SIDE = 0.87, 0.93
 """The share of its score that a symmetric part keeps in a mirror, and the trust in a side never labelled."""
