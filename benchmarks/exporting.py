@@ -109,6 +109,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         home, out = options.home or Path(scratch, "home"), Path(scratch, "out")
         os.environ.update(ACUMARK_HOME=str(home), DJANGO_SETTINGS_MODULE="config.settings")
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed copy has its bytecode
         # In a process of its own: a child's peak memory starts from its parent's.
         builder = multiprocessing.Process(target=build_all, args=(options.small, options.large))
         builder.start()

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
 
 from acumark.agreement import figures as why
 from acumark.agreement.figures import Figures, Undefined, figures
@@ -114,6 +113,8 @@ class Summariser:
         yield from self._resample(batch) if batch else ()
 
     def _resample(self, batch: list[tuple[Array, Array]]) -> Iterable[list[float] | Undefined]:
+        from scipy.special import ndtr, stdtrit  # slow to load
+
         columns = np.array(batch, np.float32).reshape(2 * len(batch), -1).T
         drawn = np.vstack([draws.astype(np.float32) @ columns for draws in np.array_split(self._draws, 10)])
         for (_totals, counts), means in zip(batch, ratio(drawn[:, ::2], drawn[:, 1::2]).T, strict=True):

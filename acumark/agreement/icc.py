@@ -7,8 +7,6 @@ Henderson's: each factor is adjusted for the other. On a complete table they are
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.special import fdtri
 
 from acumark.agreement import figures as why
 from acumark.agreement.figures import Figures, figures
@@ -65,6 +63,8 @@ def icc_of(values: Array, target: Index, rater: Index) -> dict[str, Figures]:
 
 def _mean_squares(values: Array, target: Index, rater: Index) -> tuple[Squares, ...] | None:
     """Between and within targets, ignoring raters; then targets, raters and error of the two-way model."""
+    from scipy.sparse import csr_array  # slow to load
+
     values, total = values - values.mean(), len(values)
     per_target, per_rater = np.bincount(target), np.bincount(rater)
     n, k = int(np.count_nonzero(per_target)), int(np.count_nonzero(per_rater))
@@ -93,6 +93,8 @@ def _mean_squares(values: Array, target: Index, rater: Index) -> tuple[Squares, 
 
 def _bounded(between: Squares, df_noise: float | Array) -> Array:
     """The mean square, then its lower and upper bound."""
+    from scipy.special import fdtri  # slow to load
+
     return between.mean * np.array(
         [1, 1 / fdtri(between.df, df_noise, 0.975), fdtri(df_noise, between.df, 0.975)]
     )

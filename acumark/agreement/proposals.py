@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.special import bdtr
 
 from acumark.agreement import figures as why
 from acumark.agreement.figures import Figures, Undefined, figures
@@ -64,6 +63,8 @@ def _use(origins: np.ndarray, untouched: Flags, moved: Array) -> Figures:
 
 def _check(ratings: Ratings, own: Flags, others: Flags, untouched: Flags) -> Figures:
     """Colleagues are taken on the same targets if they share enough, and otherwise on all of theirs."""
+    from scipy.special import bdtr  # slow to load
+
     shared = others & np.isin(ratings.target, ratings.target[own])
     others = shared if shared.sum() >= ENOUGH else others
     if others.sum() < ENOUGH:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ from acumark.schemes import Scheme, load
 
 FOLDS = 5
 CLEARLY_BETTER = 0.8
+MOSTLY = 0.99
+PLENTY = 8
 STEP = "~"
 """Starts the name of a point that is only a step of a written rule."""
 
@@ -125,13 +128,25 @@ def _better(
     name: str, names: Sequence[str], steps: Mapping[str, Rule], train: Targets, column: int
 ) -> Rule | None:
     """A fitted rule is judged on subjects that it was not fitted to, or a few examples would always win."""
-    fitted = rules.fit(names, train.landmarks, train.acupoints[:, column])
-    fitted_error = _mean(_held_out_errors(names, train, column))
+    truth, (used, steady) = train.acupoints[:, column], _steady(names, train, column)
+    fitted, held_out = rules.fit(used, steady.landmarks, truth), _held_out_errors(used, steady, column)
     if steps:
-        error = _mean(lengths(rules.derive(steps, names, train.landmarks)[name] - train.acupoints[:, column]))
-        if fitted is None or fitted_error is None or (error is not None and error <= fitted_error):
-            return steps[name] | {"origin": "written", "train_error_px": error}
-    return fitted and fitted | {"origin": "fitted", "train_error_px": fitted_error}
+        errors = lengths(rules.derive(steps, names, train.landmarks)[name] - truth)
+        both = ~np.isnan(errors + held_out)
+        # A rule is no use where a landmark that it needs is out of the picture.
+        is_missed = both.sum() < MOSTLY * (~np.isnan(held_out)).sum()
+        if not is_missed and errors[both].sum() <= held_out[both].sum():
+            return steps[name] | {"origin": "written", "train_error_px": _mean(errors)}
+    return fitted and fitted | {"origin": "fitted", "train_error_px": _mean(held_out)}
+
+
+def _steady(names: Sequence[str], targets: Targets, column: int) -> tuple[Sequence[str], Targets]:
+    """Where there are plenty, without the landmarks that are sometimes missing, such as a cut-off wrist."""
+    known = ~np.isnan(targets.landmarks[~np.isnan(targets.acupoints[:, column, 0]), :, 0])
+    steady = known.sum(axis=0) >= MOSTLY * len(known)
+    if steady.sum() < PLENTY:
+        return names, targets
+    return list(compress(names, steady)), replace(targets, landmarks=targets.landmarks[:, steady])
 
 
 def _held_out_errors(names: Sequence[str], targets: Targets, column: int) -> Array:

@@ -48,6 +48,22 @@ def test_a_png_loses_its_text():
     assert b"secret" not in images.without_metadata(encoded(picture(1), "PNG", pnginfo=info))
 
 
+@pytest.mark.parametrize("image_format", ["PNG", "WEBP"])
+def test_other_upright_files_are_not_encoded_again_either(image_format):
+    exif = Image.Exif()
+    exif[0x013B] = "secret"
+    clean = images.without_metadata(encoded(picture(1), image_format, exif=exif) + b"secret trailer")
+    assert b"secret" not in clean
+    assert encoded(picture(1), image_format)[-1000:] in clean
+    assert cv2.imdecode(np.frombuffer(clean, np.uint8), 1).shape == (150, 200, 3)
+
+
+def test_a_comment_between_a_jpegs_scans_goes_too():
+    data = jpeg(1, progressive=True, restart_marker_rows=1)
+    at = data.rindex(b"\xff\xda")
+    assert images.without_metadata(data[:at] + b"\xff\xfe\0\x08secret" + data[at:]) == data
+
+
 def test_sixteen_bit_greys_stay_apart():
     data = encoded(Image.fromarray(np.array([[0, 200, 300, 4095]], np.uint16)), "PNG")
     assert np.asarray(images.decode(data).picture).tolist() == [[0, 12, 19, 255]]

@@ -1,15 +1,23 @@
+import csv
 import io
 import json
+import math
 import zipfile
 
 import numpy as np
 import pytest
 import yaml
+from django.core.files.storage import default_storage
+from django.utils import translation
 from PIL import Image
 from pycocotools.coco import COCO
 
-from acumark import rules
+from acumark import landmarks, rules
 from acumark.errors import Refusal
+from acumark.weights import Unavailable, permission
+from datasets import cards
+from datasets.exporting import archives
+from projects.actions import members
 from tests.pictures import encoded, jpeg, picture, stored_turned
 from tests.server.lab import table
 
@@ -31,14 +39,22 @@ def finished(new_lab):
 def test_a_release_exports_the_same_bytes_whatever_changes_later(finished):
     first = finished.run("release")
     assert finished.run("release")["checksum"] == first["checksum"]
-    before = {name: contents(finished.export(name, version=1)) for name in ("coco", "yolo", "csv")}
+
+    def exports():
+        choices = [{"format": "coco"}, {"format": "csv"}, {"format": "yolo", "crop": True, "augment": 1}]
+        return [contents(finished.export(version=1, **each)) for each in choices]
+
+    before = exports()
+    assert before[0]["README.md"].decode() == cards.markdown(finished.project.releases.last())
     finished.add_points(range(20), {"d": 3})
     finished.add({"s.csv": "image,subject\n0.jpg,Renamed"})
     manager = finished.member("manager")
     manager.send("POST", "schemes/", 201, scheme={"points": ["TE5", "LI4"]})
-    manager.send("PATCH", "", mm_per_px=0.5, name="Another")
+    manager.send("PATCH", "", mm_per_px=0.5, name="Another", licence="CC0")
+    finished.project.images.filter(name="3.jpg").update(name="other.jpg", attributes={"view": "palm"})
     assert finished.run("release")["checksum"] != first["checksum"]
-    assert {name: contents(finished.export(name, version=1)) for name in before} == before
+    with translation.override("zh-hans"):
+        assert exports() == before
 
 
 def test_names_that_clash_stay_apart_and_pictures_come_upright(new_lab):
@@ -110,9 +126,10 @@ def test_the_indirect_rules_give_the_acupoints_of_held_out_images(new_lab):
     assert json.loads((folder / "rules.json").read_text())["rules"]["LI4"]["val_error_px"] < 0.05
 
 
-def test_an_indirect_export_without_landmarks_is_refused_and_leaves_nothing(finished):
+def test_an_indirect_export_without_landmarks_is_refused_and_leaves_nothing(finished, need_models):
+    need_models(*(name for body in landmarks.BODIES.values() for name in body.weights))
     folder = finished.new_folder()
-    with pytest.raises(Refusal, match="landmarks"):
+    with pytest.raises(Refusal, match="no landmarks to be had"):
         finished.run("export", folder=str(folder), format="indirect", source="consensus")
     assert not folder.exists()
 
@@ -162,3 +179,189 @@ def test_a_named_target_is_hidden_too_and_takes_its_predictions_back(new_lab):
     lab.add({"p.csv": far_off}, model="net", predictions_only=True, opaque_names=True)
     found = lab.coco(source="predictions")["annotations"]
     assert {row["target"]: row["keypoints"][0] for row in found} == {"Zhang-left": 10, "Zhang-right": 100}
+
+
+@pytest.mark.parametrize("format", ["coco", "yolo", "csv"])
+def test_export_then_import_returns_the_same_points_and_visibility(new_lab, format):
+    names, random = ["mid", "p_L", "p_R", "=合谷"], np.random.default_rng(0)
+    lab, other = new_lab(names, raters=1), new_lab(names, raters=1)
+    xy = random.uniform(0, 1, (6, 2, 4, 2)) * (90, 150) + np.array([0, 110])[:, None, None] * (1, 0)
+    rows = [
+        (f"{n}.jpg", target + 1, name, *xy[n, target, at], (n + at) % 3)
+        for n in range(6)
+        for target in range(1 + n % 2)
+        for at, name in enumerate(names)
+    ]
+    lab.add(
+        {f"{n}.jpg": jpeg(n) for n in range(6)} | {"p.csv": table("image,target,point,x,y,visibility", rows)}
+    )
+    lab.run("release", split="1/1/1")
+    assert other.run("import", paths=[str(lab.export(format))])["skipped"] == []
+    coco = other.coco(source="consensus")
+    numbers = {image["id"]: int(image["file_name"][-5]) for image in coco["images"]}
+    assert len(coco["annotations"]) == 9
+    for row in coco["annotations"]:
+        n, points = numbers[row["image_id"]], np.reshape(row["keypoints"], (4, 3))
+        flags = (n + np.arange(4)) % 3
+        assert points[:, 2].tolist() == flags.tolist()
+        assert points[flags > 0, :2] == pytest.approx(xy[n, int(row["target"]) - 1][flags > 0], abs=1e-3)
+
+
+def test_predictions_are_marked_in_every_format_and_never_come_back_as_a_raters(lab, new_lab):
+    lab.add_images(1)
+    rows = [("0.jpg", "LI4", 10, 20, 0.9), ("0.jpg", "TE5", 30, 40, 0.25)]
+    lab.add({"p.csv": table("image,point,x,y,confidence", rows)}, model="net")
+    folders = {name: lab.export(name, source="predictions") for name in ("coco", "yolo", "csv")}
+    for folder in folders.values():
+        assert "**Model-labelled.**" in (folder / "README.md").read_text()
+        result = new_lab().run("import", paths=[str(folder)])
+        assert (result["annotations"], result["predictions"], result["skipped"]) == (0, 1, [])
+    marked = {"model": "net", "keypoint_scores": [0.9, 0, 0.25]}
+    assert COCO(folders["coco"] / "annotations/all.json").anns[1].items() >= marked.items()
+    about = json.loads((folders["yolo"] / "acumark-targets.json").read_text())
+    assert about["labels/all/0.txt"]["lines"][0].items() >= marked.items()
+    assert ",LI4,10.0,20.0,2,all,net,0.9," in (folders["csv"] / "points.csv").read_text()
+
+
+def test_an_opaque_export_holds_none_of_the_labs_names(new_lab):
+    lab = new_lab({"points": ["LI4"], "landmarks": ["a", "b"]}, raters=2)
+    rows = [
+        (f"zhang/{n}.zhang", "zhang-left", f"Dr Zhang {rater}", name, 20 + 30 * at + rater, 30 + n)
+        for n in range(3)
+        for rater in (0, 1)
+        for at, name in enumerate(["LI4", "a", "b"])
+    ]
+    files = {f"zhang/{n}.zhang": jpeg(n, comment="Zhang") for n in range(3)}
+    files["s.csv"] = table(
+        "image,subject,name", [(f"zhang/{n}.zhang", f"Zhang{n}", "Zhang San") for n in range(3)]
+    )
+    assert lab.add(files | {"p.csv": table("image,target,rater,point,x,y", rows)})["skipped"] == []
+    lab.run("release", split="1/0/0")
+    choices = [{"format": name, "crop": True, "augment": 1} for name in ("coco", "yolo", "csv", "indirect")]
+    for options in [*choices, {"source": "annotations"}, {"source": "annotations", "format": "csv"}]:
+        files = contents(lab.export(opaque=True, **options))
+        assert "zhang" not in str(files).lower()
+    assert len({line.split(",")[3] for line in files["points.csv"].decode().splitlines()[1:]}) == 2
+    assert b"Zhang San" in contents(lab.export())["annotations/train.json"]
+
+
+def test_a_fold_is_val_and_an_image_keeps_its_id_unless_it_is_changed(finished):
+    finished.run("release", folds=3)
+
+    def ids(**options):
+        folder = finished.export(images=False, **options)
+        assert not (folder / "images").exists()
+        files = {split: COCO(folder / f"annotations/{split}.json") for split in ("train", "val", "test")}
+        return {
+            split: {(row["file_name"], at) for at, row in coco.imgs.items()} for split, coco in files.items()
+        }
+
+    plain, folds = ids(), [ids(fold=fold) for fold in (1, 2, 3)]
+    for number, fold in enumerate(folds, 1):
+        items = finished.project.releases.get().items.filter(fold=number)
+        assert {name for name, _id in fold["val"]} == set(items.values_list("name", flat=True))
+        assert fold["train"] == (plain["train"] | plain["val"]) - fold["val"]
+        assert fold["test"] == plain["test"]
+    augmented = ids(augment=2)
+    copies = augmented["train"] - plain["train"]
+    assert (augmented["val"], augmented["test"], len(copies)) == (
+        plain["val"],
+        plain["test"],
+        2 * len(plain["train"]),
+    )
+    assert min(at for _name, at in copies | ids(resize=100)["test"]) > 20
+
+    team = finished.member("model_team")
+    for wrong, cause in [
+        ({"fold": 4}, "only 3 folds"),
+        ({"points": ["LI5"]}, "LI5"),
+        ({"resise": 99}, "resise"),
+    ]:
+        assert cause in str(team.send("POST", "exports/", 400, **wrong))
+
+
+def test_zips_are_kept_by_their_options_and_the_stalest_make_room(finished, monkeypatch):
+    monkeypatch.setattr(archives, "MOST_KEPT", 2)
+    finished.run("release")
+    manager = finished.member("manager")
+
+    def url(**options):
+        return manager.finish(manager.send("POST", "exports/", 202, images=False, **options))["result"]["url"]
+
+    first, second = url(), url(points=["LI4"])
+    path = finished.project.exports.first().path
+    assert url(version=1, seed=5) == first != second
+    url(resize=100)
+    assert [manager.get(each).status_code for each in (first, second)] == [200, 404]
+    assert not default_storage.exists(path)
+    finished.run("release")
+    assert url() != first
+
+
+def test_detected_landmarks_are_those_of_the_right_hand_and_stay_with_the_release(
+    new_lab, need_models, shared_data, monkeypatch, tmp_path
+):
+    need_models(*landmarks.BODIES["hand"].weights)
+    lab, source = new_lab(["LI4", "SI1", "TE1"], raters=1), shared_data / "hands"
+    rows = [
+        row for row in csv.DictReader((source / "points.csv").open()) if row["point"] in ("LI4", "SI1", "TE1")
+    ]
+    names = list(dict.fromkeys(row["image"] for row in rows))[::15]
+    photos = [Image.open(source / "images" / name).reduce(4) for name in names]
+    files, marks = {"blank.jpg": jpeg(0)}, [("blank.jpg", "LI4", 50, 50)]
+    for n, name in enumerate(names):  # beside a hand that nobody annotated
+        pair, left = Image.new("RGB", (800, 300)), 400 * (n % 2)
+        pair.paste(photos[n], (left, 0))
+        pair.paste(photos[n - 1], (400 - left, 0))
+        files[f"{n}.jpg"] = encoded(pair, quality=95)
+        own = (row for row in rows if row["image"] == name)
+        marks += [(f"{n}.jpg", row["point"], float(row["x"]) / 4 + left, float(row["y"]) / 4) for row in own]
+    lab.add(files | {"p.csv": table("image,point,x,y", marks)})
+    lab.run("release", split="1/0/0")
+
+    team = lab.member("model_team")
+    with monkeypatch.context() as offline:
+        offline.setenv("ACUMARK_MODELS", str(tmp_path / "none"))
+        assert "Ask a manager" in team.send("POST", "exports/", 400, format="indirect")["detail"]
+    folder = lab.export("indirect", images=False)
+    train = COCO(folder / "annotations/train.json")
+    assert len(train.anns) == len(names)
+    assert '"blank.jpg"' in (folder / "README.md").read_text()
+    for row in train.anns.values():
+        name = train.imgs[row["image_id"]]["file_name"]
+        derived = rules.apply(folder / "rules.json", np.reshape(row["keypoints"], (21, 3)))
+        assert np.mean([math.dist(derived[point], xy) for image, point, *xy in marks if image == name]) < 15
+
+    monkeypatch.setenv("ACUMARK_MODELS", str(tmp_path / "none"))
+    assert contents(lab.export("indirect", images=False)) == contents(folder)
+    assert team.finish(team.send("POST", "exports/", 202, format="indirect"))["result"]["left_out_count"] == 1
+
+
+def test_a_model_teams_request_downloads_no_detector(finished, monkeypatch):
+    finished.run("release")
+    allowed = []
+
+    def prepare(body):
+        allowed.append(permission.current().allowed)
+        raise Unavailable("not here")
+
+    monkeypatch.setattr(landmarks, "at_hand", lambda body: body == "body")
+    monkeypatch.setattr(landmarks, "prepare", prepare)
+    for role, expected in (("model_team", False), ("manager", True)):
+        member = finished.member(role)
+        assert member.finish(member.send("POST", "exports/", 202, format="indirect"))["error"] == "not here"
+        assert set(allowed) == {expected}
+        allowed.clear()
+
+
+def test_the_preview_shows_released_points_only_to_those_who_may_see_them(finished):
+    finished.run("release")
+    manager, url = finished.member("manager"), finished.url + "exports/preview/"
+    real, asked = 'cx="22.00" cy="30.00"', {"augment": 2, "format": "coco"}
+    assert real in finished.member("model_team").post(url, asked).text
+    assert finished.member("expert").post(url, asked).status_code == 403
+    blind = manager.post(url, asked).text
+    assert ("drawn hand" in blind, real in blind, blind.count("<figure")) == (True, False, 3)
+    members.unblind(finished.project, manager.user)
+    assert real in manager.post(url, asked).text
+    assert "less than or equal to 20" in manager.post(url, {"augment": 99}).text
