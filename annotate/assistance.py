@@ -14,7 +14,7 @@ from projects.models import Project
 def moved(project: Project, loaded: Loaded, unit: str) -> Array:
     """How far each mark lies from its proposal as that was shown; NaN where there was none."""
     ratings = loaded.ratings
-    distances = np.full(ratings.origin.shape, np.nan, np.float32)
+    distances = np.full(ratings.origin.shape, np.nan)
     rows = {
         (int(loaded.target_ids[ratings.target[row]]), loaded.raters[ratings.rater[row]].pk): row
         for row in np.flatnonzero(ratings.assisted())

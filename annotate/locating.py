@@ -7,6 +7,8 @@ from functools import lru_cache, partial
 
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from acumark import locators, rules, weights
@@ -82,11 +84,18 @@ def downloads(allowed: bool, progress: Progress) -> Iterator[None]:
 
 
 def store(project: Project, trained: locators.Trained, **fields: object) -> Predictor:
+    """Rules do not depend on the labels, so a scheme version has them once."""
+    if trained.name == RULES and _current_rules(project).update(created=timezone.now(), **fields):
+        return _current_rules(project).latest("pk")
     path = f"projects/{project.pk}/locators/{uuid.uuid4().hex}.npz"
     storage.write(path, trained.locator.to_bytes())
     return project.predictors.create(
         name=trained.name, file=path, scheme_version_id=project.scheme_version_id, **fields
     )
+
+
+def _current_rules(project: Project) -> QuerySet[Predictor]:
+    return project.predictors.exclude(file="").filter(name=RULES, scheme_version=project.scheme_version_id)
 
 
 def rules_locator(project: Project) -> Predictor:
@@ -97,8 +106,7 @@ def rules_locator(project: Project) -> Predictor:
             "about five images annotated by {count} raters each, or import annotations, and try again."
         )
         raise Refusal(message.format(count=project.raters))
-    current = project.predictors.exclude(file="").filter(name=RULES, scheme_version=project.scheme_version_id)
-    predictor = current.last() or store(project, locators.train(RULES, [], project.scheme))
+    predictor = _current_rules(project).last() or store(project, locators.train(RULES, [], project.scheme))
     with transaction.atomic():
         project.lock()
         in_use = standing(project).locator
@@ -135,7 +143,7 @@ def prune(project: Project) -> None:
 
     The last one trained stays until the next, so that it can be looked at and scored.
     """
-    now, rows = standing(project), list(project.predictors.exclude(file="").order_by("pk"))
+    now, rows = standing(project), list(project.predictors.exclude(file="").order_by("created"))
     newest = {row.name: row.pk for row in rows if row.named}
     trained = [row.pk for row in rows if row.training]
     kept = {now.locator_id, now.shown_id, *newest.values(), *trained[-1:]}

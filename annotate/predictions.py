@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 
 from django.db import transaction
-from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Subquery, When
+from django.db.models import Case, Exists, IntegerField, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -108,7 +108,7 @@ def prioritise(project: Project, target_ids: Collection[int]) -> None:
     """Copy the doubt to the targets, where the queue's index can reach it."""
     doubt = Subquery(shown(project).filter(target=OuterRef("pk")).values("doubt")[:1])
     is_declined = Exists(declined(project).filter(target=OuterRef("pk")))
-    priority = Case(When(is_declined, then=DECLINED), default=Coalesce(doubt, 0))
+    priority = Case(When(is_declined, then=DECLINED), default=Coalesce(doubt, 0), output_field=IntegerField())
     Target.objects.filter(pk__in=target_ids).update(priority=priority)
 
 

@@ -39,11 +39,16 @@ def preannotate(
         model = locating.loaded(predictor)
         # Any weights are fetched, or missed, here: with progress, and before the earlier proposals go.
         model.predict(np.zeros((64, 64, 3), np.uint8))
-    now = locating.standing(project)
-    if not (automatic and now.pinned):
-        locating.show(project, predictor, pinned=predictor != now.locator)
-    locating.note(project, last_target=project.targets.aggregate(last=Max("pk", default=0))["last"])
+        now = locating.standing(project)
+        if not (automatic and now.pinned):
+            locating.show(project, predictor, pinned=predictor != now.locator)
+        return _propose(project, predictor, model, progress)
 
+
+def _propose(
+    project: Project, predictor: Predictor, model: locators.Locator, progress: Progress
+) -> dict[str, Any]:
+    locating.note(project, last_target=project.targets.aggregate(last=Max("pk", default=0))["last"])
     unfinished = project.targets.filter(rater_count__lt=project.raters, image__excluded=False)
     unseen = unfinished.exclude(predictions.has_learned(predictor))
     has_proposal, is_declined = (
@@ -67,7 +72,15 @@ def preannotate(
 
 def _at_hand(project: Project) -> Predictor:
     now = locating.standing(project)
-    return now.shown if now.pinned and now.shown and now.shown.file else locating.best_locator(project)
+    if now.pinned and now.shown and now.shown.file:
+        return now.shown
+    return _in_use(project)
+
+
+def _in_use(project: Project) -> Predictor:
+    """Rules are taken afresh from the scheme, which may have changed."""
+    in_use = locating.standing(project).locator
+    return in_use if in_use and in_use.name != locating.RULES else locating.rules_locator(project)
 
 
 def _asked_for(project: Project, progress: Progress, name: str | None) -> Predictor:
@@ -86,8 +99,7 @@ def _asked_for(project: Project, progress: Progress, name: str | None) -> Predic
         except Refusal:
             if not locating.has_rules(project):
                 raise
-    in_use = locating.standing(project).locator
-    return in_use if in_use and in_use.name != locating.RULES else locating.rules_locator(project)
+    return _in_use(project)
 
 
 def _looks(

@@ -16,11 +16,14 @@ from acumark.points import Array, placed
 from acumark.ratings import lengths, ratio
 from annotate import consensus, locating, ratings
 from annotate.crops import Crop
-from annotate.models import Consensus, Predictor
+from annotate.models import Consensus, Predictor, Task
 from projects.jobs.progress import Progress
 from projects.models import Image, Project, Target
 from projects.models.images import scale
 from projects.models.projects import scheme_of
+
+ENOUGH_INDEPENDENT = 8
+"""Subjects on which to compare two locators, if the rest were annotated from the earlier one's proposals."""
 
 Result = dict[str, Any]
 
@@ -50,15 +53,15 @@ def train(project: Project, progress: Progress, name: str | None = None) -> Resu
         raise Refusal(_nothing_to_learn(project, count, left_out))
 
     progress.begin(_("Training"))
-    incumbent, rival = _incumbent(project)
+    incumbent, rival = _incumbent(project, targets)
     trained = locators.train(name, examples, project.scheme, progress=progress.report, incumbent=rival)
     measured = [targets[place] for place in trained.used]
     learned = [] if trained.name == locating.RULES else measured
     wins, verdict = _verdict(trained, incumbent)
     result = {
         "locator": trained.name,
-        "examples": len(learned),
-        "subjects": len({target.image.subject_id for target in learned} - {None}),
+        "examples": len(measured),
+        "subjects": len({target.image.subject_id for target in measured} - {None}),
         "held_out_error": trained.held_out_error,
         "held_out": trained.held_out_count,
         "declined": trained.declined_count,
@@ -133,7 +136,9 @@ def _group(image: Image) -> str:
     return f"copies {image.copy_group_id}" if image.copy_group_id else f"image {image.pk}"
 
 
-def _incumbent(project: Project) -> tuple[Predictor | None, tuple[locators.Locator, set[str]] | None]:
+def _incumbent(
+    project: Project, targets: Sequence[Target]
+) -> tuple[Predictor | None, tuple[locators.Locator, set[str]] | None]:
     """The locator to beat, and the groups that it knows. One for other points, or unreadable, is no rival."""
     in_use = locating.standing(project).locator
     if in_use is None or scheme_of(in_use.scheme_version_id).names != project.scheme.names:
@@ -142,7 +147,12 @@ def _incumbent(project: Project) -> tuple[Predictor | None, tuple[locators.Locat
         model = locating.loaded(in_use)
     except (Refusal, FileNotFoundError):
         return None, None
-    return in_use, (model, {_group(target.image) for target in in_use.trained_on.select_related("image")})
+    known = {_group(target.image) for target in in_use.trained_on.select_related("image")}
+    # A consensus that began from its proposals flatters it, and could keep it in use for ever.
+    began = set(Task.objects.filter(predictor=in_use, revision__gt=0).values_list("target", flat=True))
+    led = known | {_group(target.image) for target in targets if target.pk in began}
+    independent = {_group(target.image) for target in targets} - led
+    return in_use, (model, led if len(independent) >= ENOUGH_INDEPENDENT else known)
 
 
 def _why(trained: locators.Trained, name: str | None) -> str:
@@ -161,6 +171,8 @@ def _why(trained: locators.Trained, name: str | None) -> str:
 def _verdict(trained: locators.Trained, incumbent: Predictor | None) -> tuple[bool, str]:
     if incumbent is None:
         return True, _("It is now in use.")
+    if trained.name == incumbent.name == locating.RULES:
+        return True, _("The rules stay in use.")
     if trained.beats_incumbent:
         return True, _("It replaces {name}: it did better on subjects new to both.").format(
             name=incumbent.name

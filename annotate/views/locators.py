@@ -28,7 +28,7 @@ def locators(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         _act(request, viewer)
         return back(request)
     project, now = viewer.project, locating.standing(viewer.project)
-    trained = viewer.visible(Predictor).filter(training__isnull=False).last()
+    trained = viewer.visible(Predictor).filter(training__isnull=False).order_by("created").last()
     has_rules, has_labels = locating.has_rules(project), locating.has_labels(project)
     has_images = project.images.exists()
     context = {

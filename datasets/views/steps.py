@@ -102,7 +102,7 @@ def _consensus(project: Project) -> Standing:
 
 def _locator(project: Project) -> Standing:
     if shown := locating.standing(project).shown:
-        return DONE, _("Experts start from the proposals of {name}.").format(name=shown.name)
+        return DONE, _("Experts start from the proposals of “{name}”.").format(name=shown.name)
     if locating.has_labels(project):
         return READY, _("A locator can learn from the finished targets, and propose the rest.")
     if locating.has_rules(project):

@@ -14,6 +14,7 @@ from acumark.points import Array, from_bytes
 from projects.actions.checks import check
 from projects.actions.projects import refresh_later
 from projects.bulk import BATCH
+from projects.jobs import queueing
 from projects.models import Image, Project, Subject, Target
 from projects.models.projects import validate_scale
 
@@ -123,15 +124,21 @@ def set_targets(image: Image, shapes: Sequence[TargetShape]) -> None:
         else:
             raise Conflict(_("The image's targets have changed. Reload the page."))
         box = _inside(shape["box"], image)
-        if target.pk and box != target.box:  # a locator has to look again
-            target.declines.all().delete()
-            target.predictions.exclude(predictor__file="").delete()
+        if target.pk and box != target.box:
+            _locate_again(target)
         target.box, target.side = box, shape["side"]
         check(target)
         target.save()
     if any(target.annotated for target in existing.values()):
         raise Refusal(_("A target that has annotations cannot be removed."))
     image.targets.filter(pk__in=existing).delete()
+
+
+def _locate_again(target: Target) -> None:
+    """What a locator made of a target no longer holds once its box has changed."""
+    dropped = target.declines.all().delete()[0] + target.predictions.exclude(predictor__file="").delete()[0]
+    if dropped and target.project.keep_learning:
+        queueing.start(target.project, "preannotate", automatic=True)
 
 
 def count_inside(points: Array, box: Sequence[float]) -> int:

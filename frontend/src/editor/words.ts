@@ -57,9 +57,7 @@ export function prompt(sheet: Sheet, isSweeping: boolean): string {
   const say = (text: string) => interpolate(text, { name: shortName(sheet.point) }, true);
   if (!sheet.isArmed) {
     if (sheet.doubtful.length) {
-      return gettext(
-        "Points in a dashed ring are doubtful. Check them, drag any that are wrong, then submit.",
-      );
+      return gettext("Check the points in dashed rings, then submit.");
     }
     if (sheet.task.anchors.length) return gettext("Drag a landmark and the points follow. Then submit.");
     const isFresh = sheet.task.proposal && !sheet.task.draft && !sheet.task.revision;
