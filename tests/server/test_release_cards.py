@@ -88,6 +88,21 @@ def test_images_with_no_subject_do_not_make_a_value_common(new_lab):
     assert all(text in card for text in ("Images with no subject: 8.", "Not measured", "Licence: none"))
 
 
+def test_the_commands_set_a_licence_and_print_the_card(new_lab, capsys):
+    project = new_lab(raters=1).project
+    add_rows(project, 4)
+    call_command("release", project.slug, "--dry-run", "--licence", "CC0")
+    assert "Images with no subject: 4. Each counts as a different person" in capsys.readouterr().out
+    call_command("release", project.slug, "--credit", "A {test}")
+    call_command("release", project.slug, "--licence", "CC BY 4.0")
+    assert "Targets that keep an earlier split, whatever is asked: 4." in capsys.readouterr().out
+    assert [release.facts["licence"] for release in project.releases.all()] == ["CC BY 4.0", ""]
+    call_command("card", project.slug, "--version", "1")
+    card = capsys.readouterr().out
+    assert card == cards.markdown(project.releases.get(version=1))
+    assert "Sources and credit: A {test}" in card
+
+
 def test_nothing_done_later_changes_a_release(clinic):
     def state():
         release = clinic.project.releases.get(version=1)

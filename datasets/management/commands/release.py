@@ -5,8 +5,11 @@ from typer import Option
 
 from acumark.splits import DEFAULT_RATIOS
 from datasets import cards, changelog
+from projects.actions.projects import change_settings
 from projects.jobs.kinds import outcome
 from projects.management.base import AcumarkCommand, AsJson, ProjectSlug, find_project, run_here
+
+SAVED = "For the card; it stays in the project's settings."
 
 
 class Command(AcumarkCommand):
@@ -25,10 +28,19 @@ class Command(AcumarkCommand):
         seed: Annotated[int, Option(help="The same seed deals the same subjects alike.")] = 0,
         resplit: Annotated[bool, Option("--resplit", help="Forget the splits of earlier releases.")] = False,
         dry_run: Annotated[bool, Option("--dry-run", help="Only say what would go in.")] = False,
+        licence: Annotated[str | None, Option(help=f"The licence. {SAVED}")] = None,
+        credit: Annotated[str | None, Option(help=f"Sources and credit. {SAVED}")] = None,
+        description: Annotated[str | None, Option(help=f"What was photographed, and how. {SAVED}")] = None,
         as_json: AsJson = False,
     ) -> None:
+        found, about = (
+            find_project(project),
+            {"licence": licence, "credit": credit, "description": description},
+        )
+        if not dry_run and (given := {name: text for name, text in about.items() if text is not None}):
+            change_settings(found, **given)
         asked = {"split": split, "stratify": stratify, "folds": folds, "seed": seed, "resplit": resplit}
-        job = run_here(find_project(project), "dry-release" if dry_run else "release", **asked)
+        job = run_here(found, "dry-release" if dry_run else "release", **asked)
         facts = job.result or {}
         lines = [outcome(job)]
         if facts["kept"]:
