@@ -104,7 +104,7 @@ def _columns(namer: Namer, names: Sequence[str]) -> Index:
 
 def _with_pairs(record: Record, columns: Index, namer: Namer, reading: Reading) -> Index:
     """Settle the names that stand for two points, where their places can, and skip what is left."""
-    for name in dict.fromkeys(record.names[at] for at in np.flatnonzero(columns == UNKNOWN)):
+    for name in dict.fromkeys(record.names[at] for at in np.flatnonzero(columns == UNKNOWN).tolist()):
         meaning = namer.meaning(name)
         places = [at for at, own in enumerate(record.names) if own == name and placed(record.points[at])]
         if meaning.by_position and len(places) == 2:

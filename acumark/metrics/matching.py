@@ -21,7 +21,7 @@ def match(truth: Truth, detections: Detections) -> Index:
     """
     chosen = np.full(len(truth.xy), NONE)
     rows = detections.in_order()
-    rows = rows[~np.isnan(detections.xy[..., 0]).all(axis=1)[rows]]
+    rows = rows[~np.isnan(detections.xy[rows, :, 0]).all(axis=1)]
     loose: dict[int, list[int]] = defaultdict(list)
     for row, image, target in np.column_stack(
         [rows, detections.image[rows], detections.target[rows]]

@@ -63,7 +63,7 @@ def _hits(truth: Truth, targets: Index, detections: Detections, rows: Index, ran
 def _sharing_an_image(images: Index, image_of_target: Index, targets: Index) -> tuple[Index, Index]:
     """Each place in `images`, paired with every target in that image."""
     targets = targets[np.argsort(image_of_target[targets], kind="stable")]
-    first, end = (np.searchsorted(image_of_target[targets], images, side) for side in ("left", "right"))  # type: ignore[call-overload]
+    first, end = (np.searchsorted(image_of_target[targets], images, side) for side in ("left", "right"))
     counts = end - first
     place = np.repeat(np.arange(len(images)), counts)
     return place, targets[first[place] + np.arange(len(place)) - (counts.cumsum() - counts)[place]]

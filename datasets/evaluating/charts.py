@@ -15,7 +15,7 @@ from datasets.models import ReleaseItem
 LEFT, TOP, WIDTH, HEIGHT = 52, 10, 490, 230
 """The plot, within a picture of 560 by 290."""
 COLOURS = 6
-LEGIBLE_LABELS = 6
+LEGIBLE_LABELS = 3
 
 
 def curves(models: Sequence[tuple[str, Figures]], experts: Figures | None) -> dict[str, Any] | None:
@@ -73,7 +73,7 @@ def _round_step(least: float) -> float:
 def drawing(item: ReleaseItem, scheme: Scheme, predicted: Sequence[Sequence[float] | None]) -> dict[str, Any]:
     """The truth and a prediction on the part of the image that holds them, in the shape 4 by 3."""
     points, size = item.array(scheme), (item.image.width, item.image.height)
-    marks = [
+    marks: list[dict[str, Any]] = [
         {"name": name, "truth": [round(x, 1), round(y, 1)], "predicted": guess}
         for name, (x, y, _flag), guess, is_placed in zip(
             scheme.names, points.tolist(), predicted, placed(points), strict=True

@@ -90,7 +90,8 @@ def _refuse_other_release(ground: Ground, lowest: int, highest: int) -> None:
         own = coco_ids(release).get(ground.split, ())
         return lowest in own and highest in own
 
-    if other := next(filter(fits, ground.release.project.releases.all()), None):
+    others = ground.release.project.releases.exclude(pk=ground.release.pk)
+    if other := next(filter(fits, others), None):
         message = _(
             "The image ids fit release {other}, and not release {version}. "
             "Score the file against the release that it was made for."

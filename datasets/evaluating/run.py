@@ -205,7 +205,8 @@ def _warnings(scored: metrics.Scored) -> list[str]:
 
 def _condensed(skips: Sequence[Skip]) -> list[Skip]:
     """A wrong name in every target of a large file must not bury the other causes."""
-    counts, kept = Counter[str](), []
+    counts: Counter[str] = Counter()
+    kept: list[Skip] = []
     for skip in sorted(skips, key=lambda skip: skip.row or 0):
         counts[skip.cause] += 1
         if counts[skip.cause] <= SKIPS_OF_A_CAUSE and len(kept) < MAX_SKIPS:

@@ -41,6 +41,7 @@ def leaderboard(request: HttpRequest, viewer: Viewer, version: int) -> HttpRespo
         return back(request)
     rows, experts = board.ranked(viewer.visible(Evaluation), release, split), board.bar(release, split)
     models = [evaluation for _rank, evaluation in rows]
+    any_figures = models[0].figures if models else experts
     return show(
         request,
         viewer,
@@ -53,12 +54,17 @@ def leaderboard(request: HttpRequest, viewer: Viewer, version: int) -> HttpRespo
         rows=rows,
         experts=experts,
         bar_before=_first_below(rows, experts),
-        scaled=next((each.figures["mm"] for each in models), experts and experts["mm"]),
+        scaled=any_figures and any_figures["mm"],
+        in_mm=any_figures and _all_scaled(any_figures),
         curves=charts.curves([(each.name, each.figures) for each in models], experts) if models else None,
         test=_test(request, models),
         form=EvaluationForm(),
         stored=predictors.choices(viewer.project) if viewer.can(Can.MANAGE) else [],
     )
+
+
+def _all_scaled(figures: Figures) -> bool:
+    return bool(figures["mm"]) and figures["mm"]["targets"] == figures["targets"]
 
 
 def _first_below(rows: list[board.Ranked], experts: Figures | None) -> Evaluation | None:
@@ -99,7 +105,7 @@ def evaluation(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         unblind(viewer.project, viewer.user, shown.values_list("pk", flat=True))
         return back(request)
     report, experts = board.describe(row, opaque), board.bar(release, row.split)
-    in_mm = bool(report["mm"]) and report["mm"]["targets"] == report["targets"]
+    in_mm = _all_scaled(report)
     worst = _worst(viewer, row, opaque)
     return show(
         request,
