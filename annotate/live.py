@@ -72,7 +72,8 @@ def fetch_models(project: Project, progress: Progress) -> dict[str, Any]:
 def _trained(viewer: Viewer) -> Predictor | None:
     """A trained locator repeats the raters' points on a photo that it learnt from, so the gate decides."""
     in_use = locating.standing(viewer.project).locator_id
-    return viewer.visible(Predictor).exclude(name=RULES).filter(pk=in_use).defer("training").first()
+    learnt = viewer.visible(Predictor).exclude(name=RULES).defer("training")
+    return learnt.filter(pk=in_use).first() if in_use else None
 
 
 def _chosen(viewer: Viewer, choice: str) -> tuple[tuple[str, ...], Locator]:

@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import psutil
 from playwright.sync_api import sync_playwright
 
 from acumark import landmarks, rules, schemes
@@ -28,6 +29,11 @@ PROBE = """async (milliseconds) => {
   await new Promise(done => setTimeout(done, milliseconds));
   return [counts, performance.getEntriesByType("resource").map(entry => entry.duration)];
 }"""
+
+
+def processor_seconds(pid: int) -> float:
+    """Used so far by all that this process started. Unlike the frame rate, it holds on a busy machine."""
+    return sum(sum(child.cpu_times()[:2]) for child in psutil.Process(pid).children(recursive=True))
 
 
 def main() -> None:
@@ -53,11 +59,15 @@ def main() -> None:
         page.click("#power")
         page.wait_for_function("document.querySelector('.stage').dataset.points > 0")
         page.wait_for_timeout(WARM_UP_MS)
+        pids = os.getpid(), project.server.process.pid
+        before = list(map(processor_seconds, pids))
         counts, waits = page.evaluate(PROBE, 1000 * options.seconds)
+        whole, server = np.subtract(list(map(processor_seconds, pids)), before) * 1000 / len(counts)
     located = np.count_nonzero(counts)
     print(f"Camera: {size[0]} x {size[1]} at {FRAME_RATE} frames/s; load average {os.getloadavg()[0]:.1f}")
     print(f"Located: {located / options.seconds:.1f} frames/s, {located} of {len(counts)} answers")
     print(f"Request to answer: median {np.median(waits):.0f} ms")
+    print(f"Processor time for each answer: server {server:.0f} ms, browser {whole - server:.0f} ms")
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from acumark.schemes.values import Invalid, Place, shown, suggestion
 
 MAX_RULES = 2000
 MAX_WEIGHTS = 1000
+MAX_WEIGHT = 10**6
 
 KEYS = {
     "landmark": (("at",), ()),
@@ -88,7 +89,8 @@ def _weights(value: object, place: Place) -> dict[str, float]:
         message = _("“weights” needs a number for each of 1 to {limit} landmarks.")
         raise Invalid(message.format(limit=MAX_WEIGHTS), place)
     weights = {
-        values.name(name, place): values.number(item, place, -100, 100) for name, item in value.items()
+        values.name(name, place): values.number(item, place, -MAX_WEIGHT, MAX_WEIGHT)
+        for name, item in value.items()
     }
     if abs(sum(weights.values()) - 1) > 1e-6:
         message = _("The weights must sum to 1, not {total}.")

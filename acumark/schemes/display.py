@@ -48,6 +48,7 @@ def _view(point: Point, reading: Reading | None, languages: tuple[str, str]) -> 
         default_hint = _pick(builtin_hint(acupoint), languages)
     elif point.landmark:
         label = _landmark_label(stem, languages)
+        default_hint = _pick(_wording("hints").get(stem, {}), languages)
     own_hint = _pick(point.hint, languages)
     return PointView(
         name=point.name,

@@ -57,7 +57,7 @@ class Frames(ProjectApi):
         responses={200: LocatedFrameSerializer, 424: OpenApiResponse(description="A model file is missing.")},
     )
     def post(self, request: Request, slug: str) -> Response:
-        asked, frame = self.asked(WatchSerializer), request.data.get("frame", b"")
+        asked, frame = self.asked(WatchSerializer), dict(request.data).get("frame", b"")
         try:
             return Response(live.locate(self.viewer, frame, asked["locator"], asked["stream"]))
         except Unavailable as refusal:

@@ -209,7 +209,7 @@ def test_refusals_and_a_colleague_cost_no_edits(open_scheme):
     expect(ui.problem).to_contain_text("“TE3” is listed twice")
     page.get_by_label("Point name").fill("TE5")
     ui.press("Save as a new version")
-    expect(ui.problem).to_contain_text("LI4: ")
+    expect(ui.problem).to_contain_text("middle_finger_mcp: ")
     expect(tolerance).to_have_value("5 mm")
     tolerance.fill("5")
 
@@ -227,7 +227,7 @@ def test_the_largest_acupoint_scheme_is_accessible_and_saved_unchanged(open_sche
     ui = open_scheme("forearm")
     ui.press("Start from…")
     ui.page.get_by_role("button", name="Back acupoints").click()
-    expect(ui.names).to_have_count(53)
+    expect(ui.names).to_have_count(62)
     assert schemes.from_dict(ui.save(2)) == schemes.load("back")
     assert serious_violations(ui.page) == {}
     ui.search.fill("zhongzhu")

@@ -236,3 +236,29 @@ EX-HN4:
 EX-HN5:
   en: In the temple's dip, a finger's breadth behind the midpoint of the eyebrow's end and the eye's outer corner.
   zh: 从眉梢和外眼角的中间向后约一横指，颞部的凹陷里。
+
+# Landmarks that must be felt for, by name without side.
+spinous_c7:
+  en: The most prominent bump at the base of the neck when the head is bowed; it moves as the head turns.
+  zh: 低头时颈根部最高的骨性隆起，随转头而活动。
+spinous_t7:
+  en: On the midline, about level with the lower tips of the scapulae when the arms hang down.
+  zh: 后正中线上，两臂下垂时约平两肩胛骨下角。
+spinous_l4:
+  en: On the midline, about level with the tops of the hip bones.
+  zh: 后正中线上，约平两髂嵴最高点。
+scapula_inner:
+  en: Where the scapula's spine meets its inner edge, with the arms hanging down.
+  zh: 两臂下垂时，肩胛冈与肩胛骨内侧缘的交点。
+acromion:
+  en: Follow the scapula's spine outwards to the corner where it turns forwards.
+  zh: 沿肩胛冈向外，至其转向前方的拐角处。
+armpit:
+  en: With the arm at the side, the upper end of the fold between arm and trunk.
+  zh: 臂内收时，上臂与躯干之间皱襞的上端。
+biceps_tendon:
+  en: On the elbow crease, in the dip on the thumb side of the tendon that stands out when the elbow bends.
+  zh: 肘横纹上，屈肘时隆起的肌腱桡侧凹陷中。
+epicondyle:
+  en: The bony bump on the outer side of the elbow.
+  zh: 肘外侧的骨性隆起。
