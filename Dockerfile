@@ -9,7 +9,7 @@ COPY . .
 RUN pip wheel --no-deps --wheel-dir /wheel .
 # The development lock holds the extra's versions too. As a constraint, it installs nothing itself.
 RUN python -m venv /opt/acumark \
-    && /opt/acumark/bin/pip install --constraint requirements/dev.txt "$(echo /wheel/*.whl)[cluster]"
+    && /opt/acumark/bin/pip install --constraint requirements/dev.txt "$(echo /wheel/*.whl)[cluster,sso]"
 
 FROM python:3.11-slim-bookworm
 RUN useradd --uid 10001 --create-home acumark && install -d -o acumark -g acumark -m 700 /data /cache

@@ -37,7 +37,7 @@ messages: .venv/.run
 # Needs uv.
 lock: COMPILE = uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
 lock:
-	$(COMPILE) --group build --group dev --extra cluster -o requirements/dev.txt
+	$(COMPILE) --group build --group dev --extra cluster --extra sso -o requirements/dev.txt
 	$(COMPILE) --group build -c requirements/dev.txt -o requirements/run.txt
 
 .venv/.run: pyproject.toml requirements/run.txt
