@@ -10,6 +10,7 @@ SECTIONS += [
     "raters/",
     "exports/?augment=2",
     "releases/1/",
+    "releases/1/leaderboard/",
     "releases/changes/?old=1&new=1",
     "agreement/images/?point=LI4",
     "review/1/",
@@ -53,6 +54,24 @@ def test_axe_finds_nothing_serious_and_no_request_leaves_the_server(demo, new_pa
     paths = [path if path.startswith("/") else f"/projects/demo/{path}" for path in PAGES[role]]
     assert violations(page, demo.url, paths) == {}
     assert [url for url in requested if not url.startswith((demo.url, "data:", "blob:"))] == []
+
+
+def test_a_locator_and_a_file_go_onto_the_leaderboard(demo, new_page):
+    page = new_page()
+    page.goto(demo.url)
+    page.click("button[value=manager]")
+    page.goto(f"{demo.url}/projects/demo/releases/1/leaderboard/?split=train")
+    page.get_by_role("button", name="Score this model").click()
+    page.get_by_role("link", name="sift").wait_for()
+    rows = "".join(f"S{person:02}_1.jpg,LI4,600,450\n" for person in range(1, 12))
+    file = {"name": "centre.csv", "mimeType": "text/csv", "buffer": f"image,point,x,y\n{rows}".encode()}
+    page.set_input_files("#predictions", file)
+    page.get_by_role("button", name="Score the file").click()
+    page.get_by_text("has an unfair lead").wait_for()
+    assert not serious_violations(page)
+    page.get_by_role("link", name="centre").click()
+    page.get_by_role("heading", name="By point").wait_for()
+    assert not serious_violations(page)
 
 
 def test_empty_pages_and_the_invitation(live, new_page):
