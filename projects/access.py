@@ -158,6 +158,13 @@ def _marks(viewer: Viewer) -> Q | None:
     return Q() if viewer.sees_all_marks() else Q(viewer.has_seen("target"))
 
 
+def _own_jobs(viewer: Viewer) -> Q:
+    """A token that may not see the lab's names must not read them in the results of its owner's other jobs."""
+    if Can.REVIEW in RIGHTS[viewer.role] - viewer.rights:
+        return Q(user=viewer.user) & (Q(params__opaque=True) | Q(params__opaque_names=True))
+    return Q(user=viewer.user)
+
+
 def _own_tasks(viewer: Viewer) -> Q | None:
     return Q(rater__user=viewer.user) if Can.ANNOTATE in viewer.rights else None
 
@@ -188,7 +195,7 @@ RULES: dict[str, tuple[str, Rule]] = {
     "projects.Image": ("project", _with(Can.REVIEW)),
     "projects.Target": ("project", _with(Can.REVIEW)),
     "projects.CopyGroup": ("project", _with(Can.REVIEW)),
-    "projects.Job": ("project", _with(Can.MANAGE, otherwise=lambda viewer: Q(user=viewer.user))),
+    "projects.Job": ("project", _with(Can.MANAGE, otherwise=_own_jobs)),
     "annotate.Task": ("target__project", _own_tasks),
     "annotate.Trial": ("task__target__project", _own_trials),
     "annotate.Rater": ("project", _with(Can.REVIEW)),

@@ -44,6 +44,7 @@ def pull(
         with _Bar() as bar, Client(url, ca_file=ca_file, progress=bar.show) as client:
             pulled = client.pull(folder, options, quick=quick)
     except Refusal as refusal:
+        _check_format(options.format)
         raise _failure(str(refusal), as_json, 1) from None
     except KeyboardInterrupt:
         raise _failure(_("Interrupted. The same command goes on from here."), as_json, INTERRUPTED) from None
@@ -53,6 +54,14 @@ def pull(
         "Reused: {reused}. Removed: {removed}."
     )
     print(json.dumps(result, indent=1) if as_json else line.format(**result, megabytes=pulled.bytes / 1e6))
+
+
+def _check_format(name: str) -> None:
+    """Only after a failure, since this loads NumPy, and a newer server may have more formats."""
+    from acumark.formats.writers import WRITERS
+
+    if name not in WRITERS:
+        raise typer.BadParameter(f"choose one of {', '.join(WRITERS)}", param_hint="--format")
 
 
 def _failure(cause: str, as_json: bool, status: int) -> typer.Exit:

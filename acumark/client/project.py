@@ -2,7 +2,7 @@ import os
 import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -95,10 +95,7 @@ class Client:
 
     def send_predictions(self, points: Points, model: str) -> Imported:
         """Store a model's points, which experts may then get as proposals."""
-        with _file_errors():
-            name, file = sending.opened(points)
-        with file:
-            return Imported.of(self._run("imports/", data={"model": model}, files={"files": (name, file)}))
+        return Imported.of(self._send("imports/", {"model": model}, files=points))
 
     def evaluate(
         self,
@@ -107,20 +104,15 @@ class Client:
         *,
         version: int | None = None,
         split: str = "test",
-        export: ExportOptions | None = None,
+        origins: PathLike | None = None,
         trained_on_split: bool = False,
     ) -> Evaluation:
         """Score a points table or a COCO results file, by default on the newest release.
 
-        `export` is what the model predicted on, if that was resized, cropped or of some points only.
+        `origins` is the export's acumark-origins.json, if the model saw resized or cropped images.
         """
-        export = export or ExportOptions()
-        data = _given(name=name, version=version or export.version, split=split, resize=export.resize)
-        data |= {"crop": export.crop, "points": list(export.points), "trained_on_split": trained_on_split}
-        with _file_errors():
-            file_name, file = sending.opened(points)
-        with file:
-            return Evaluation.of(self._run("evaluations/", data=data, files={"file": (file_name, file)}))
+        data = _given(name=name, version=version, split=split, trained_on_split=trained_on_split)
+        return Evaluation.of(self._send("evaluations/", data, file=points, origins=origins))
 
     def leaderboard(self, version: int | None = None, split: str = "test") -> Leaderboard:
         return Leaderboard.of(
@@ -147,6 +139,13 @@ class Client:
 
     def _run(self, path: str, **content: Any) -> dict[str, Any]:
         return self.wait(Job.of(self._server.json("POST", path, **content))).result or {}
+
+    def _send(self, path: str, data: dict[str, object], **files: Points | None) -> dict[str, Any]:
+        with _file_errors(), ExitStack() as stack:
+            parts = {field: sending.opened(each) for field, each in files.items() if each is not None}
+            for _name, file in parts.values():
+                stack.enter_context(file)
+            return self._run(path, data=data, files=parts)
 
     def _prepare(self, options: ExportOptions) -> tuple[Archive, int | None]:
         result = self._run("exports/", safe=True, json=options.to_dict())

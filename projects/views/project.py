@@ -46,7 +46,8 @@ def team(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         else:
             members.set_role(chosen(request, memberships, "member"), posted(request, RoleForm)["role"])
         return back(request)
-    role = Subquery(memberships.filter(user=OuterRef("user")).values("role"))
+    member = memberships.filter(user=OuterRef("user"))
+    about = {"role": Subquery(member.values("role")), "maker": Subquery(member.values("maker__username"))}
     return show(
         request,
         viewer,
@@ -55,7 +56,7 @@ def team(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         memberships=memberships.filter(user__is_program=False)
         .select_related("user")
         .order_by("user__username"),
-        tokens=viewer.visible(Token).select_related("user").annotate(role=role).order_by("pk"),
+        tokens=viewer.visible(Token).select_related("user").annotate(**about).order_by("pk"),
         form=TokenForm(),
         invitations=invitations.filter(expires__gt=timezone.now()).select_related("maker").order_by("pk"),
         roles=Role,

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 
 import pytest
 from standardwebhooks import Webhook
+from typer.testing import CliRunner
 
 from acumark.client import (
     BadSignature,
@@ -18,6 +19,7 @@ from acumark.client import (
     Denied,
     JobFailed,
     Unreachable,
+    command,
     connection,
     verify,
 )
@@ -145,15 +147,21 @@ def test_a_server_that_is_down_and_a_token_that_is_no_token(monkeypatch):
 
 def test_a_certificate_must_be_trusted(tmp_path):
     pem = tmp_path / "server.pem"
-    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=lab"
+    openssl = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=lab"
     names = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", tmp_path / "key", "-out", pem]
-    subprocess.run([*command.split(), *names], check=True, capture_output=True)
+    subprocess.run([*openssl.split(), *names], check=True, capture_output=True)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(pem, tmp_path / "key")
     with listening(lambda request: request.answer(200, NO_RELEASES), tls) as server:
         with pytest.raises(Unreachable, match="is not trusted"):
             client(server.url).releases()
         assert client(server.url, ca_file=pem).releases() == []
+
+
+@pytest.mark.parametrize(("option", "status"), [("--quick", 1), ("--format=xyz", 2), ("--version=0", 2)])
+def test_the_commands_exit_statuses(option, status, tmp_path, monkeypatch):
+    monkeypatch.setattr("signal.signal", lambda *_arguments: None)
+    assert CliRunner().invoke(command.app, ["no-project", str(tmp_path), option]).exit_code == status
 
 
 def test_the_client_and_the_command_load_no_django_and_no_numpy():

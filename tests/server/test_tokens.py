@@ -2,6 +2,7 @@ import re
 from datetime import timedelta
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
@@ -104,6 +105,15 @@ def test_pulling_with_a_narrow_token_still_unblinds_its_owner(released):
         == b"PK"
     )
     assert len(manager.tasks(5)) == 1
+
+
+def test_a_narrow_token_reads_none_of_its_owners_jobs_that_can_hold_names(released):
+    manager = released.member("manager")
+    program, named = own(manager, scopes=["pull", "predict"]), manager.send("POST", "duplicates/", 202)
+    table = SimpleUploadedFile("p.csv", b"image,point,x,y")
+    sent = program.post(released.api + "imports/", {"files": table, "model": "m"}).json()
+    assert [job["id"] for job in program.send("GET", "jobs/")["results"]] == [sent["id"]]
+    assert own(manager, scopes=["review"]).status(named["url"]) == 200
 
 
 def test_a_token_mints_none_wider_or_longer_and_takes_its_own_along(lab):

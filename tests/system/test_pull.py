@@ -62,6 +62,9 @@ def test_a_model_teams_round(live, tmp_path):
     scored = team.evaluate(rows, "shifted")
     assert (scored.mean_error, scored.missing) == (pytest.approx(5), 0)
     assert [(row.name, row.rank) for row in team.leaderboard().results] == [("shifted", 1)]
+    team.pull(data, format="csv", resize=64)
+    scored = team.evaluate(data / "points.csv", origins=data / "acumark-origins.json")
+    assert scored.mean_error == pytest.approx(0, abs=0.05)
     assert team.send_predictions(rows, "shifted").predictions == 11
     with pytest.raises(NotFound, match="no project “other”"):
         Client(f"{live.url}/projects/other", made["token"]).releases()
