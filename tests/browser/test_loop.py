@@ -127,6 +127,7 @@ def test_three_experts_then_an_export_that_is_the_mean_of_their_clicks(instance,
             manager.get_by_label(share).fill("0")
         manager.get_by_role("button", name="Save").click()
         go(manager, "Pre-annotation")
+        manager.get_by_label("Locator", exact=True).select_option("sift")  # it needs no download
         run(manager, "Train", "train", "Examples: 4")
         run(manager, "Pre-annotate", "preannotate", "Proposed by sift: 1")
         assert list(editor.open(page.url).places) == POINTS

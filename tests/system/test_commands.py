@@ -18,10 +18,11 @@ def test_real_hands_become_a_dataset_that_pycocotools_scores(instance, shared_da
     assert (imported["images"], imported["annotations"], imported["skipped"]) == (290, 122, [])
     groups = instance.json("dedup", "hands")["groups"]
     assert instance.json("consensus", "hands")["targets"] == 122
-    assert instance.json("train", "hands")["locator"]
+    assert instance.json("train", "hands", "--locator", "sift")["in_use"]
     proposed = instance.json("preannotate", "hands")
     assert proposed["predicted"] > 0
-    assert proposed["predicted"] + proposed["failed"] == 168
+    assert proposed["predicted"] + proposed["failed"] + proposed["withheld"] == 168
+    assert [row["shown"] for row in instance.json("locators", "hands")["predictors"]] == [True]
     assert instance.json("release", "hands")["version"] == 1
     instance.run("export", "hands", tmp_path / "out", "--format", "coco")
 
