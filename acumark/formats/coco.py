@@ -224,6 +224,7 @@ def _annotations(records: list[Record]) -> Iterator[Json | None]:
             else {
                 "category_id": 1,
                 "iscrowd": 0,
+                "segmentation": [],  # or Datumaro warns of each annotation
                 "bbox": [round(value, 4) for value in box],
                 "area": area(box),
                 "num_keypoints": counts[at],

@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby, islice
+from operator import attrgetter
 
 import numpy as np
 
@@ -12,7 +14,17 @@ from acumark.errors import Refusal
 from acumark.exports import deriving, notes
 from acumark.exports.preparing import with_points
 from acumark.formats import coco
-from acumark.formats.model import NO_LANDMARKS, Dataset, Detector, Found, ImageFile, Record, TextFile, batched
+from acumark.formats.model import (
+    NO_LANDMARKS,
+    Dataset,
+    Detector,
+    Found,
+    ImageFile,
+    Record,
+    TextFile,
+    batched,
+    given,
+)
 from acumark.i18n import gettext as _
 from acumark.landmarks import BODIES
 from acumark.oks import DEFAULT_SIGMA
@@ -62,11 +74,8 @@ def own_landmarks(scheme: Scheme) -> list[str]:
         candidates.append([name for name in usual if is_whole or name in scheme.landmarks])
     usual_first = max(candidates, key=len)
     # A few names that happen to be usual ones do not make a scheme of one's own a standard one.
-    return list(
-        dict.fromkeys(
-            [*(usual_first if 2 * len(usual_first) > len(scheme.landmarks) else ()), *scheme.landmarks]
-        )
-    )
+    is_standard = 2 * len(usual_first) > len(scheme.landmarks)
+    return list(dict.fromkeys([*usual_first, *scheme.landmarks] if is_standard else scheme.landmarks))
 
 
 def prepare(dataset: Dataset) -> WithLandmarks:
@@ -79,7 +88,8 @@ def prepare(dataset: Dataset) -> WithLandmarks:
         result = _placed(dataset, names)
     else:
         raise _no_landmarks(dataset)
-    remark = f"The keypoints are anatomical landmarks, placed by: {result.placed_by}. `{FILE}` gives the acupoints."
+    who = "experts" if result.placed_by == "experts" else f"a {result.placed_by}, and so model-labelled"
+    remark = f"The keypoints are anatomical landmarks, placed by {who}. `{FILE}` gives the acupoints."
     written = deriving.written_rules(dataset.scheme, result.essential)
     return replace(result, written=written, remarks=[*dataset.remarks, remark])
 
@@ -101,8 +111,8 @@ def _placed(dataset: Dataset, names: Sequence[str]) -> WithLandmarks:
             else:
                 dataset.left_out[record.image, record.target] = NO_LANDMARKS
 
-    changes = {"records": records, "essential": names, "placed_by": "model" if dataset.model else "experts"}
-    return WithLandmarks(**vars(dataset) | changes)
+    result = WithLandmarks(**vars(dataset), placed_by="model" if dataset.model else "experts")
+    return replace(result, records=records, essential=names)
 
 
 def _detected(dataset: Dataset, detector: Detector, body: str, unplaced: Sequence[str]) -> WithLandmarks:
@@ -126,8 +136,8 @@ def _detected(dataset: Dataset, detector: Detector, body: str, unplaced: Sequenc
                     dataset.left_out[record.image, record.target] = NO_LANDMARKS
 
     sigmas = [DEFAULT_SIGMA] * len(usual.names) + list(own.sigmas)
-    changes = {"scheme": scheme, "sigmas": sigmas, "records": records, "essential": usual.names}
-    return WithLandmarks(**vars(own) | changes, placed_by="detector")
+    result = WithLandmarks(**vars(own), placed_by="detector")
+    return replace(result, scheme=scheme, sigmas=sigmas, records=records, essential=usual.names)
 
 
 def write(dataset: Dataset) -> Iterator[TextFile | ImageFile]:
@@ -148,16 +158,17 @@ def write(dataset: Dataset) -> Iterator[TextFile | ImageFile]:
     model = f"mediapipe-{landmarks.name}" if whole.placed_by == "detector" else whole.model
 
     def records(split: str) -> Iterator[Record]:
-        for record in whole.records(split):
-            side = reader.side(record) if one_limb else record.side
-            yield replace(record, side=side, model=model, rater="" if model else record.rater)
+        for _target, group in groupby(whole.records(split), key=attrgetter("image", "target")):
+            # Raters who share a target share its detection too.
+            for record in islice(group, 1 if model else None):
+                side = reader.side(record) if one_limb else record.side
+                yield replace(record, side=side, model=model, rater="" if model else record.rater)
 
     marks = {"placed_by": [whole.placed_by] * len(landmarks.names)}
     yield from coco.write(with_points(replace(whole, records=records, model=model), whole.essential), marks)
     head = {"format": rules.FORMAT_VERSION, "fitted_on": whole.splits[0], "landmarks": landmarks.names}
-    yield TextFile(
-        FILE, [json.dumps(head | marks | content | {"left_out": notes.left_out(whole)}, indent=1), "\n"]
-    )
+    head |= marks | given(acupoints_model_labelled_by=whole.model)
+    yield TextFile(FILE, [json.dumps(head | content | {"left_out": notes.left_out(whole)}, indent=1), "\n"])
 
 
 class _Reader:

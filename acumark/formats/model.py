@@ -106,11 +106,8 @@ def bounding_boxes(records: Sequence[Record]) -> list[list[float] | None]:
     sizes = np.array([record.size for record in records])
     low = np.maximum(boxes[:, :2], 0)
     high = np.minimum(boxes[:, :2] + boxes[:, 2:], np.where(sizes > 0, sizes, np.inf))
-    inside = np.hstack([low, high - low]).tolist()
-    return [
-        box if any_placed else None
-        for box, any_placed in zip(inside, placed(points).any(axis=1), strict=True)
-    ]
+    inside, counts = np.hstack([low, high - low]).tolist(), placed(points).sum(axis=1).tolist()
+    return [box if count else None for box, count in zip(inside, counts, strict=True)]
 
 
 def keypoints(points: Array) -> Array:

@@ -29,14 +29,18 @@ class NewExportSerializer(serializers.Serializer):
 
 def _field(option: Field[Any]) -> serializers.Field:
     kind, default = option.metadata["kind"], option.default
-    common = {"default": default, "help_text": option.metadata["help"], "allow_null": default is None}
-    if choices := {"format": list(WRITERS), "source": Source.choices}.get(option.name):
-        return serializers.ChoiceField(choices, **common)
+    common: dict[str, Any] = {
+        "default": list if kind is tuple else default,
+        "help_text": option.metadata["help"],
+        "allow_null": default is None,
+    }
+    if option.name in ("format", "source"):
+        return serializers.ChoiceField(list(WRITERS) if option.name == "format" else Source.choices, **common)
     if limits := option.metadata["limits"]:
         number = serializers.IntegerField if kind is int else serializers.FloatField
         return number(min_value=limits[0], max_value=limits[1], **common)
     if kind is tuple:
-        return serializers.ListField(child=serializers.CharField(), **common | {"default": list})
+        return serializers.ListField(child=serializers.CharField(), **common)
     return (
         serializers.BooleanField(**common)
         if kind is bool

@@ -11,8 +11,6 @@ from acumark.formats.model import Dataset, ImageFile
 from acumark.formats.writers import writer
 from datasets import cards
 from datasets.exporting.sources import Released, Selection
-from projects import storage
-from projects.models.images import stored_path
 
 
 def checked(selection: Selection, may_fetch: bool) -> Dataset:
@@ -53,7 +51,9 @@ class Files:
             yield notes.ORIGINS, map(str.encode, notes.origins(self.images))
         yield "README.md", [(self._card() + notes.notes(self.dataset, options, changed)).encode()]
         if options.images:
-            made = pictures.render_all((file.picture for file in self.images if file.picture), self._read)
+            made = pictures.render_all(
+                (file.picture for file in self.images if file.picture), selection.original
+            )
             tracked = selection.progress.track(made, _("Writing images"), len(self.images))
             yield from ((file.path, [data]) for file, data in zip(self.images, tracked, strict=True))
 
@@ -63,6 +63,3 @@ class Files:
         lines = ["Work in progress: it is not frozen and not split, and has no dataset card."]
         lines += [f"Licence: {self.dataset.licence}"] if self.dataset.licence else []
         return prose.markdown(self.dataset.description, [prose.Section("", lines)])
-
-    def _read(self, sha256: str) -> bytes:
-        return storage.read(stored_path(self.selection.project.pk, sha256))

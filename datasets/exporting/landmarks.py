@@ -99,7 +99,12 @@ class Landmarks:
             self._unstored |= found
             return
         ItemLandmarks.objects.bulk_create(
-            ItemLandmarks(key, self._body, to_bytes(each.points) if each else b"", each.side if each else "")
+            ItemLandmarks(
+                item_id=key,
+                body=self._body or "",
+                points=to_bytes(each.points) if each else b"",
+                side=each.side if each else "",
+            )
             for key, each in found.items()
         )
 

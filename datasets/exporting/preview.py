@@ -13,9 +13,7 @@ from acumark.formats.model import Dataset, Picture, Record
 from acumark.points import VISIBLE
 from datasets.exporting.sources import Released
 from datasets.models import ReleaseItem
-from projects import storage
 from projects.access import Viewer
-from projects.models.images import stored_path
 
 SIDE = 480
 COPIES = 5
@@ -43,7 +41,7 @@ def preview(viewer: Viewer, options: ExportOptions, number: int = 0) -> Preview:
     if count := items.count():
         image = items.values_list("image", flat=True)[number % count]
         records = list(selection.records_of(list(items.filter(image=image).values_list("pk", flat=True))))
-        read: Callable[[str], bytes] = lambda key: storage.read(stored_path(viewer.project.pk, key))  # noqa: E731
+        read: Callable[[str], bytes] = selection.original
     else:
         (data, record), small = _drawn(), replace(small, points=(), mirror=options.mirror and mirrors)
         scheme, records, read = schemes.from_names(record.names), [record], lambda key: data

@@ -18,10 +18,11 @@ from acumark.schemes import Scheme
 from acumark.splits import SPLITS
 from annotate.models import Annotation, Predictor, unpack
 from datasets.models import Release, ReleaseItem, Source
+from projects import storage
 from projects.bulk import batches
 from projects.jobs.progress import Progress
 from projects.models import Project
-from projects.models.images import opaque_label, opaque_name, scale
+from projects.models.images import opaque_label, opaque_name, scale, stored_path
 
 IMAGE_FIELDS = ("sha256", "width", "height", "format")
 ITEM_FIELDS = ("name", "scheme_version", "points", "subject", "label", "box", "side", "attributes")
@@ -59,6 +60,9 @@ class Selection:
     def refreshed(self, dataset: Dataset) -> Dataset:
         """After whatever has to be computed first."""
         return dataset
+
+    def original(self, sha256: str) -> bytes:
+        return storage.read(stored_path(self.project.pk, sha256))
 
     def _batches(self, ids: Sequence[int]) -> Iterator[list[int]]:
         done = 0

@@ -3,9 +3,11 @@
 import hashlib
 import json
 import os
+import posixpath
 import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
@@ -83,4 +85,5 @@ def _earlier_export(folder: Path) -> set[str]:
     except (OSError, ValueError, KeyError, TypeError):
         return set()
     inside = folder.resolve()
-    return {path for path in listed if (inside / path).resolve().is_relative_to(inside)}
+    is_inside = cache(lambda parent: (inside / parent).resolve().is_relative_to(inside))
+    return {path for path in listed if is_inside(posixpath.dirname(path))}

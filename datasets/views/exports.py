@@ -71,7 +71,7 @@ class NamesField(forms.MultipleChoiceField):
 
 def _field(option: Field[Any]) -> forms.Field:
     kind = option.metadata["kind"]
-    common = {"label": LABELS.get(option.name), "initial": option.default, "required": False}
+    common: dict[str, Any] = {"label": LABELS.get(option.name), "initial": option.default, "required": False}
     if limits := option.metadata["limits"]:
         number = forms.IntegerField if kind is int else forms.FloatField
         return number(min_value=limits[0], max_value=limits[1], **common)

@@ -27,7 +27,7 @@ def test_a_model_team_previews_its_options_and_downloads_them(live, new_page):
     page.get_by_role("button", name="Another image").click()
     expect(page.locator(".samples image").first).not_to_have_attribute("href", first)
     page.get_by_label("Include the images").uncheck()
-    assert serious_violations(page) == []
+    assert serious_violations(page) == {}
 
     page.get_by_role("button", name="Prepare a download").click()
     with page.expect_download() as started:
