@@ -126,9 +126,12 @@ class Heads(Locator):
         return fit.merit * (self.habits.mirror if fit.pose.mirrored else 1)
 
 
+_PARTS = Habits, Search, Votes, Shape, Judge, Norms, Naming
+
+
 def load(backbone: Backbone, data: bytes) -> Heads:
-    parts = [unpack_fields(data, kind) for kind in (Habits, Search, Votes, Shape, Judge, Norms, Naming)]
+    parts = {kind.__name__.lower(): unpack_fields(data, kind) for kind in _PARTS}
     (polishing,) = unpack(data, "polishing")
     # Missing weights should stop a job at its start, with their own message.
     backbone.network()
-    return Heads(backbone, *parts, list(polishing))
+    return Heads(backbone, polishing=list(polishing), **parts)

@@ -71,7 +71,8 @@ class Norms:
         """
         if groups == 1:
             familiarity = np.full_like(heat, LONE_FAMILIARITY)
-        own = cls(*np.maximum(np.median([heat, familiarity], axis=1), LEAST_USUAL), least_merit=0)
+        medians = np.maximum(np.median([heat, familiarity], axis=1), LEAST_USUAL)
+        own = cls(medians[0], medians[1], least_merit=0)
         merits = [own.merit(*pair) for pair in zip(heat, familiarity, strict=True)]
         spread = max(float(np.std(merits)), LEAST_SPREAD)
         least = float(np.clip(1 - (LEEWAY + SMALL_SAMPLE_LEEWAY / groups) * spread, *LEAST_MERITS))

@@ -12,6 +12,7 @@ from acumark.locators.backbones.views import View
 from acumark.locators.descriptors import Floats, Places, Pose
 from acumark.locators.finder import Match
 from acumark.locators.ridge import fit_ridge
+from acumark.points import Array
 
 NODES = 4
 """Along each side of the lattice. Unlike the points, it is never too few, too many or all in a line."""
@@ -23,7 +24,9 @@ ZOOM = 4
 PRIOR = 0.06
 """What a pose loses for being turned by a radian, or e times too large or small."""
 
-_TURNS_AND_SIZES = np.exp(np.linspace(-0.8, 0.6, 9)[:, None] + 1j * np.linspace(-1.2, 1.2, 11)).ravel()
+_TURNS_AND_SIZES: Places = np.exp(
+    np.linspace(-0.8, 0.6, 9)[:, None] + 1j * np.linspace(-1.2, 1.2, 11)
+).ravel()
 _NUDGES = np.ravel(np.arange(-2, 3)[:, None] + 1j * np.arange(-2, 3))
 
 
@@ -73,7 +76,7 @@ class Search:
             index = (scores - PRIOR * np.abs(np.log(sides / usual)) ** 2).argmax()
             return float(scores[index]), centres[index], sides[index]
 
-        sides = usual * _TURNS_AND_SIZES
+        sides: Places = usual * _TURNS_AND_SIZES
         score, centre, side = best(peaks[:, None] - self.lattice[:, None] * sides, sides)
         for step in (0.04, 0.015):
             score, centre, side = best(
@@ -100,6 +103,6 @@ def linear(features: Floats, weights: Floats) -> Floats:
     return features @ weights[:-1] + weights[-1]
 
 
-def _nodes(values: Floats) -> Floats:
-    half = max(np.ptp(values), LEAST_SPAN) / 2 * 0.9
+def _nodes(values: Array) -> Array:
+    half = max(float(np.ptp(values)), LEAST_SPAN) / 2 * 0.9
     return (values.min() + values.max()) / 2 + np.linspace(-half, half, NODES)

@@ -86,4 +86,5 @@ class Sights:
 
 def _facing(view: View, window: Pose, radians: float) -> bool:
     """Each fit aligns its examples afresh, and may want this one another way round than the last did."""
-    return view.pose.mirrored == window.mirrored and abs(np.angle(view.pose.side / window.side)) < radians
+    turn = abs(float(np.angle(view.pose.side / window.side)))
+    return view.pose.mirrored == window.mirrored and turn < radians
