@@ -17,6 +17,7 @@ class Release(models.Model):
     facts = models.JSONField(help_text="How it was made, its counts, and what was left out.")
     job = models.OneToOneField(Job, models.SET_NULL, null=True, related_name="+")
     created = models.DateTimeField(auto_now_add=True)
+    revoked = models.DateTimeField(null=True, help_text="When someone in it withdrew. It then holds no items.")
 
     class Meta:
         ordering = ["-version"]
