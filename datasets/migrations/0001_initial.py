@@ -133,6 +133,12 @@ class Migration(migrations.Migration):
                 ("facts", models.JSONField(help_text="How it was made, its counts, and what was left out.")),
                 ("created", models.DateTimeField(auto_now_add=True)),
                 (
+                    "revoked",
+                    models.DateTimeField(
+                        help_text="When someone in it withdrew. It then holds no items.", null=True
+                    ),
+                ),
+                (
                     "job",
                     models.OneToOneField(
                         null=True,
