@@ -1,5 +1,7 @@
 """The `acumark` command. Its subcommands are the Django project's management commands."""
 
+import atexit
+import gc
 import os
 import sys
 from importlib import import_module
@@ -12,6 +14,7 @@ COMMANDS = {
     "demo": "Run them on a demo project, in a home of its own",
     "create": "Create a project",
     "invite": "Make an invitation link",
+    "account": "List accounts, reset a password, or switch one off",
     "import": "Import images, videos, annotations and subject tables",
     "dedup": "Find copies and look-alikes",
     "agreement": "Measure inter- and intra-rater distances",
@@ -25,10 +28,14 @@ COMMANDS = {
     "card": "Print a release's dataset card",
     "diff": "Say what changed between two releases",
     "export": "Write a dataset to a folder",
+    "evaluate": "Score predictions against a release",
     "token": "Make, list or revoke API tokens",
     "pull": "Download an export from a server",
     "webhook": "Have an address told of releases and finished jobs",
     "models": "Fetch and check the pretrained models",
+    "backup": "Write the whole instance to one file",
+    "restore": "Bring an instance back from a backup",
+    "verify": "Check the database, releases and files, or a backup",
     "worker": "Run a worker alone, for a server on many machines",
 }
 WITHOUT_DJANGO = {"pull": "acumark.client.command", "models": "acumark.weights.command"}
@@ -54,7 +61,7 @@ def main() -> None:
 
 
 def usage() -> str:
-    listed = COMMANDS | {"manage": "Run one of Django's commands, such as changepassword"}
+    listed = COMMANDS | {"manage": "Run one of Django's commands, such as check --deploy"}
     lines = [f"  {name:<13}{purpose}" for name, purpose in listed.items()]
     return "\n".join(["Usage: acumark COMMAND [OPTIONS]", "", *lines, "", "Each command has its own --help."])
 
@@ -64,6 +71,11 @@ def manage() -> None:
     sys.path.insert(0, str(server_folder()))
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
     os.environ.pop("ACUMARK_DEMO", None)  # no stray variable may open one-click entry
+    # Start-up makes many objects and no garbage, and only the help needs Typer's Markdown renderer.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    if "--help" not in sys.argv:
+        os.environ.setdefault("TYPER_USE_RICH", "0")
     if sys.argv[1:2] == ["demo"]:
         _move_to_demo_home()
     try:

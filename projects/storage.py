@@ -1,6 +1,9 @@
 import os
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from errno import EINVAL
 from pathlib import Path
 from typing import IO, Any
 
@@ -9,22 +12,17 @@ from django.core.files.storage import FileSystemStorage, default_storage
 
 
 class AtomicStorage(FileSystemStorage):
-    """A file appears whole or not at all, and saving again under its name replaces it."""
+    """A file appears whole or not at all, and is on the disk once saved. Saving again replaces it."""
 
     def get_available_name(self, name: str, max_length: int | None = None) -> str:
         return name
 
     def _save(self, name: str, content: IO[Any]) -> str:
         path = Path(self.path(name))
-        path.parent.mkdir(parents=True, exist_ok=True)
-        handle, partial = tempfile.mkstemp(dir=path.parent, suffix=".partial")
-        try:
-            with os.fdopen(handle, "wb") as file:
-                content.seek(0)
-                shutil.copyfileobj(content, file, 2**20)
-            Path(partial).replace(path)
-        finally:
-            Path(partial).unlink(missing_ok=True)
+        make_folder(path.parent)
+        with atomic_file(path) as file:
+            content.seek(0)
+            shutil.copyfileobj(content, file, 2**20)
         return name
 
 
@@ -35,3 +33,38 @@ def read(path: str) -> bytes:
 
 def write(path: str, data: bytes) -> None:
     default_storage.save(path, ContentFile(data))
+
+
+@contextmanager
+def atomic_file(path: Path) -> Iterator[IO[bytes]]:
+    """A file that only its owner can read. It takes its name once all of it would survive a power cut."""
+    handle, partial = tempfile.mkstemp(dir=path.parent, suffix=".partial")
+    try:
+        with os.fdopen(handle, "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(handle)
+        Path(partial).replace(path)
+    except BaseException:
+        Path(partial).unlink(missing_ok=True)
+        raise
+    sync_folder(path.parent)
+
+
+def make_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        make_folder(folder.parent)
+        folder.mkdir(exist_ok=True)
+        sync_folder(folder.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    """A new name is on the disk only once its folder is."""
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(handle)
+    except OSError as error:
+        if error.errno != EINVAL:  # some network file systems have no such call
+            raise
+    finally:
+        os.close(handle)

@@ -4,6 +4,8 @@ import json
 import signal
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any, NoReturn
 
 from django.db import OperationalError
@@ -41,7 +43,7 @@ class AcumarkCommand(TyperCommand):
         # Like Ctrl-C, so that the job is marked as interrupted and the next need not wait for it.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
-            migrate_if_needed()
+            self.open_home()
             return super().execute(*args, **options)
         except Refusal as refusal:
             self.fail(str(refusal))
@@ -49,6 +51,9 @@ class AcumarkCommand(TyperCommand):
             self.fail(_("A file could not be read or written: {detail}").format(detail=error))
         except OperationalError as error:
             self.fail(_("The database cannot be used: {detail}").format(detail=error))
+
+    def open_home(self) -> None:
+        migrate_if_needed()
 
     def __exit__(self, kind: Any, error: Any, traceback: Any) -> Any:
         # django-typer would print the whole help on standard output, and leave with status 1.
@@ -99,6 +104,13 @@ def run_here(project: Project, job_kind: str, **params: object) -> Job:
     if following := kind(job_kind).then:
         queueing.leave(project, following)
     return job
+
+
+@contextmanager
+def shown_progress(label: str) -> Iterator[Progress]:
+    """For work that is no project's job."""
+    with _Bar(label, progress := Progress()):
+        yield progress
 
 
 class _Bar(bars.Progress):
