@@ -107,6 +107,9 @@ class Released(Selection):
             raise Refusal(_("The project has no release yet. Make one, or export another source."))
         if release is None:
             raise Refusal(_("The project has no release {version}.").format(version=version))
+        if release.revoked:
+            message = _("Release {version} was revoked, since someone in it withdrew. Use a later one.")
+            raise Refusal(message.format(version=release.version))
         if (self.options.fold or 0) > (folds := release.facts.get("folds") or 0):
             message = (
                 _("Release {version} has only {count} folds.")

@@ -53,6 +53,7 @@ class ExportForm(forms.Form):
     def __init__(self, data: QueryDict | None = None, initial: dict[str, Any] | None = None) -> None:
         super().__init__(data, initial=initial)
         self.fields = {option.name: _field(option) for option in fields(ExportOptions)}
+        self.fields["resize"].widget.attrs["placeholder"] = _("Unchanged")
 
     def options(self) -> ExportOptions:
         if not self.is_valid():

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import yaml
 from django.core.files.storage import default_storage
-from django.utils import translation
+from django.utils import timezone, translation
 from PIL import Image
 from pycocotools.coco import COCO
 
@@ -296,6 +296,8 @@ def test_zips_are_kept_by_their_options_and_the_stalest_make_room(finished, monk
     assert not default_storage.exists(path)
     finished.run("release")
     assert url() != first
+    finished.project.releases.update(revoked=timezone.now())
+    assert "revoked" in manager.send("POST", "exports/", 400, images=False)["detail"]
 
 
 def test_detected_landmarks_are_those_of_the_right_hand_and_stay_with_the_release(
