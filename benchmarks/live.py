@@ -57,7 +57,7 @@ def main() -> None:
         page = page_of(browser, project.member())
         page.goto(f"{project.url}live/")
         page.click("#power")
-        page.wait_for_function("document.querySelector('.stage').dataset.points > 0")
+        page.wait_for_selector(".stage[data-points]:not([data-points='0'])")
         page.wait_for_timeout(WARM_UP_MS)
         pids = os.getpid(), project.server.process.pid
         before = list(map(processor_seconds, pids))

@@ -1,5 +1,7 @@
 """Settings. What an operator may change comes from the environment; docs/operating.md lists it."""
 
+import os
+from hashlib import sha256
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -28,6 +30,15 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = env.bool("ACUMARK_TLS", PUBLIC_URL.
 SESSION_COOKIE_NAME = "acumark_demo" if DEMO else "acumark_session"
 CSRF_COOKIE_NAME = "acumark_csrf"
 CSRF_FAILURE_VIEW = "projects.views.site.stale_form"
+if PUBLIC_URL.startswith("https:"):
+    SECURE_SSL_REDIRECT, SECURE_SSL_HOST = True, urlsplit(PUBLIC_URL).netloc
+    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    # From any sender, or an unlisted proxy would redirect for ever. A false one only spares its sender that.
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_HSTS_SECONDS = env.int("ACUMARK_HSTS_SECONDS", 365 * 24 * 3600)
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+# HSTS preloading enters a whole public domain in the browsers' own list, which is for its owner to decide.
+SILENCED_SYSTEM_CHECKS = ["security.W021"]
 
 INSTALLED_APPS = [
     "projects",
@@ -42,12 +53,16 @@ INSTALLED_APPS = [
     "django.forms",
     "allauth",
     "allauth.account",
+    # Their tables exist with or without the extra, so that every home and backup has one schema.
+    "allauth.mfa",
+    "allauth.socialaccount",
     "django_vite",
     "rest_framework",
     "drf_spectacular",
     "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
+    "projects.security.headers.middleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -92,7 +107,7 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     }
 DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-# In the database, so that log-in limits hold across processes and machines.
+# In the database, so that limits on second-factor codes hold across processes and machines.
 CACHES = {"default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "cache"}}
 
 STORAGES = {
@@ -140,6 +155,32 @@ ACCOUNT_SIGNUP_FIELDS = ["username*", "password1*", "password2*"]
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
 EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"
+# Passwords are limited in projects/security/limits.py, which leaves `login_failed` to count wrong codes.
+ACCOUNT_RATE_LIMITS = {"login": None, "login_failed": "5/5m/key,30/d/key"}
+
+MFA_ADAPTER = "projects.security.adapters.SecondFactorAdapter"
+MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
+MFA_TOTP_ISSUER = "Acumark"
+MFA_TOTP_TOLERANCE = 1
+REQUIRE_MFA = not DEMO and env.bool("ACUMARK_REQUIRE_MFA", False)
+if REQUIRE_MFA:
+    MIDDLEWARE.append("projects.security.second_factor.Required")
+
+OIDC_ISSUER = "" if DEMO else env.str("ACUMARK_OIDC_ISSUER", "").rstrip("/")
+OIDC_NAME = env.str("ACUMARK_OIDC_NAME", "") or urlsplit(OIDC_ISSUER).hostname
+# Identities are stored under it, so that another issuer's `sub` is another person.
+OIDC_ID = sha256(OIDC_ISSUER.encode()).hexdigest()[:16]
+SOCIALACCOUNT_ADAPTER = "projects.security.adapters.SingleSignOnAdapter"
+if OIDC_ISSUER:
+    INSTALLED_APPS.append("allauth.socialaccount.providers.openid_connect")
+    _client = {
+        "provider_id": OIDC_ID,
+        "name": OIDC_NAME,
+        "client_id": env.str("ACUMARK_OIDC_CLIENT_ID", ""),
+        "secret": os.environ.get("ACUMARK_OIDC_CLIENT_SECRET", ""),  # `env` would expand a leading $
+        "settings": {"server_url": OIDC_ISSUER, "scope": ["openid", "profile"], "oauth_pkce_enabled": True},
+    }
+    SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_client]}}
 
 LANGUAGE_CODE = env.str("ACUMARK_LANGUAGE", "en")
 LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]

@@ -3,11 +3,13 @@
 import os
 import sys
 from importlib.util import find_spec
+from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.core.management import execute_from_command_line
 
 from acumark.cli import home
+from projects.security import extra
 
 DRIVERS = {
     "DATABASE_URL": {"postgres": "psycopg", "postgresql": "psycopg", "sqlite": "sqlite3"},
@@ -22,6 +24,7 @@ def run_command(argv: list[str]) -> None:
         settings.INSTALLED_APPS  # noqa: B018 - loading the settings creates the home
     except OSError as error:
         sys.exit(f"Error: the home folder {home()} cannot be used ({error.strerror}). Set ACUMARK_HOME.")
+    _check_ways_in()
     execute_from_command_line(argv)
 
 
@@ -36,3 +39,20 @@ def _check_service(variable: str, drivers: dict[str, str]) -> None:
         sys.exit(
             f'Error: {variable} needs {driver}. Install Acumark with its extra: pip install ".[cluster]"'
         )
+
+
+def _check_ways_in() -> None:
+    wanted = {"ACUMARK_REQUIRE_MFA": settings.REQUIRE_MFA, "ACUMARK_OIDC_ISSUER": settings.OIDC_ISSUER}
+    for variable, value in wanted.items():
+        if value and not extra.is_installed():
+            sys.exit(
+                f'Error: {variable} needs more packages. Install Acumark with its extra: pip install ".[sso]"'
+            )
+    if not settings.OIDC_ISSUER:
+        return
+    issuer = urlsplit(settings.OIDC_ISSUER)
+    # TLS is what shows that an ID token comes from the provider.
+    if issuer.scheme != "https" and issuer.hostname not in ("localhost", "127.0.0.1", "::1"):
+        sys.exit("Error: ACUMARK_OIDC_ISSUER must begin with https://")
+    if not os.environ.get("ACUMARK_OIDC_CLIENT_ID"):
+        sys.exit("Error: ACUMARK_OIDC_ISSUER needs ACUMARK_OIDC_CLIENT_ID.")

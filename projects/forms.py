@@ -1,7 +1,7 @@
 from typing import TYPE_CHECKING, Any
 
 from django import forms
-from django.contrib.auth.forms import UserCreationForm
+from django.contrib.auth.forms import SetPasswordForm, UserCreationForm
 from django.core.files.uploadedfile import UploadedFile
 from django.db.models import QuerySet
 from django.forms.renderers import TemplatesSetting
@@ -9,12 +9,14 @@ from django.utils.translation import gettext_lazy as _
 
 from acumark import schemes
 from acumark.errors import Refusal
+from projects.actions.accounts import named_alike
 from projects.actions.projects import SETTINGS
 from projects.models import Project, Role, Scope, User
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
 
+PASSWORD_HELP = _("At least 8 characters, and not a common one.")
 SCHEME_TITLES = {
     "hand": _("Hand acupoints, back and palm"),
     "hand-back": _("Back of the hand"),
@@ -43,8 +45,20 @@ class JoinForm(UserCreationForm):
         self.fields["username"].help_text = _(
             "Your team sees this name. Letters or characters, with no spaces."
         )
-        self.fields["password1"].help_text = _("At least 8 characters, and not a common one.")
+        self.fields["password1"].help_text = PASSWORD_HELP
         self.fields["password2"].help_text = ""
+
+    def clean_username(self) -> str:
+        if named_alike(name := self.cleaned_data["username"]):
+            raise self.instance.unique_error_message(User, ["username"])
+        return name
+
+
+class NewPasswordForm(SetPasswordForm):
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        self.fields["new_password1"].help_text = PASSWORD_HELP
+        self.fields["new_password2"].help_text = ""
 
 
 def scheme_choices() -> list[tuple[str, str]]:

@@ -7,6 +7,8 @@ os.environ["ACUMARK_HOME"] = tempfile.mkdtemp(prefix="acumark-tests-")
 atexit.register(shutil.rmtree, os.environ["ACUMARK_HOME"], ignore_errors=True)
 for name in ("DATABASE_URL", "BROKER_URL", "ACUMARK_PUBLIC_URL", "ACUMARK_LANGUAGE", "ACUMARK_DEMO"):
     os.environ.pop(name, None)
+for name in ("ACUMARK_REQUIRE_MFA", "ACUMARK_OIDC_ISSUER"):
+    os.environ.pop(name, None)
 
 from config.settings import *  # noqa: E402, F403
 from config.settings import DATABASES, HOME  # noqa: E402

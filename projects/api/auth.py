@@ -6,10 +6,20 @@ from rest_framework import authentication, exceptions, negotiation
 
 from projects.actions import tokens
 from projects.models import Token, User
+from projects.security import limits
 
 
 class TokenAuthentication(authentication.TokenAuthentication):
     keyword = "Bearer"
+
+    def authenticate(self, request: Any) -> tuple[User, Token] | None:
+        try:
+            return super().authenticate(request)
+        except exceptions.AuthenticationFailed as error:
+            if limits.too_many_wrong_secrets(request):
+                cause = _("Too many wrong tokens came from this address.")
+                raise exceptions.Throttled(detail=f"{error.detail} {cause}") from None
+            raise
 
     def authenticate_credentials(self, key: str) -> tuple[User, Token]:
         token = tokens.find(key)

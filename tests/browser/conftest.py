@@ -5,6 +5,9 @@ from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome")
 
+REPORT_VIOLATIONS = """addEventListener("securitypolicyviolation", (event) =>
+    reportError(new Error(`${event.effectiveDirective} forbids ${event.blockedURI} in ${event.documentURI}`)))"""
+
 expect.set_options(timeout=20_000)
 
 
@@ -20,7 +23,10 @@ def browser():
 
 @pytest.fixture
 def new_page(browser):
-    """Opens a page in a browser profile of its own, logged in as a client from `tests.live` if given one."""
+    """Opens a page in a browser profile of its own, logged in as a client from `tests.live` if given one.
+
+    An uncaught error, or anything that the content security policy forbids, fails the test.
+    """
     contexts, errors = [], []
 
     def open_page(client=None, **options):
@@ -28,6 +34,7 @@ def new_page(browser):
             **{"viewport": {"width": 1280, "height": 800}, "locale": "en-GB"} | options
         )
         contexts.append(context)
+        context.add_init_script(REPORT_VIOLATIONS)
         context.on("weberror", lambda event: errors.append(event.error))
         if client:
             url = str(client.base_url)

@@ -78,7 +78,7 @@ def test_empty_pages_and_the_invitation(live, new_page):
     project = live.project("hand")
     sections = [section for section in SECTIONS if not any(map(str.isdigit, section))]
     assert violations(new_page(live.admin), project.url, sections) == {}
-    assert violations(new_page(live.admin), live.url, ["/webhooks/"]) == {}
+    assert violations(new_page(live.admin), live.url, ["/webhooks/", "/accounts/"]) == {}
     link = live.admin.call("POST", f"{project.api}invitations/", role="expert")["url"]
     assert violations(new_page(), "", [link]) == {}
 

@@ -46,13 +46,6 @@ def test_only_the_newest_setup_link_makes_the_administrator():
     assert members.invite_administrator() is None
 
 
-def test_repeated_wrong_passwords_are_slowed():
-    User.objects.create_user("someone", password=PASSWORD)
-    for _attempt in range(6):
-        Client().post("/account/login/", {"login": "someone", "password": "wrong"})
-    assert "Too many" in Client().post("/account/login/", {"login": "someone", "password": PASSWORD}).text
-
-
 def test_a_project_token_works_until_its_member_is_removed(lab):
     manager = lab.member("manager")
     token = manager.send("POST", "tokens/", 201)["token"]

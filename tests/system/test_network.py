@@ -144,6 +144,11 @@ def test_behind_a_tls_proxy(instance, tls):
         assert admin.call("GET", "/api/projects/?limit=1")["next"].startswith(url)
         assert admin.post("/api/projects/", headers={"Origin": "https://elsewhere.test"}).status_code == 403
 
+        assert admin.get("/account/").headers["Strict-Transport-Security"].startswith("max-age=31536000")
+        plain = Browser(f"http://127.0.0.1:{port}")
+        assert plain.get("/account/login/").headers["Location"] == f"{url}/account/login/"
+        assert plain.get("/healthz").status_code == 200
+
         # One visitor's wrong passwords must not lock out the others.
         clumsy = Browser(url, **{"X-Visitor": "127.0.0.10"})
         for attempt in range(10):
