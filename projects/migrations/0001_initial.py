@@ -202,6 +202,14 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Worker",
+            fields=[
+                ("runner", models.CharField(max_length=40, primary_key=True, serialize=False)),
+                ("key_digest", models.CharField(help_text="Equal where the secret key is.", max_length=16)),
+                ("heartbeat", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="User",
             fields=[
                 (
@@ -285,6 +293,113 @@ class Migration(migrations.Migration):
             },
             managers=[
                 ("objects", django.contrib.auth.models.UserManager()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Job",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("kind", models.CharField(max_length=30)),
+                ("params", models.JSONField(default=dict)),
+                ("language", models.CharField(max_length=10)),
+                (
+                    "inline",
+                    models.BooleanField(
+                        default=False, help_text="Run by a command itself, never by a worker."
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Waiting"),
+                            ("running", "Running"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        default="queued",
+                        max_length=10,
+                    ),
+                ),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                (
+                    "runner",
+                    models.CharField(blank=True, help_text="The process that last took it.", max_length=40),
+                ),
+                (
+                    "cancelling",
+                    models.BooleanField(default=False, help_text="It runs, and has been asked to stop."),
+                ),
+                ("step", models.CharField(blank=True, max_length=200)),
+                ("done", models.PositiveIntegerField(default=0)),
+                ("total", models.PositiveIntegerField(default=0)),
+                ("result", models.JSONField(null=True)),
+                ("summary", models.JSONField(help_text="The result's counts alone, for lists.", null=True)),
+                ("error", models.TextField(blank=True)),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                ("heartbeat", models.DateTimeField(auto_now_add=True)),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="jobs",
+                        to="projects.project",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Chunk",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("function", models.CharField(max_length=200)),
+                ("params", models.JSONField()),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("offered", "Offered"),
+                            ("running", "Running"),
+                            ("done", "Done"),
+                            ("returned", "A worker could not do it, so it is left to the job itself"),
+                        ],
+                        default="offered",
+                        max_length=10,
+                    ),
+                ),
+                ("runner", models.CharField(blank=True, max_length=40)),
+                ("heartbeat", models.DateTimeField(auto_now_add=True)),
+                ("done", models.PositiveIntegerField(default=0)),
+                ("result", models.JSONField(null=True)),
+                (
+                    "job",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="chunks", to="projects.job"
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -839,75 +954,17 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
-        migrations.CreateModel(
-            name="Job",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("kind", models.CharField(max_length=30)),
-                ("params", models.JSONField(default=dict)),
-                ("language", models.CharField(max_length=10)),
-                (
-                    "inline",
-                    models.BooleanField(
-                        default=False, help_text="Run by a command itself, never by a worker."
-                    ),
-                ),
-                (
-                    "state",
-                    models.CharField(
-                        choices=[
-                            ("queued", "Waiting"),
-                            ("running", "Running"),
-                            ("done", "Done"),
-                            ("failed", "Failed"),
-                        ],
-                        default="queued",
-                        max_length=10,
-                    ),
-                ),
-                ("attempts", models.PositiveSmallIntegerField(default=0)),
-                ("step", models.CharField(blank=True, max_length=200)),
-                ("done", models.PositiveIntegerField(default=0)),
-                ("total", models.PositiveIntegerField(default=0)),
-                ("result", models.JSONField(null=True)),
-                ("summary", models.JSONField(help_text="The result's counts alone, for lists.", null=True)),
-                ("error", models.TextField(blank=True)),
-                ("created", models.DateTimeField(auto_now_add=True)),
-                ("heartbeat", models.DateTimeField(auto_now_add=True)),
-                (
-                    "user",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="jobs",
-                        to="projects.project",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["-id"],
-                "indexes": [models.Index(fields=["state"], name="jobs_by_state")],
-                "constraints": [
-                    models.UniqueConstraint(
-                        condition=models.Q(("state", "running")),
-                        fields=("project", "kind"),
-                        name="one_of_a_kind_runs",
-                    )
-                ],
-            },
+        migrations.AddIndex(
+            model_name="job",
+            index=models.Index(fields=["state"], name="jobs_by_state"),
+        ),
+        migrations.AddConstraint(
+            model_name="job",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("state", "running")),
+                fields=("project", "kind"),
+                name="one_of_a_kind_runs",
+            ),
         ),
         migrations.AddConstraint(
             model_name="schemeversion",
