@@ -116,7 +116,11 @@ def opened(file: Path, progress: Progress) -> Iterator[tuple[archive.Reader, Man
 def _check_migrations(applied: set[schema.Key]) -> None:
     loader = MigrationLoader(None)
     schema.check_known(loader, applied, _("This backup"))
-    chosen = {key for key, migration in loader.graph.nodes.items() if migration and schema.is_among(migration, applied)}
+    chosen = {
+        key
+        for key, migration in loader.graph.nodes.items()
+        if migration and schema.is_among(migration, applied)
+    }
     needed = {earlier for key in chosen for earlier in loader.graph.forwards_plan(key)}
     if needed != chosen or ("projects", "0001_initial") not in chosen:
         raise Damaged(_("its list of migrations has gaps."))

@@ -116,7 +116,8 @@ def check_unused() -> None:
 
 def _check_pages() -> None:
     with connection.cursor() as cursor:
-        if (verdict := cursor.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+        cursor.execute("PRAGMA quick_check(1)")
+        if (verdict := cursor.fetchone()[0]) != "ok":
             raise DatabaseError(verdict)
 
 

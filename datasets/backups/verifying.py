@@ -98,7 +98,8 @@ def _page_faults(progress: Progress) -> Iterator[Fault]:
     progress.begin(_("Checking the database"))
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
-            verdicts = cursor.execute("PRAGMA integrity_check").fetchall()
+            cursor.execute("PRAGMA integrity_check")
+            verdicts = iter(cursor.fetchone, None)  # one by one: bad damage ends the list with an error
             yield from (Fault("database", _("The database"), text) for (text,) in verdicts if text != "ok")
         else:  # PostgreSQL has no such check, but it reports the damage that it meets in reading
             for model in tables.models_of(apps):

@@ -1,0 +1,106 @@
+"""Time and peak memory of backup, verify and restore, and what syncing costs an import.
+
+python -m benchmarks.backups [--images N] [--kilobytes N]
+python -m benchmarks.backups --syncing [--images 2000]
+"""
+
+import argparse
+import hashlib
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import django
+
+from benchmarks.browsing import fill
+from tests.pictures import jpeg
+
+
+def prepare(home: Path) -> None:
+    os.environ["ACUMARK_HOME"] = str(home)
+    os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
+    django.setup()
+    from projects.serving.schema import migrate_if_needed
+
+    migrate_if_needed()
+
+
+def fill_home(home: Path, count: int, kilobytes: int) -> None:
+    """Three raters of 43 points on each image. The files are random bytes, since nothing decodes them."""
+    from projects.bulk import batches, update_rows
+
+    project, noise = fill(count), os.urandom(1000 * kilobytes)
+    for images in batches(list(project.images.all())):
+        for image in images:
+            data = b"%d" % image.pk + noise
+            image.sha256 = hashlib.sha256(data).hexdigest()
+            (file := home / "files" / image.path).parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(data)
+        update_rows(images, ["sha256"])
+
+
+def measure(home: Path, *arguments: Any) -> None:
+    start, environment = time.monotonic(), os.environ | {"ACUMARK_HOME": str(home)}
+    command = [sys.executable, "-m", "acumark", *map(str, arguments)]
+    process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _pid, status, used = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"{arguments[0]} failed")
+    name, cpu = arguments[0] + " FILE" * (len(arguments) > 1), used.ru_utime + used.ru_stime
+    print(
+        f"{name:13}{time.monotonic() - start:7.1f} s {cpu:7.1f} s of CPU {used.ru_maxrss // 1024:5} MB",
+        flush=True,
+    )
+
+
+def compare_syncing(folder: Path, count: int) -> None:
+    from projects.actions.projects import create_project
+    from projects.management.base import run_here
+
+    (photos := folder / "photos").mkdir()
+    for number in range(count):
+        (photos / f"{number}.jpg").write_bytes(jpeg(number, (800, 600), quality=95))
+    for run, fsync in enumerate([os.fsync, int] * 3):
+        os.sync()
+        with patch("os.fsync", fsync):
+            start = time.monotonic()
+            run_here(create_project(f"run-{run}"), "import", paths=[str(photos)])
+        print(f"{'not ' * (fsync is int)}synced: {time.monotonic() - start:.1f} s", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--images", type=int, default=2000)
+    parser.add_argument("--kilobytes", type=int, default=10)
+    parser.add_argument("--syncing", action="store_true")
+    parser.add_argument("--fill", type=Path, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    for name in ("DATABASE_URL", "BROKER_URL"):
+        os.environ.pop(name, None)
+    if options.fill:  # in a process of its own: a child's peak memory starts from its parent's
+        prepare(options.fill)
+        fill_home(options.fill, options.images, options.kilobytes)
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        home, file = Path(folder, "home"), Path(folder, "backup.tar")
+        if options.syncing:
+            prepare(home)
+            compare_syncing(Path(folder), options.images)
+            return
+        subprocess.run(
+            [sys.executable, "-m", "benchmarks.backups", *sys.argv[1:], "--fill", home], check=True
+        )
+        measure(home, "backup", file)
+        measure(home, "verify")
+        measure(home, "verify", file)
+        measure(Path(folder, "restored"), "restore", file)
+        print(f"The backup has {file.stat().st_size / 1e6:.0f} MB.")
+
+
+if __name__ == "__main__":
+    main()
