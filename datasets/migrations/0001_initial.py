@@ -135,7 +135,7 @@ class Migration(migrations.Migration):
                 (
                     "revoked",
                     models.DateTimeField(
-                        help_text="When someone in it withdrew. It then holds no items.", null=True
+                        help_text="When someone in it withdrew. It has lost their items.", null=True
                     ),
                 ),
                 (

@@ -499,6 +499,67 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="BarredFile",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("digest", models.CharField(help_text="A keyed hash of the file's SHA-256.", max_length=64)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="projects.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="AuditEntry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("time", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                ("action", models.CharField(max_length=30)),
+                (
+                    "kind",
+                    models.CharField(
+                        help_text="The action's, here so that an index can find it.", max_length=10
+                    ),
+                ),
+                ("via", models.CharField(max_length=10)),
+                (
+                    "who",
+                    models.CharField(blank=True, help_text="The account's name at the time.", max_length=150),
+                ),
+                ("token", models.BigIntegerField(null=True)),
+                ("address", models.CharField(blank=True, max_length=45)),
+                ("subject", models.BigIntegerField(null=True)),
+                ("image", models.BigIntegerField(null=True)),
+                ("details", models.JSONField(default=dict)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="projects.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="SchemeVersion",
             fields=[
                 (
@@ -546,6 +607,31 @@ class Migration(migrations.Migration):
                     models.CharField(
                         blank=True, help_text="Set by the first release, and kept.", max_length=10
                     ),
+                ),
+                (
+                    "consent",
+                    models.CharField(
+                        choices=[("unknown", "Not recorded"), ("given", "Given"), ("refused", "Refused")],
+                        default="unknown",
+                        max_length=10,
+                        verbose_name="consent",
+                    ),
+                ),
+                (
+                    "consent_scope",
+                    models.CharField(
+                        blank=True,
+                        choices=[("internal", "In-house only"), ("shared", "May be shared")],
+                        default="",
+                        help_text="Consent with no scope counts as in-house only.",
+                        max_length=10,
+                        verbose_name="scope",
+                    ),
+                ),
+                ("consent_date", models.DateField(blank=True, null=True, verbose_name="date")),
+                (
+                    "consent_note",
+                    models.CharField(blank=True, default="", max_length=500, verbose_name="note"),
                 ),
                 (
                     "project",
@@ -869,6 +955,70 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Withdrawal",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "number",
+                    models.BigIntegerField(help_text="The subject's id, by which the audit log knows them."),
+                ),
+                (
+                    "digest",
+                    models.CharField(
+                        db_index=True, help_text="A keyed hash of their folded code.", max_length=64
+                    ),
+                ),
+                ("counts", models.JSONField(default=dict, help_text="What has gone so far.")),
+                ("requested", models.DateTimeField(auto_now_add=True)),
+                ("finished", models.DateTimeField(null=True)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="withdrawals",
+                        to="projects.project",
+                    ),
+                ),
+                (
+                    "subject",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="withdrawal",
+                        to="projects.subject",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="HiddenImage",
+            fields=[
+                (
+                    "image",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="projects.image",
+                    ),
+                ),
+                (
+                    "withdrawal",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="hidden",
+                        to="projects.withdrawal",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="ImageName",
             fields=[
                 (
@@ -967,8 +1117,44 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
+            model_name="barredfile",
+            constraint=models.UniqueConstraint(fields=("project", "digest"), name="barred_once"),
+        ),
+        migrations.AddIndex(
+            model_name="auditentry",
+            index=models.Index(fields=["project", "id"], name="audit_of_a_project"),
+        ),
+        migrations.AddIndex(
+            model_name="auditentry",
+            index=models.Index(fields=["project", "kind", "id"], name="audit_kinds_of_a_project"),
+        ),
+        migrations.AddIndex(
+            model_name="auditentry",
+            index=models.Index(fields=["kind", "id"], name="audit_of_a_kind"),
+        ),
+        migrations.AddIndex(
+            model_name="auditentry",
+            index=models.Index(fields=["who", "id"], name="audit_of_a_user"),
+        ),
+        migrations.AddIndex(
+            model_name="auditentry",
+            index=models.Index(
+                condition=models.Q(("subject__isnull", False)), fields=["subject"], name="audit_subjects"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="auditentry",
+            index=models.Index(
+                condition=models.Q(("image__isnull", False)), fields=["image"], name="audit_images"
+            ),
+        ),
+        migrations.AddConstraint(
             model_name="schemeversion",
             constraint=models.UniqueConstraint(fields=("project", "number"), name="scheme_numbers"),
+        ),
+        migrations.AddIndex(
+            model_name="subject",
+            index=models.Index(fields=["project", "consent", "consent_scope"], name="subjects_by_consent"),
         ),
         migrations.AddConstraint(
             model_name="subject",
