@@ -13,6 +13,7 @@ from acumark.points import UNASKED, Array, normalising_length, placed, to_bytes
 from acumark.ratings import lengths
 from annotate import consensus
 from annotate.models import Annotation, Draft, Gold, Rater, Task, Trial
+from projects import audit
 from projects.access import Can, Viewer
 from projects.models import Image, Project, Target
 from projects.models.projects import scheme_of
@@ -34,6 +35,7 @@ def targets(project: Project) -> QuerySet[Target]:
 def set_gold(project: Project, images: Iterable[Image], gold: bool) -> None:
     for image in images:
         Gold.objects.filter(target__image=image).delete()
+        audit.record("gold", project, image=image.pk, gold=gold)
         if not gold:
             continue
         consensus.update_targets(project, list(image.targets.values_list("pk", flat=True)))

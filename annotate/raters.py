@@ -8,6 +8,7 @@ from django.db.models.functions import Coalesce
 
 from annotate.annotations import lock_targets, note_change
 from annotate.models import Annotation, Rater, Task
+from projects import audit
 from projects.actions.checks import check
 from projects.jobs import queueing
 from projects.models import Target
@@ -34,6 +35,9 @@ def change_rater(
     if rater.excluded != was_excluded:
         lock_targets(annotated)
     rater.save(update_fields=["group", "excluded", "qualified"])
+    audit.record(
+        "rater", rater.project_id, rater=rater.name, excluded=rater.excluded, qualified=rater.qualified
+    )
     if rater.excluded != was_excluded:
         rater.tasks.filter(state=Task.State.OPEN).update(leased_until=None)
         note_change(Target.objects.filter(pk__in=annotated))

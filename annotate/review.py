@@ -17,6 +17,7 @@ from annotate import consensus, marks
 from annotate.annotations import lock_targets, note_change
 from annotate.merging import Merger
 from annotate.models import Annotation, Consensus, Decision, Rater, Task
+from projects import audit
 from projects.access import Can, Viewer, may_annotate
 from projects.models import Project, Target
 
@@ -58,6 +59,7 @@ def decide(
         place = {"x": x, "y": y} if visibility > ABSENT else {}
         facts = {"point": name, "action": action, "visibility": max(visibility, ABSENT), "raters": used}
         target.decisions.create(**facts, **place, basis=basis, user=viewer.user)
+    audit.record("decide", viewer.project, image=target.image_id, decision=str(action), points=list(points))
     if action != UNDO:
         _recall(target)
     _end(viewer.project, target)
@@ -84,6 +86,7 @@ def send_back(
             raise Refusal(_("This rater cannot open the image here. Ask for one more opinion instead."))
         _reopen(merger, target, rater, {"points": list(points), "note": note})
     target.decisions.filter(point__in=points, current=True).update(current=False)
+    audit.record("send-back", viewer.project, image=target.image_id, points=list(points), raters=list(raters))
     _end(viewer.project, target)
 
 

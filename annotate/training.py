@@ -17,6 +17,7 @@ from acumark.ratings import lengths, ratio
 from annotate import consensus, locating, ratings
 from annotate.crops import Crop
 from annotate.models import Consensus, Predictor, Task
+from projects import consent
 from projects.jobs.progress import Progress
 from projects.models import Image, Project, Target
 from projects.models.images import scale
@@ -40,11 +41,14 @@ def train_locator(
 
 
 def settled(project: Project) -> QuerySet[Consensus]:
-    return consensus.of_project(project).filter(unsettled=False)
+    truths = consensus.of_project(project).filter(unsettled=False)
+    return truths.exclude(consent.barred(project, at="target__image__"))
 
 
 def train(project: Project, progress: Progress, name: str | None = None) -> Result:
     consensus.compute_consensus(project, progress)
+    standing = consent.Standing.of(project)
+    consent.find_copies_of_refused(project, progress)
     count = settled(project).count()
     truths = settled(project).exclude(_in_test_split(project))
     left_out = count - truths.count()
@@ -77,6 +81,7 @@ def train(project: Project, progress: Progress, name: str | None = None) -> Resu
     }
     with transaction.atomic():
         project.lock()
+        standing.check(project)
         predictor = locating.store(
             project, trained, held_out_error=trained.held_out_error, training=result, named=bool(name)
         )

@@ -202,7 +202,9 @@ def _origins(task: Task, version_id: int, points: Array) -> bytes:
         offered.append(rules.follow(scheme_of(version_id), points))
     untouched = (np.abs(points - np.array(offered))[..., :2] < 1e-3).all(axis=2).any(axis=0)
     choices = [Origin.ACCEPTED, Origin.MOVED]
-    return np.select([untouched, placed(proposal)], choices, Origin.PLACED).astype(np.uint8).tobytes()
+    # A proposal with no points was erased with its locator, perhaps after the rater had seen it.
+    otherwise = Origin.PLACED if task.anchors or placed(proposal).any() else Origin.MOVED
+    return np.select([untouched, placed(proposal)], choices, otherwise).astype(np.uint8).tobytes()
 
 
 def _finish(project: Project, task: Task, revision: int) -> None:

@@ -12,6 +12,7 @@ from acumark.points import to_bytes
 from annotate import consensus
 from annotate.models import Consensus, unpack
 from datasets import splitting
+from projects import consent
 from projects.bulk import batches
 from projects.models import Project
 from projects.models.images import scale
@@ -51,8 +52,9 @@ def load(project: Project) -> list[Candidate]:
 
 def outlook(project: Project) -> dict[str, Any]:
     """From the stored consensus and groups of copies, so that a page can show it at once."""
-    settled = Q(unsettled=False)
-    counts = consensus.of_project(project).aggregate(
+    settled, merged = Q(unsettled=False), consensus.of_project(project)
+    at = "target__image__"
+    counts = merged.exclude(consent.barred(project, at=at)).aggregate(
         merged=Count("pk"),
         ready=Count("pk", filter=settled),
         unreviewed=Count("pk", filter=settled & Q(to_review=True)),
@@ -62,12 +64,14 @@ def outlook(project: Project) -> dict[str, Any]:
     )
     names: list[str] = []
     for ids in batches(splitting.linking(project) if project.releases.exists() else []):
-        linking = Consensus.objects.filter(settled, target__image__in=ids, target__image__excluded=False)
+        linking = merged.filter(settled, ~consent.barred(project, at=at), target__image__in=ids)
         names += linking.values_list("target__image__name", flat=True)
     return counts | {
         "targets": counts["ready"] - len(names),
         "unsettled": counts["merged"] - counts["ready"],
         "waiting": waiting(project),
+        "refused": merged.filter(settled, consent.barred(project, at=at)).count(),
+        "shareable": merged.filter(settled, ~consent.barred(project, consent.Scope.SHARED, at)).count(),
         "linking": sorted(set(names)),
         "outdated": consensus.is_outdated(project),
     }

@@ -22,6 +22,8 @@ def markdown(release: Release) -> str:
         title = f"{release.facts['title']}, release {release.version}"
         day = release.created.astimezone(UTC).date().isoformat()
         stamp = Section("", [f"Frozen on {day} with Acumark. SHA-256 of its content: {release.checksum}"])
+        if release.revoked:
+            stamp = Section("", ["Revoked: someone in it has withdrawn. Delete your copies.", *stamp.blocks])
         return prose.markdown(title, [stamp, *sections(release.facts)])
 
 
@@ -29,6 +31,7 @@ def sections(facts: Facts) -> list[Section]:
     """In the active language."""
     parts = [
         (_("About"), _about),
+        (_("Consent"), _consent),
         (_("Splits"), _splits),
         (_("Balance of the splits"), _balance),
         (_("Raters"), _raters),
@@ -55,6 +58,20 @@ def _about(facts: Facts) -> Blocks:
     )
     first, *more = _paragraphs(facts["credit"]) or [_("none are stated.")]
     yield from [_("Sources and credit: {text}").format(text=first), *more]
+
+
+def _consent(facts: Facts) -> Blocks:
+    if facts["scope"] == "shared":
+        yield _("Made for sharing: every subject in it has consented to that.")
+    else:
+        yield _("Not made for sharing: it holds everyone who has not refused.")
+    lines = [
+        _("Subjects who consented to sharing: {shared}."),
+        _("Subjects who consented to use in-house only: {internal}."),
+        _("Subjects whose consent is not recorded here: {unknown}."),
+        _("Targets left out for lack of consent: {no_consent}."),
+    ]
+    yield Bullets([line.format(**facts["consent"], no_consent=facts["no_consent"]) for line in lines])
 
 
 def _paragraphs(text: str) -> list[str]:
@@ -222,6 +239,8 @@ def warnings(facts: Facts) -> list[str]:
     lines = [
         _("{name}: empty. There are too few new subjects to fill it.").format(name=name) for name in empty
     ]
+    if facts["consent"]["internal"]:
+        lines.append(_("It holds people who consented to use in-house only. Do not pass it on."))
     when = {
         "without_subject": _(
             "Images with no subject: {without_subject}. Each counts as a different person, so one person's "

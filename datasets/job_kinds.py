@@ -30,7 +30,8 @@ KINDS["release"] = Kind(
     "datasets.releases.make_release",
     _(
         "Release {version}. Train / val / test: {train} / {val} / {test}. Images with no subject: {without_subject}. "
-        "Left out as unsettled: {unsettled}. Left out for linking two splits: {linking}."
+        "Left out as unsettled: {unsettled}. Left out for linking two splits: {linking}. "
+        "Left out for lack of consent: {no_consent}."
     ),
     "releases",
 )
@@ -40,9 +41,18 @@ KINDS["dry-release"] = Kind(
     _(
         "Nothing was frozen. Train / val / test would be {train} / {val} / {test}. "
         "Images with no subject: {without_subject}. Unreviewed, yet included: {unreviewed}. "
-        "Left out as unsettled: {unsettled}. Left out for linking two splits: {linking}."
+        "Left out as unsettled: {unsettled}. Left out for linking two splits: {linking}. "
+        "Left out for lack of consent: {no_consent}."
     ),
     "releases",
+)
+KINDS["withdraw"] = Kind(
+    _("Erase a subject"),
+    "datasets.withdrawing.run.erase",
+    _(
+        "Images erased: {images}. Annotations: {annotations}. Locators: {locators}. Releases revoked: {releases}."
+    ),
+    "subjects",
 )
 KINDS["evaluate"] = Kind(_("Evaluation"), "datasets.evaluating.run.evaluate", "{headline}", "releases")
 KINDS["export"] = Kind(

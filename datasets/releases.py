@@ -18,10 +18,11 @@ from datasets import candidates, duplicates, release_facts, splitting
 from datasets.evaluating.experts import freeze_bar
 from datasets.models import Release, ReleaseItem
 from datasets.release_facts import Entry
+from projects import audit, consent
 from projects.bulk import batches
 from projects.jobs import queueing
 from projects.jobs.progress import Progress
-from projects.models import Job, Project, User
+from projects.models import Job, Project, Subject, User
 
 ITEM_FIELDS = ["name", "attributes", "split", "fold", "subject", "label", "box", "side", "mm_per_px"]
 ITEM_FIELDS += ["image__sha256", "image__width", "image__height", "image__format"]
@@ -36,6 +37,8 @@ class Draft:
     facts: dict[str, Any]
     blind: ratings.Loaded
     """The raters' blind work: all of it, or in a large project that on a sample of the targets."""
+    withdrawals: int
+    """How many the project had had when the work began."""
 
     @property
     def kept(self) -> int:
@@ -61,6 +64,7 @@ def make_release(project: Project, progress: Progress, **asked: Any) -> dict[str
     progress.begin(_("Freezing"))
     with transaction.atomic():
         project.lock()
+        _check_consent(project, draft)
         release.version = max(project.releases.values_list("version", flat=True), default=0) + 1
         release.save()
         for items in batches(_items(release, draft.entries)):
@@ -70,6 +74,7 @@ def make_release(project: Project, progress: Progress, **asked: Any) -> dict[str
         release.checksum = recomputed_checksum(release)
         release.save(update_fields=["checksum"])
         freeze_bar(release)
+        audit.record("release", project, version=release.version, scope=draft.facts["scope"])
     return describe(release) | {"kept": draft.kept}
 
 
@@ -98,6 +103,7 @@ def recomputed_checksum(release: Release) -> str:
     """SHA-256 of what the database holds of the release now. It is `release.checksum` unless that was damaged.
 
     Ids, and the number, date and title that tell one release from another, stay out: equal content, equal sum.
+    So do the names of images that were left out, which a withdrawal may erase.
     """
     stored = Release.objects.values_list("scheme_version__definition", "sigmas", "facts")
     scheme, sigmas, facts = stored.get(pk=release.pk)
@@ -106,7 +112,8 @@ def recomputed_checksum(release: Release) -> str:
     items = sorted(
         _digest([version == release.scheme_version_id, *fields], points) for version, points, *fields in rows
     )
-    return _digest([scheme, sigmas, facts | {"title": ""}], b"".join(items)).hex()
+    unnamed = {"title": "", "linking": [""] * len(facts["linking"])}
+    return _digest([scheme, sigmas, facts | unnamed], b"".join(items)).hex()
 
 
 def _digest(fields: list[Any], data: bytes | memoryview) -> bytes:
@@ -122,9 +129,17 @@ def _options(project: Project, asked: Mapping[str, Any]) -> splitting.Options:
 
 
 def _draft(project: Project, progress: Progress, options: splitting.Options) -> Draft:
+    withdrawals = project.withdrawals.count()
     duplicates.compare_new_images(project, progress)
     blind = ratings.as_blind(project, consensus.merge_afresh(project, progress).loaded)
     unsettled, ready = consensus.counts(project)["unsettled"], candidates.load(project)
+    barred, settled = _barred(project, options.scope), len(ready)
+    ready = [target for target in ready if target.image not in barred]
+    if settled and not ready:
+        message = _(
+            "There is nothing to release: no finished target has the consent that the scope “{scope}” needs."
+        )
+        raise Refusal(message.format(scope=options.scope))
 
     progress.begin(_("Splitting by subject"))
     # Read once, so that the release states the very subjects by which it was split.
@@ -141,11 +156,34 @@ def _draft(project: Project, progress: Progress, options: splitting.Options) -> 
     facts |= {
         "empty": [name for name, share in shares if share and not facts["splits"][name]["targets"]],
         "unsettled": unsettled,
+        "no_consent": settled - len(ready),
+        "consent": _consent_counts(entries),
         "waiting": candidates.waiting(project),
         "linking": sorted({target.name for target in ready if target.image not in places}),
         **release_facts.measure(project, entries, blind, options.stratify),
     }
-    return Draft(entries, members, facts, blind)
+    return Draft(entries, members, facts, blind, withdrawals)
+
+
+def _barred(project: Project, scope: str) -> set[int]:
+    return set(project.images.filter(consent.barred(project, scope)).values_list("pk", flat=True))
+
+
+def _consent_counts(entries: Sequence[Entry]) -> dict[str, int]:
+    """Of the subjects who go in."""
+    counts = Counter[str]()
+    for ids in batches({entry.member.subject for entry in entries} - {None}):
+        counts.update(consent.tally(Subject.objects.filter(pk__in=ids)))
+    return {name: counts[name] for name in ("shared", "internal", "unknown")}
+
+
+def _check_consent(project: Project, draft: Draft) -> None:
+    """Again under the project's lock, which every change of consent takes."""
+    is_barred = not _barred(project, draft.facts["scope"]).isdisjoint(
+        entry.member.pk for entry in draft.entries
+    )
+    if is_barred or project.withdrawals.count() != draft.withdrawals:
+        raise consent.changed_meanwhile()
 
 
 def _settings(project: Project, options: splitting.Options) -> dict[str, Any]:

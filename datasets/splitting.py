@@ -27,9 +27,13 @@ class Options:
     """Forget where earlier releases put everyone."""
     stratify: str = ""
     folds: int | None = None
+    scope: str = Subject.Scope.INTERNAL.value
+    """`shared` takes only those who have consented to that."""
 
     def __post_init__(self) -> None:
         splits.check_folds(self.folds)
+        if self.scope not in Subject.Scope.values:
+            raise Refusal(_("A release's scope is “internal” or “shared”."))
         if self.ratios[TEST] == 1 and self.folds:
             raise Refusal(_("Folds divide train and val, so one of those needs a share."))
 

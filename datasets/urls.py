@@ -1,6 +1,16 @@
 from django.urls import include, path
 
-from datasets.views import duplicates, evaluations, exports, gallery, image, overview, preview, releases
+from datasets.views import (
+    duplicates,
+    evaluations,
+    exports,
+    gallery,
+    image,
+    overview,
+    preview,
+    releases,
+    subjects,
+)
 
 in_project = [
     path("", overview.overview, name="project"),
@@ -8,6 +18,9 @@ in_project = [
     path("images/<int:pk>/", image.image, name="image"),
     path("images/<int:pk>/compare/", duplicates.compare, name="compare-copies"),
     path("jobs/<int:pk>/preview/", preview.preview, name="import-preview"),
+    path("subjects/", subjects.subjects, name="subjects"),
+    path("subjects/<int:pk>/", subjects.subject, name="subject"),
+    path("subjects/<int:pk>/withdraw/", subjects.withdraw, name="withdraw"),
     path("copies/", duplicates.duplicates, name="duplicates"),
     path("releases/", releases.releases, name="releases"),
     path("releases/<int:version>/", releases.release, name="release"),

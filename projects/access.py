@@ -11,7 +11,18 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from projects.models import Membership, Project, Role, Scope, Target, Token, Unblinding, User
+from projects.models import (
+    HiddenImage,
+    Membership,
+    Project,
+    Role,
+    Scope,
+    Target,
+    Token,
+    Unblinding,
+    User,
+    Withdrawal,
+)
 
 M = TypeVar("M", bound=Model)
 
@@ -144,11 +155,34 @@ def may_create_projects(user: User) -> bool:
     return user.is_superuser or (not user.is_program and user.memberships.filter(role=Role.MANAGER).exists())
 
 
+def require_administrator(user: User) -> None:
+    if not (user.is_superuser and may_create_projects(user)):
+        raise PermissionDenied(_("This is for administrators alone."))
+
+
 Rule = Callable[[Viewer], Q | None]
 
 
 def _with(right: Can, otherwise: Rule = lambda viewer: None) -> Rule:
     return lambda viewer: Q() if viewer.can(right) else otherwise(viewer)
+
+
+def _only(condition: Callable[[], Q], rule: Rule) -> Rule:
+    return lambda viewer: None if (allowed := rule(viewer)) is None else allowed & condition()
+
+
+def _not_withdrawn() -> Q:
+    return ~Q(pk__in=HiddenImage.objects.values("pk"))
+
+
+def _not_revoked() -> Q:
+    return Q(release__revoked=None)
+
+
+def _free_of_the_withdrawn() -> Q:
+    """A running export may still store a zip that a withdrawal has yet to delete."""
+    erasing = Withdrawal.objects.filter(project=OuterRef("project"), finished=None)
+    return _not_revoked() & (Q(release__isnull=False) | ~Exists(erasing))
 
 
 def _marks(viewer: Viewer) -> Q | None:
@@ -192,7 +226,10 @@ RULES: dict[str, tuple[str, Rule]] = {
     "projects.Membership": ("project", _with(Can.MANAGE)),
     "projects.Invitation": ("project", _with(Can.MANAGE)),
     "projects.Token": ("project", _with(Can.MANAGE)),
-    "projects.Image": ("project", _with(Can.REVIEW)),
+    "projects.AuditEntry": ("project", _with(Can.MANAGE)),
+    "projects.Withdrawal": ("project", _with(Can.MANAGE)),
+    "projects.Subject": ("project", _only(lambda: Q(withdrawal=None), _with(Can.MANAGE))),
+    "projects.Image": ("project", _only(_not_withdrawn, _with(Can.REVIEW))),
     "projects.Target": ("project", _with(Can.REVIEW)),
     "projects.CopyGroup": ("project", _with(Can.REVIEW)),
     "projects.Job": ("project", _with(Can.MANAGE, otherwise=_own_jobs)),
@@ -206,8 +243,11 @@ RULES: dict[str, tuple[str, Rule]] = {
     "annotate.Predictor": ("project", _with(Can.REVIEW)),
     "annotate.Report": ("project", _with(Can.REVIEW)),
     "datasets.Release": ("project", _with(Can.PULL)),
-    "datasets.ReleaseItem": ("release__project", _released_marks),
-    "datasets.Evaluation": ("release__project", _with(Can.PULL)),
-    "datasets.Export": ("project", _with(Can.MANAGE, otherwise=_exports_for_outsiders)),
+    "datasets.ReleaseItem": ("release__project", _only(_not_revoked, _released_marks)),
+    "datasets.Evaluation": ("release__project", _only(_not_revoked, _with(Can.PULL))),
+    "datasets.Export": (
+        "project",
+        _only(_free_of_the_withdrawn, _with(Can.MANAGE, otherwise=_exports_for_outsiders)),
+    ),
 }
 """For each model: the path to its project, and who sees which rows. None means no rows."""

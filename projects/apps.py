@@ -8,4 +8,7 @@ class ProjectsConfig(AppConfig):
     name = "projects"
 
     def ready(self) -> None:
+        from projects.audit import boundary  # it needs the models
+
         i18n.install(gettext)
+        boundary.listen()

@@ -4,7 +4,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.urls import include, path
 
 from projects.security import extra
-from projects.views import accounts, people, project, rules, scheme, site, webhooks
+from projects.views import accounts, audit, people, project, rules, scheme, site, webhooks
 
 in_project = [
     path("scheme/", scheme.scheme, name="scheme"),
@@ -12,6 +12,7 @@ in_project = [
     path("rules/", rules.rules, name="rules"),
     path("team/", project.team, name="team"),
     path("settings/", project.settings, name="settings"),
+    path("audit/", audit.audit, name="audit"),
     path("jobs/", project.jobs, name="jobs"),
     path("jobs/<int:pk>/status/", project.job_status, name="job-status"),
     path("jobs/<int:pk>/skipped/", project.skipped, name="job-skipped"),
@@ -49,6 +50,7 @@ urlpatterns = [
     path("join/<str:secret>/", accounts.join, name="join"),
     path("account/", include(account)),
     path("accounts/", people.people, name="people"),
+    path("audit/", audit.whole_audit, name="whole-audit"),
     path("webhooks/", webhooks.webhooks, name="webhooks"),
     path("demo/enter/", accounts.enter_demo, name="enter-demo"),
     path("projects/<str:slug>/", include(in_project)),

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from acumark.augment import Change
 from acumark.errors import Skip
 from acumark.points import Array, padded_box, placed
 from acumark.schemes import Scheme
+
+if TYPE_CHECKING:
+    from acumark.formats.consent import Statement
 
 NO_POINTS, NO_LANDMARKS = "no point is placed", "no landmarks were found"
 """Why an export leaves a target out. They go into its files, so they are not translated."""
@@ -157,6 +160,8 @@ class Reading:
     """The file is about one image, and lies with it."""
     embedded: bytes | None = None
     """The one image that the records are about, if the file carries it."""
+    consent: list[tuple[str, int, "Statement"]] = field(default_factory=list)
+    """A subject's code, the row, and what it says."""
 
     def skip(self, cause: str, row: int | None = None) -> None:
         self.skips.append(Skip(self.file, cause, row))

@@ -5,13 +5,14 @@ import io
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import lru_cache
 from operator import itemgetter
 
 import numpy as np
 
 from acumark.errors import Refusal, Skip
-from acumark.formats import fields, numbers, sheets, sides
+from acumark.formats import consent, fields, numbers, sheets, sides
 from acumark.formats.document import Document
 from acumark.formats.fields import MAX_NAME_LENGTH
 from acumark.formats.model import Dataset, ImageFacts, ImageFile, Picture, Reading, Record, TextFile
@@ -36,6 +37,7 @@ HEADINGS = {
     "confidence": "confidence 置信度",
 }
 COLUMNS = {heading: name for name, headings in HEADINGS.items() for heading in headings.split()}
+COLUMNS |= consent.COLUMNS
 KEY_COLUMNS = ("image", "target", "rater", "round", "model", "side", "subject")
 SIDES = {
     **dict.fromkeys(["left", "l", "左", "左侧"], "left"),
@@ -79,10 +81,13 @@ def read(data: bytes | str, file: str) -> list[Reading]:
 
 def _read_sheet(sheet: sheets.Sheet, file: str) -> Reading:
     holds_points = len({"point", "x", "y"} & set(sheet.header)) >= 2 or "subject" not in sheet.header
-    needed = ("image", "point", "x", "y") if holds_points else ("image", "subject")
+    needed: tuple[str, ...] = ("image", "point", "x", "y") if holds_points else ("image", "subject")
+    if not holds_points and "image" not in sheet.header and "consent" in sheet.header:
+        needed = ("subject", "consent")
+    sheet = replace(sheet, header=consent.standard(sheet.header))
     if missing := [name for name in needed if name not in sheet.header]:
         raise Refusal(_("The table lacks these columns: {names}.").format(names=", ".join(missing)))
-    if twice := [name for name in HEADINGS if sheet.header.count(name) > 1]:
+    if twice := [name for name in HEADINGS | consent.HEADINGS if sheet.header.count(name) > 1]:
         raise Refusal(_("More than one column gives the {name}. Keep one.").format(name=twice[0]))
     return _read_points(sheet, file) if holds_points else _read_subjects(sheet, file)
 
@@ -99,9 +104,11 @@ def _whole_rows(sheet: sheets.Sheet, reading: Reading) -> list[tuple[int, list[s
 
 def _read_subjects(sheet: sheets.Sheet, file: str) -> Reading:
     reading = Reading(file, format=_("Subject table"), folders=FOLDERS)
-    for row, cells in _whole_rows(sheet, reading):
+    rows = _whole_rows(sheet, reading)
+    consent.read_rows(sheet.header, rows, reading)
+    for row, cells in rows if "image" in sheet.header else ():
         named = zip(sheet.header, map(sheets.from_text, cells), strict=False)
-        values = {name: value for name, value in named if name and value}
+        values = {name: value for name, value in named if name and value and name not in consent.HEADINGS}
         image, subject = values.pop("image", ""), values.pop("subject", "")
         try:
             sheets.check_width(cells, len(sheet.header))
@@ -116,7 +123,9 @@ def _read_subjects(sheet: sheets.Sheet, file: str) -> Reading:
 def _read_points(sheet: sheets.Sheet, file: str) -> Reading:
     reading, width = Reading(file, format=_("Points table"), folders=FOLDERS), len(sheet.header)
     rows = _whole_rows(sheet, reading)
-    reading.ignored = [name for name in sheet.header if name and name not in (*HEADINGS, "split")]
+    consent.read_rows(sheet.header, rows, reading)
+    known = (*HEADINGS, *consent.HEADINGS, "split")
+    reading.ignored = [name for name in sheet.header if name and name not in known]
     reading.sided_rows = "side" in sheet.header
 
     def columns(*names: str) -> itemgetter:
@@ -200,13 +209,18 @@ def write(dataset: Dataset) -> Iterator[TextFile | ImageFile]:
         for split in dataset.splits:
             for record in dataset.records(split):
                 images[record.image] = record.picture
-                yield csv_text(_rows(record, split))
+                yield _joined(_rows(record, split))
 
     yield TextFile("points.csv", lines())
     yield from (ImageFile(f"images/{image}", picture) for image, picture in images.items())
 
 
 def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    """For every table that people open: text stays text, and numbers stay numbers."""
+    return _joined([sheets.as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+
+
+def _joined(rows: Iterable[Iterable[object]]) -> str:
     buffer = io.StringIO()
     csv.writer(buffer).writerows(rows)
     return buffer.getvalue()

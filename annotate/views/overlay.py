@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from annotate.marks import to_marks
 from annotate.models import Annotation, Consensus, Marks, Prediction
+from projects import audit
 from projects.access import Viewer
 from projects.models import Image
 from projects.models.projects import scheme_of
@@ -31,6 +32,8 @@ def layers(viewer: Viewer, image: Image) -> list[Layer]:
         if annotation.round > 1:
             name = _("{rater}, round {round}").format(rater=name, round=annotation.round)
         found.append(_layer(name, f"rater-{colour}", annotation))
+    if found:
+        audit.record_once("view.points", viewer.project, image=image.pk)
     for prediction in viewer.visible(Prediction).filter(target__image=image).select_related("predictor"):
         found.append(
             _layer(_("Predicted by {name}").format(name=prediction.predictor.name), "prediction", prediction)

@@ -21,10 +21,11 @@ class ReleaseSerializer(serializers.ModelSerializer):
     splits = serializers.DictField(source="facts.splits", child=CountsSerializer())
     folds = CountsSerializer(source="facts.fold_sizes", many=True, help_text="From fold 1; empty with none.")
     licence = serializers.CharField(source="facts.licence")
+    scope = serializers.CharField(source="facts.scope", help_text="`internal` or `shared`.")
 
     class Meta:
         model = Release
-        fields = ["version", "checksum", "splits", "folds", "licence", "created"]
+        fields = ["version", "checksum", "splits", "folds", "licence", "scope", "created", "revoked"]
 
 
 class ReleaseCardSerializer(ReleaseSerializer):
@@ -50,6 +51,11 @@ class NewReleaseSerializer(serializers.Serializer):
         min_value=2,
         max_value=splits.MAX_FOLDS,
         help_text="Also divide train and val together into so many folds.",
+    )
+    scope = serializers.ChoiceField(
+        ["internal", "shared"],
+        default="internal",
+        help_text="`shared` takes only those who consented to that.",
     )
     dry_run = serializers.BooleanField(default=False, help_text="Only say what would go in.")
 

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from datasets.api import duplicates, evaluations, exports, images, intake, releases, spans
+from datasets.api import duplicates, evaluations, exports, images, intake, releases, spans, subjects
 
 in_project = [
     path("uploads/", intake.Uploads.as_view(), name="api-uploads"),
@@ -8,6 +8,10 @@ in_project = [
     path("imports/", intake.Imports.as_view(), name="api-imports"),
     path("images/", images.Images.as_view(), name="api-images"),
     path("images/bulk/", images.BulkChange.as_view(), name="api-images-bulk"),
+    path("subjects/", subjects.Subjects.as_view(), name="api-subjects"),
+    path("subjects/<int:pk>/", subjects.OneSubject.as_view(), name="api-subject"),
+    path("subjects/<int:pk>/withdrawal/", subjects.Withdraw.as_view(), name="api-withdraw"),
+    path("withdrawals/", subjects.Withdrawals.as_view(), name="api-withdrawals"),
     path("duplicates/", duplicates.Duplicates.as_view(), name="api-duplicates"),
     path("duplicates/exclude/", duplicates.ExcludeDuplicates.as_view(), name="api-duplicates-exclude"),
     path("releases/", releases.Releases.as_view(), name="api-releases"),

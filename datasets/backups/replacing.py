@@ -19,7 +19,8 @@ from projects.jobs.progress import Progress
 from projects.renditions import LONGEST_SIDE
 from projects.serving import occupancy, schema
 
-NO_DATA = {"auth.permission", "contenttypes.contenttype", "projects.invitation", "sessions.session"}
+NO_DATA = {"auth.permission", "contenttypes.contenttype", "projects.failure", "projects.invitation"}
+NO_DATA |= {"projects.auditentry"}
 """A server that was merely started has rows in these."""
 
 
@@ -33,7 +34,7 @@ class Previous:
         try:
             apps = schema.stored_models()[0]
             filled = (model for model in tables.models_of(apps) if model._meta.label_lower not in NO_DATA)
-            self._has_rows = any(model._base_manager.exists() for model in filled)
+            self._has_rows = any(model._base_manager.exists() for model in filled if tables.is_kept(model))
             self._apps = apps
         except (DatabaseError, schema.NewerVersion):
             if connection.vendor != "sqlite":

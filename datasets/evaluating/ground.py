@@ -109,6 +109,7 @@ def split_title(split: str) -> str:
 
 
 def check_split(release: Release, split: str) -> None:
+    release.check_not_revoked()
     if split not in (known := sizes(release)):
         message = _("Release {version} has no targets in the split “{split}”. It has some in: {known}.")
         raise Refusal(message.format(version=release.version, split=split[:20], known=", ".join(known)))

@@ -11,6 +11,7 @@ from acumark.formats.model import Dataset, ImageFile
 from acumark.formats.writers import writer
 from datasets import cards
 from datasets.exporting.sources import Released, Selection
+from projects import consent
 
 
 def checked(selection: Selection, may_fetch: bool) -> Dataset:
@@ -38,7 +39,7 @@ class Files:
 
     def __iter__(self) -> Iterator[tuple[str, Iterable[bytes]]]:
         selection, options = self.selection, self.selection.options
-        chosen = writer(options.format)
+        chosen, standing = writer(options.format), consent.Standing.of(selection.project)
         source = chosen.prepare(selection.refreshed(self.dataset))
         selection.progress.begin(_("Writing points"))
         self.dataset = preparing.prepared(source, options)
@@ -56,6 +57,11 @@ class Files:
             )
             tracked = selection.progress.track(made, _("Writing images"), len(self.images))
             yield from ((file.path, [data]) for file, data in zip(self.images, tracked, strict=True))
+        if release := selection.release:
+            release.refresh_from_db(fields=["revoked"])
+            release.check_not_revoked()
+        else:
+            standing.check(selection.project)
 
     def _card(self) -> str:
         if release := self.selection.release:

@@ -16,6 +16,7 @@ from datasets.exporting import archives, targets
 from datasets.exporting.files import Files, checked
 from datasets.exporting.sources import Selection
 from datasets.models import Export, Source
+from projects import audit
 from projects.access import Can, Viewer
 from projects.actions.members import unblind
 from projects.jobs import queueing
@@ -84,4 +85,7 @@ def open_download(viewer: Viewer, archive: Export) -> File:
         elif archive.source == Source.CONSENSUS:
             seen = seen.exclude(consensus=None)
         unblind(viewer.project, viewer.user, seen.values_list("pk", flat=True).distinct())
+    what = {"source": archive.source, "format": archive.format, "opaque": archive.opaque}
+    version = archive.release and archive.release.version
+    audit.record_once("download", viewer.project, export=archive.pk, version=version, **what)
     return default_storage.open(archive.path)

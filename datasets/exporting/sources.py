@@ -18,7 +18,7 @@ from acumark.schemes import Scheme
 from acumark.splits import SPLITS
 from annotate.models import Annotation, Predictor, unpack
 from datasets.models import Release, ReleaseItem, Source
-from projects import storage
+from projects import consent, storage
 from projects.bulk import batches
 from projects.jobs.progress import Progress
 from projects.models import Project
@@ -107,9 +107,7 @@ class Released(Selection):
             raise Refusal(_("The project has no release yet. Make one, or export another source."))
         if release is None:
             raise Refusal(_("The project has no release {version}.").format(version=version))
-        if release.revoked:
-            message = _("Release {version} was revoked, since someone in it withdrew. Use a later one.")
-            raise Refusal(message.format(version=release.version))
+        release.check_not_revoked()
         if (self.options.fold or 0) > (folds := release.facts.get("folds") or 0):
             message = (
                 _("Release {version} has only {count} folds.")
@@ -183,6 +181,7 @@ class Live(Selection):
     def refreshed(self, dataset: Dataset) -> Dataset:
         from annotate import consensus, ratings  # a release's export has no need of them
 
+        consent.find_copies_of_refused(self.project, self.progress)
         if self.options.source == Source.CONSENSUS:
             consensus.compute_consensus(self.project, self.progress)
         if not self._rows().exists():
@@ -212,6 +211,7 @@ class Live(Selection):
             rows = Annotation.objects.filter(target__project=self.project, current=True)
         else:
             rows = consensus.of_project(self.project)
+        rows = rows.exclude(consent.barred(self.project, at="target__image__"))
         return rows.filter(target__image__excluded=False).order_by("target__image", "target", "pk")
 
     def _records(self, _split: str) -> Iterator[Record]:

@@ -23,10 +23,10 @@ from datasets.fingerprints import DECODED_SIZE, fingerprint
 from datasets.importing.files import File
 from datasets.importing.ledger import Ledger
 from datasets.models import Fingerprint
-from projects import storage
+from projects import consent, storage
 from projects.bulk import batches
 from projects.jobs.progress import Progress
-from projects.models import Image, ImageName, Project, Target
+from projects.models import BarredFile, Image, ImageName, Project, Target
 from projects.models.images import stored_path
 
 PHOTOS_AT_ONCE = 100
@@ -49,6 +49,7 @@ class PictureImport:
     def __init__(self, project: Project, ledger: Ledger, skips: list[Skip], dry_run: bool) -> None:
         self.project, self.ledger, self.skips, self.dry_run = project, ledger, skips, dry_run
         self.added = 0
+        self._barred = set(BarredFile.objects.filter(project=project).values_list("digest", flat=True))
         self._language = translation.get_language()
 
     def add(
@@ -85,6 +86,8 @@ class PictureImport:
             with translation.override(self._language):
                 data = file.read(images.MAX_BYTES)
                 sha256 = hashlib.sha256(data).hexdigest()
+                if self._barred and consent.digest(self.project, sha256) in self._barred:
+                    raise Refusal(_("This image is of a subject who has withdrawn, so it was not imported."))
                 if self.ledger.has(sha256):
                     return Examined(file, sha256)
                 decoded = images.decode(data, DECODED_SIZE, grey=True)

@@ -108,6 +108,7 @@ class Import:
             "images": pictures.added,
             **points,
             "subjects": len(subjects.codes),
+            "consent": subjects.consents,
             "formats": dict(
                 Counter(kind for kind, _file in dict.fromkeys((r.format, id(f)) for f, r in self.readings))
             ),

@@ -1,6 +1,6 @@
 """The step of an import that gives images their subjects, attributes and scales."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from operator import itemgetter
@@ -15,6 +15,7 @@ from acumark.formats.fields import MAX_NAME_LENGTH
 from acumark.formats.model import ImageFacts, Reading
 from acumark.formats.patterns import Pattern
 from datasets.importing import finder
+from datasets.importing.consent import import_consent
 from datasets.importing.ledger import Ledger
 from datasets.importing.options import FROM_FOLDERS
 from projects.actions.images import subjects_for
@@ -37,14 +38,16 @@ class SubjectImport:
         self.project, self.ledger, self.skips, self.dry_run = project, ledger, skips, dry_run
         self.codes: set[str] = set()
         """The subjects that this import names, folded."""
+        self.consents = 0
         self._told: dict[str, Facts] = {}
 
-    def run(self, readings: Iterable[Reading], found: Iterable[finder.Matches], pattern: str) -> None:
+    def run(self, readings: Sequence[Reading], found: Iterable[finder.Matches], pattern: str) -> None:
         for reading, matches in zip(readings, found, strict=True):
             self._collect(reading, matches)
         if pattern:
             self._store(self._from_names(pattern))
         self._store(self._told.items())
+        self.consents = import_consent(self.project, readings, self.codes, self.skips, self.dry_run)
 
     def _collect(self, reading: Reading, matches: finder.Matches) -> None:
         with_points = {record.image for record in reading.records}

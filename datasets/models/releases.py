@@ -1,5 +1,7 @@
 from django.db import models
+from django.utils.translation import gettext as _
 
+from acumark.errors import Refusal
 from acumark.splits import SPLITS
 from annotate.models import Marks
 from projects.models import Image, Job, Project, SchemeVersion
@@ -17,11 +19,18 @@ class Release(models.Model):
     facts = models.JSONField(help_text="How it was made, its counts, and what was left out.")
     job = models.OneToOneField(Job, models.SET_NULL, null=True, related_name="+")
     created = models.DateTimeField(auto_now_add=True)
-    revoked = models.DateTimeField(null=True, help_text="When someone in it withdrew. It then holds no items.")
+    revoked = models.DateTimeField(
+        null=True, help_text="When someone in it withdrew. It has lost their items."
+    )
 
     class Meta:
         ordering = ["-version"]
         constraints = [models.UniqueConstraint(fields=["project", "version"], name="release_numbers")]
+
+    def check_not_revoked(self) -> None:
+        if self.revoked:
+            message = _("Release {version} was revoked, since someone in it withdrew. Use a later one.")
+            raise Refusal(message.format(version=self.version))
 
     @property
     def splits(self) -> list[tuple[str, dict[str, int]]]:

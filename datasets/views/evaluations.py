@@ -33,6 +33,7 @@ class EvaluationForm(forms.Form):
 @project_page(Can.PULL, Can.PREDICT)
 def leaderboard(request: HttpRequest, viewer: Viewer, version: int) -> HttpResponse:
     release = get_object_or_404(viewer.visible(Release), version=version)
+    release.check_not_revoked()
     splits = sizes(release)
     if (split := request.GET.get("split") or next(iter(splits), "")) not in splits:
         raise Http404

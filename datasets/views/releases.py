@@ -34,7 +34,13 @@ class ReleaseForm(forms.Form):
         widget=forms.NumberInput({"placeholder": _("no folds")}),
     )
     seed = forms.IntegerField(label=_("Seed"), initial=0)
+    scope = forms.ChoiceField(
+        label=_("For"), required=False, choices=[("internal", _("use in-house")), ("shared", _("sharing"))]
+    )
     resplit = forms.BooleanField(required=False)
+
+    def clean_scope(self) -> str:
+        return str(self.cleaned_data["scope"] or "internal")
 
 
 @project_page(Can.PULL)

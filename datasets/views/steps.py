@@ -111,6 +111,6 @@ def _locator(project: Project) -> Standing:
 
 
 def _release(project: Project) -> Standing:
-    if release := project.releases.first():
+    if release := project.releases.filter(revoked=None).first():
         return DONE, _("Release {version} is ready to download.").format(version=release.version)
     return TO_DO, _("Freeze a dataset for model teams.")

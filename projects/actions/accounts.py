@@ -16,6 +16,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from acumark.errors import Refusal
+from projects import audit
 from projects.actions import tokens
 from projects.actions.members import secret_hash
 from projects.models import Invitation, PasswordReset, Token, User
@@ -38,6 +39,7 @@ def named_alike(username: str) -> bool:
     return username.casefold() in map(str.casefold, User.objects.values_list("username", flat=True))
 
 
+@transaction.atomic
 def start_reset(user: User, maker: User | None = None) -> str:
     """The path of a link that sets the user's password. It voids the one before."""
     if not user.is_active:
@@ -45,6 +47,7 @@ def start_reset(user: User, maker: User | None = None) -> str:
     secret = secrets.token_urlsafe(24)
     link = {"secret_hash": secret_hash(secret), "expires": timezone.now() + RESET_LIFE, "maker": maker}
     PasswordReset.objects.update_or_create(user=user, defaults=link)
+    audit.record("account", account=user.username, change="reset-link")
     return reverse("reset-password", args=[secret])
 
 
@@ -60,6 +63,7 @@ def finish_reset(reset: PasswordReset, password: str) -> None:
     reset.user.set_password(password)  # Django ends the sessions that began with another
     reset.user.save(update_fields=["password"])
     limits.forgive(reset.user.username)
+    audit.record("account", who=reset.user.username, account=reset.user.username, change="password-reset")
 
 
 @transaction.atomic
@@ -68,6 +72,7 @@ def switch_off(user: User) -> None:
     administrators = User.objects.select_for_update().filter(is_superuser=True, is_active=True)
     if list(administrators) == [user]:
         raise Refusal(_("The only administrator cannot be switched off."))
+    audit.record("account", account=user.username, change="off")
     user.is_active = False
     user.save(update_fields=["is_active"])
     end_sessions(user)
@@ -77,7 +82,9 @@ def switch_off(user: User) -> None:
     PasswordReset.objects.filter(Q(user=user) | Q(maker=user)).delete()
 
 
+@transaction.atomic
 def switch_on(user: User) -> None:
+    audit.record("account", account=user.username, change="on")
     user.is_active = True
     user.save(update_fields=["is_active"])
 
@@ -85,12 +92,14 @@ def switch_on(user: User) -> None:
 @transaction.atomic
 def remove_second_factor(user: User) -> None:
     factors(user).delete()
+    audit.record("account", account=user.username, change="second-factor-removed")
     end_sessions(user)  # the lost device may hold one
 
 
 @transaction.atomic
 def unlink_single_sign_on(user: User) -> None:
     SocialAccount.objects.filter(user=user).delete()
+    audit.record("account", account=user.username, change="sign-on-unlinked")
     end_sessions(user)
 
 

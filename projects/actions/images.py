@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from acumark.errors import Conflict, Refusal
 from acumark.points import Array, from_bytes
+from projects import audit, consent
 from projects.actions.checks import check
 from projects.actions.projects import refresh_later
 from projects.bulk import BATCH
@@ -19,6 +20,7 @@ from projects.models import Image, Project, Subject, Target
 from projects.models.projects import validate_scale
 
 MAX_TARGETS = 50
+MOST_LOGGED = 20
 
 
 class TargetShape(TypedDict):
@@ -55,11 +57,24 @@ def brought_back(count: int) -> str:
     return _("Images brought back: {count}.").format(count=count)
 
 
+@transaction.atomic
 def set_excluded(images: QuerySet[Image], excluded: bool, as_copy: bool = False) -> int:
     """Keep images out of the queue, the reports and new releases, or bring them back. Nothing is deleted."""
     if excluded and not as_copy:  # now a manager's own choice, which undoing the copies must leave alone
         images.filter(excluded_as_copy=True).update(excluded_as_copy=False)
+    _record("images.exclude" if excluded else "images.include", images.exclude(excluded=excluded))
     return images.exclude(excluded=excluded).update(excluded=excluded, excluded_as_copy=as_copy)
+
+
+def _record(action: str, images: QuerySet[Image], named: bool = True, **details: object) -> None:
+    """Before the change, which may take the images out of the query."""
+    if rows := list(images.values_list("project", "pk")[: MOST_LOGGED + 1]):
+        ids = [pk for _project, pk in rows]
+        if named:
+            details |= {"image": ids[0]} if len(ids) == 1 else {"ids": ids[:MOST_LOGGED]}
+        audit.record(
+            action, rows[0][0], count=images.count() if len(ids) > MOST_LOGGED else len(ids), **details
+        )
 
 
 def set_scale(image: Image, mm_per_px: float | None) -> None:
@@ -75,6 +90,8 @@ def set_scales(images: QuerySet[Image], mm_per_px: float | None) -> int:
             validate_scale(mm_per_px)
     except ValidationError as error:
         raise Refusal(error.messages[0]) from error
+    # Unnamed: the editor sets scales too, and a manager must not learn from the log what their task was.
+    _record("images.scale", images, named=False, mm_per_px=mm_per_px)
     # A tolerance in millimetres now means another distance on these images.
     annotated = Target.objects.filter(image__in=images, changes__gt=0)
     list(annotated.select_for_update(no_key=True).order_by("pk").values("pk"))  # in order, against deadlocks
@@ -91,7 +108,9 @@ def set_subject(image: Image, code: str) -> None:
 @transaction.atomic
 def set_subjects(project: Project, images: QuerySet[Image], code: str) -> int:
     code = code.strip()
-    return images.update(subject=subjects_for(project, [code])[code.casefold()] if code else None)
+    subject = subjects_for(project, [code])[code.casefold()] if code else None
+    _record("images.subject", images, subject=subject and subject.pk)
+    return images.update(subject=subject)
 
 
 @transaction.atomic
@@ -99,8 +118,14 @@ def subjects_for(project: Project, codes: Iterable[str]) -> dict[str, Subject]:
     """The project's subjects by folded code, with any new ones added. `P01` and `p01` are one person."""
     project.lock()
     subjects = {subject.code.casefold(): subject for subject in project.subjects.all()}
+    withdrawn = set(project.withdrawals.values_list("digest", flat=True))
     for code in codes:
-        subjects.setdefault(code.casefold(), Subject(project=project, code=code))
+        subject = subjects.setdefault(code.casefold(), Subject(project=project, code=code))
+        if withdrawn and subject.pk is None and consent.digest(project, code) in withdrawn:
+            subject.consent, subject.consent_note = (
+                Subject.Consent.REFUSED,
+                _("This code was withdrawn earlier."),
+            )
     Subject.objects.bulk_create([subject for subject in subjects.values() if subject.pk is None], BATCH)
     return subjects
 
@@ -132,6 +157,7 @@ def set_targets(image: Image, shapes: Sequence[TargetShape]) -> None:
     if any(target.annotated for target in existing.values()):
         raise Refusal(_("A target that has annotations cannot be removed."))
     image.targets.filter(pk__in=existing).delete()
+    audit.record("images.targets", image.project_id, image=image.pk, targets=len(shapes))
 
 
 def _locate_again(target: Target) -> None:

@@ -11,9 +11,10 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from acumark.errors import Refusal
+from projects import audit
 from projects.actions.checks import check
 from projects.bulk import BATCH
-from projects.models import Invitation, Membership, Project, Role, Token, Unblinding, User
+from projects.models import Invitation, Membership, Project, Role, Target, Token, Unblinding, User
 
 INVITATION_LIFE = timedelta(days=7)
 
@@ -22,6 +23,7 @@ def secret_hash(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
+@transaction.atomic
 def invite(project: Project | None, role: str, maker: User | None = None) -> str:
     """The path of a new invitation link."""
     secret = secrets.token_urlsafe(24)
@@ -29,6 +31,7 @@ def invite(project: Project | None, role: str, maker: User | None = None) -> str
     Invitation.objects.create(
         secret_hash=secret_hash(secret), project=project, role=role, expires=expires, maker=maker
     )
+    audit.record("invite", project, role=role if project else "administrator")
     return reverse("join", args=[secret])
 
 
@@ -45,7 +48,9 @@ def find_invitation(secret: str) -> Invitation | None:
     return Invitation.objects.filter(secret_hash=secret_hash(secret), expires__gt=timezone.now()).first()
 
 
+@transaction.atomic
 def withdraw_invitation(invitation: Invitation) -> None:
+    audit.record("invite.withdraw", invitation.project_id, role=invitation.role)
     invitation.delete()
 
 
@@ -57,6 +62,9 @@ def accept_invitation(invitation: Invitation, user: User) -> None:
         raise Refusal(_("This link has been used or has expired. Ask for a new one."))
     user.is_superuser = user.is_superuser or invitation.project is None
     user.save()
+    audit.record(
+        "invite.accept", invitation.project_id, who=user.username, administrator=user.is_superuser or None
+    )
     if invitation.project:
         if user.memberships.filter(project=invitation.project).exists():
             raise Refusal(_("You are a member already. The link still works for someone else."))
@@ -76,6 +84,7 @@ def set_role(membership: Membership, role: str) -> None:
     membership.role = role
     check(membership)
     membership.save()
+    audit.record("member", membership.project_id, account=membership.user.username, role=str(role))
     if role == Role.REVIEWER:
         unblind(membership.project, membership.user)
 
@@ -86,6 +95,7 @@ def remove_member(membership: Membership) -> None:
     _step_down(membership)
     Token.objects.filter(user=membership.user, project=membership.project).delete()
     membership.delete()
+    audit.record("member.remove", membership.project_id, account=membership.user.username)
 
 
 def _step_down(leaving: Membership) -> None:
@@ -101,10 +111,19 @@ def _step_down(leaving: Membership) -> None:
         remove_member(token)
 
 
+@transaction.atomic
 def unblind(project: Project, user: User, target_ids: Iterable[int] | None = None) -> None:
     """Show the user others' points on these targets, or with none on all. They can never annotate those again."""
     if target_ids is not None:
         rows = [Unblinding(project=project, user=user, target_id=target_id) for target_id in target_ids]
         Unblinding.objects.bulk_create(rows, BATCH, ignore_conflicts=True)
+        if rows:
+            image = (
+                Target.objects.values_list("image", flat=True).get(pk=rows[0].target_id)
+                if len(rows) == 1
+                else None
+            )
+            audit.record("unblind", project, account=user.username, targets=len(rows), image=image)
     elif not Unblinding.objects.filter(project=project, user=user, target=None).exists():
         Unblinding.objects.create(project=project, user=user)
+        audit.record("unblind", project, account=user.username, targets="all")

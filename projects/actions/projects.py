@@ -6,7 +6,9 @@ from django.utils.translation import gettext as _
 
 from acumark import schemes
 from acumark.errors import Conflict, Refusal
+from projects import audit
 from projects.actions.checks import check
+from projects.audit.writing import harmless
 from projects.jobs import queueing
 from projects.models import Membership, Project, Role, SchemeVersion, User
 
@@ -34,6 +36,7 @@ def create_project(
     project = Project(slug=slug or _free_slug(name), name=name or slug, **settings)
     check(project)
     project.save()
+    audit.record("project", project)
     if manager:
         Membership.objects.create(project=project, user=manager, role=Role.MANAGER)
     if scheme:
@@ -41,11 +44,15 @@ def create_project(
     return project
 
 
+@transaction.atomic
 def change_settings(project: Project, **settings: object) -> None:
+    stored = Project.objects.values(*settings).get(pk=project.pk)
     for name, value in settings.items():
         setattr(project, name, value)
     check(project)
     project.save(update_fields=list(settings))
+    if changed := {name: value for name, value in settings.items() if value != stored[name]}:
+        audit.record("settings", project, **dict.fromkeys(changed, "…") | harmless(changed))
     refresh_later(project)
 
 
@@ -68,6 +75,7 @@ def set_scheme(project: Project, scheme: schemes.Scheme, based_on: int | None = 
             )
         number = version.number + 1 if version else 1
         version = project.scheme_versions.create(number=number, definition=definition)
+        audit.record("scheme", project, version=number)
     project.scheme_version = version
     project.save(update_fields=["scheme_version"])
     refresh_later(project)

@@ -12,6 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from acumark.errors import Refusal
+from projects import audit
 from projects.access import RIGHTS, Viewer, granted_by
 from projects.actions import members
 from projects.actions.checks import check
@@ -65,6 +66,7 @@ def revoke(token: Token) -> None:
     for child in token.children.select_related("user"):
         revoke(child)
     Token.objects.filter(pk=token.pk).delete()
+    audit.record("token.revoke", token.project_id, id=token.pk, account=token.user.username)
     if token.user.is_program and not token.user.tokens.exists():
         for membership in token.user.memberships.all():
             members.remove_member(membership)
@@ -84,6 +86,7 @@ def note_use(token: Token) -> None:
             Token.objects.filter(pk=token.pk).update(last_used=now)
 
 
+@transaction.atomic
 def _issue(token: Token, scopes: Collection[str], days: int | None) -> Issued:
     if days is not None and not 1 <= days <= MAX_DAYS:
         raise Refusal(_("A token lasts from 1 to {limit} days, or for ever.").format(limit=MAX_DAYS))
@@ -95,6 +98,9 @@ def _issue(token: Token, scopes: Collection[str], days: int | None) -> Issued:
     token.secret_hash = members.secret_hash(secret)
     check(token)
     token.save()
+    audit.record(
+        "token", token.project_id, id=token.pk, account=token.user.username, scopes=token.scopes or None
+    )
     return Issued(token, secret)
 
 

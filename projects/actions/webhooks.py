@@ -2,10 +2,12 @@
 
 from collections.abc import Collection
 
+from django.db import transaction
 from django.utils.translation import gettext as _
 
 from acumark.client.webhooks import new_secret
 from acumark.errors import Refusal
+from projects import audit
 from projects.actions.checks import check
 from projects.models import Delivery, Event, Project, Webhook
 from projects.webhooks import delivering, sending
@@ -22,7 +24,9 @@ def add_webhook(url: str, project: Project | None = None, events: Collection[str
     webhook = Webhook(url=url.strip(), secret=new_secret(), project=project, events=chosen)
     check(webhook)
     sending.resolve(webhook.url)
-    webhook.save()
+    with transaction.atomic():
+        webhook.save()
+        audit.record("webhook", id=webhook.pk)
     return webhook
 
 
@@ -42,6 +46,8 @@ def outcome(test: Delivery) -> str:
     return _("The test message was not delivered: {cause}").format(cause=test.answer)
 
 
+@transaction.atomic
 def remove_webhook(webhook: Webhook) -> None:
     """Its waiting messages and its log go with it."""
+    audit.record("webhook.remove", id=webhook.pk)
     webhook.delete()

@@ -1,7 +1,7 @@
 from django.urls import include, path, register_converter
 from django.urls.converters import StringConverter
 
-from projects.api import catalogue, images, members, projects, rules, schemes, tokens
+from projects.api import audit, catalogue, images, members, projects, rules, schemes, tokens
 from projects.renditions import Size
 
 
@@ -18,6 +18,8 @@ in_project = [
     path("schemes/<int:number>/", schemes.SchemeDetail.as_view(), name="api-scheme"),
     path("rules/", rules.Rules.as_view(), name="api-rules"),
     path("rules/preview/", rules.RulesPreview.as_view(), name="api-rules-preview"),
+    path("audit/", audit.Audit.as_view(), name="api-audit"),
+    path("audit.csv", audit.AuditCsv.as_view(), name="api-audit-csv"),
     path("jobs/", projects.Jobs.as_view(), name="api-jobs"),
     path("jobs/<int:pk>/", projects.JobDetail.as_view(), name="api-job"),
     path("members/", members.Members.as_view(), name="api-members"),
@@ -35,6 +37,8 @@ urlpatterns = [
     path("catalogue/names/", catalogue.Names.as_view(), name="api-catalogue-names"),
     path("account/tokens/", tokens.OwnTokens.as_view(), name="api-own-tokens"),
     path("account/tokens/<int:pk>/", tokens.OwnToken.as_view(), name="api-own-token"),
+    path("audit/", audit.WholeAudit.as_view(), name="api-whole-audit"),
+    path("audit.csv", audit.WholeAuditCsv.as_view(), name="api-whole-audit-csv"),
     path("projects/", projects.Projects.as_view(), name="api-projects"),
     path("projects/<str:slug>/", include(in_project)),
 ]

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from django.utils.module_loading import autodiscover_modules, import_string
 
+from projects.audit.jobs import actor_of
+from projects.audit.writing import acting
 from projects.jobs.progress import Progress
 from projects.models import Job
 
@@ -32,7 +34,8 @@ class Kind:
 
     def run(self, job: Job, progress: Progress) -> Result:
         function: Callable[..., Result] = import_string(self.function)
-        return function(job.project, progress, **job.params)
+        with acting(actor_of(job)):
+            return function(job.project, progress, **job.params)
 
 
 KINDS: dict[str, Kind] = {}

@@ -11,6 +11,7 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
+from projects.audit import jobs as audit_jobs
 from projects.language import current_language
 from projects.models import Job, Project, User
 from projects.webhooks.events import announce
@@ -36,7 +37,11 @@ def leave(project: Project, kind: str, user: User | None = None, **params: objec
     waiting = project.jobs.filter(kind=kind, user=user, state=Job.State.QUEUED, inline=False)
     if job := next((job for job in waiting if job.params == params), None):
         return job, False
-    return project.jobs.create(kind=kind, params=params, user=user, language=current_language()), True
+    with transaction.atomic(savepoint=False):
+        job = project.jobs.create(kind=kind, params=params, user=user, language=current_language())
+        if user:
+            audit_jobs.started(job)
+    return job, True
 
 
 def send(job_id: int) -> None:

@@ -17,6 +17,7 @@ from rich.console import Console
 from typer import Argument, Option
 
 from acumark.errors import Refusal, Skip
+from projects.audit import boundary
 from projects.jobs import queueing, runner
 from projects.jobs.kinds import kind, outcome
 from projects.jobs.progress import Progress
@@ -44,7 +45,8 @@ class AcumarkCommand(TyperCommand):
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             self.open_home()
-            return super().execute(*args, **options)
+            with boundary.command(type(self).__module__.rpartition(".")[2], options.get("project")):
+                return super().execute(*args, **options)
         except Refusal as refusal:
             self.fail(str(refusal))
         except (FileNotFoundError, PermissionError, NotADirectoryError) as error:

@@ -1,15 +1,21 @@
 from projects.models.accounts import Invitation, Membership, Role, Scope, Token, Unblinding, User
+from projects.models.audit import AuditEntry
 from projects.models.images import CopyGroup, Image, ImageName, Subject, Target
-from projects.models.jobs import Job
+from projects.models.jobs import Chunk, Job, Worker
 from projects.models.projects import Project, SchemeVersion
 from projects.models.security import Failure, PasswordReset
 from projects.models.webhooks import Delivery, Event, Webhook
+from projects.models.withdrawals import BarredFile, HiddenImage, Withdrawal
 
 __all__ = [
+    "AuditEntry",
+    "BarredFile",
+    "Chunk",
     "CopyGroup",
     "Delivery",
     "Event",
     "Failure",
+    "HiddenImage",
     "Image",
     "ImageName",
     "Invitation",
@@ -26,4 +32,6 @@ __all__ = [
     "Unblinding",
     "User",
     "Webhook",
+    "Withdrawal",
+    "Worker",
 ]

@@ -13,12 +13,33 @@ SPLIT_TITLES = {"train": _("Training set"), "val": _("Validation set"), "test": 
 class Subject(models.Model):
     """A person, under a pseudonym."""
 
+    class Consent(models.TextChoices):
+        UNKNOWN = "unknown", _("Not recorded")
+        GIVEN = "given", _("Given")
+        REFUSED = "refused", _("Refused")
+
+    class Scope(models.TextChoices):
+        INTERNAL = "internal", _("In-house only")
+        SHARED = "shared", _("May be shared")
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="subjects")
     code = models.CharField(max_length=100)
     split = models.CharField(max_length=10, blank=True, help_text="Set by the first release, and kept.")
+    consent = models.CharField(_("consent"), max_length=10, choices=Consent, default="unknown")
+    consent_scope = models.CharField(
+        _("scope"),
+        max_length=10,
+        blank=True,
+        default="",
+        choices=Scope,
+        help_text=_("Consent with no scope counts as in-house only."),
+    )
+    consent_date = models.DateField(_("date"), null=True, blank=True)
+    consent_note = models.CharField(_("note"), max_length=500, blank=True, default="")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "code"], name="subject_codes")]
+        indexes = [models.Index(fields=["project", "consent", "consent_scope"], name="subjects_by_consent")]
 
 
 class CopyGroup(models.Model):

@@ -12,6 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
+from projects import audit
 from projects.models import Failure
 
 BROWSER_MEMORY = timedelta(days=365)
@@ -59,6 +60,7 @@ def too_many_wrong_secrets(request: HttpRequest) -> bool:
     limits = [Limit(f"secret {_address(request)}", 20, 5)]
     if reached(limits):
         return True
+    audit.record("secret.wrong")
     count_failure(request, limits)
     return False
 

@@ -24,6 +24,7 @@ GROUP_TITLES = {"experts": _("experts"), "trainees": _("trainees")}
 SECTIONS = [
     ("project", _("Overview"), "layout-dashboard", Can.ENTER),
     ("images", _("Images"), "images", Can.REVIEW),
+    ("subjects", _("Subjects"), "contact", Can.MANAGE),
     ("duplicates", _("Copies"), "copy", Can.REVIEW),
     ("annotate", _("Annotate"), "crosshair", Can.ANNOTATE),
     ("agreement", _("Agreement"), "ruler", Can.REVIEW),
@@ -36,6 +37,7 @@ SECTIONS = [
     ("scheme", _("Scheme"), "waypoints", Can.MANAGE),
     ("team", _("Team"), "users", Can.MANAGE),
     ("jobs", _("Jobs"), "activity", Can.MANAGE),
+    ("audit", _("Audit log"), "scroll-text", Can.MANAGE),
     ("settings", _("Settings"), "settings", Can.MANAGE),
 ]
 

@@ -9,6 +9,7 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
+from projects.audit import jobs as audit_jobs
 from projects.jobs.kinds import kind
 from projects.models import Delivery, Event, Job, Webhook
 
@@ -16,7 +17,9 @@ log = logging.getLogger(__name__)
 
 
 def announce(job: Job) -> None:
-    """Leave messages for a worker, in the transaction that ends the job. Nothing here can fail the job."""
+    """Tell the audit log and the webhooks, in the transaction that ends the job. No webhook can fail the job."""
+    if not job.active and not kind(job.kind).routine:
+        audit_jobs.ended(job)
     try:
         if not job.active and not kind(job.kind).routine:
             with transaction.atomic():

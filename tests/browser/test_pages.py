@@ -8,6 +8,10 @@ from tests.live import Instance
 SECTIONS = ["", "images/", "images/5/", "copies/", "agreement/", "consensus/", "locators/", "releases/"]
 SECTIONS += [
     "raters/",
+    "subjects/",
+    "subjects/1/",
+    "subjects/1/withdraw/",
+    "audit/",
     "exports/?augment=2",
     "releases/1/",
     "releases/1/leaderboard/",

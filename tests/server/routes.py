@@ -1,11 +1,42 @@
-"""Every route of the site, with its blanks filled from one project."""
+"""Every route of the site, and the words in which `route_table.py` says who may use it."""
 
 import re
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 from django.urls import URLResolver, get_resolver
 
 from annotate.models import Rater, Task
 from datasets.models import Export
+
+
+class File(NamedTuple):
+    name: str
+    content: bytes
+
+
+@dataclass
+class Use:
+    """One request. `records` marks a GET that may write, and `given` names a method of the World to run first."""
+
+    method: str
+    changes: bool
+    who: set
+    fields: dict
+    query: str = ""
+    content: bytes = b""
+    given: str = ""
+    records: bool = False
+
+
+def _use(method, changes, who, /, **fields):
+    options = {name: fields.pop(name) for name in ("query", "content", "given", "records") if name in fields}
+    return Use(method, changes, who, fields, **options)
+
+
+get, ask = partial(_use, "GET", False), partial(_use, "POST", False)
+post, put, patch, delete = (partial(_use, method, True) for method in ("POST", "PUT", "PATCH", "DELETE"))
 
 
 def patterns(resolver=None, prefix=""):
@@ -28,14 +59,12 @@ def urls(lab, task=None):
         "review": project.targets.earliest("pk").pk,
         "raters": Rater.objects.filter(project=project).earliest("pk").pk,
         "tasks": task.pk,
-        "tokens": 1,
-        "evaluations": 1,
+        "subjects": project.subjects.values_list("pk", flat=True).first() or 1,
     }
     values = {"slug": project.slug, "number": 1, "version": 1, "size": "preview", "secret": "wrong"}
-    values["other"] = 1
     values["upload"] = "00000000-0000-0000-0000-000000000000"
     found = {}
     for name, pattern in patterns():
-        pattern = re.sub(r"(\w+)/<\w+:pk>", lambda match: f"{match[1]}/{ids[match[1]]}", pattern)
-        found[name] = re.sub(r"<\w+:(\w+)>", lambda match: str(values[match[1]]), pattern)
+        pattern = re.sub(r"(\w+)/<\w+:pk>", lambda match: f"{match[1]}/{ids.get(match[1], 1)}", pattern)
+        found[name] = re.sub(r"<\w+:(\w+)>", lambda match: str(values.get(match[1], 1)), pattern)
     return found

@@ -8,6 +8,7 @@ from datasets import cards, changelog
 from projects.actions.projects import change_settings
 from projects.jobs.kinds import outcome
 from projects.management.base import AcumarkCommand, AsJson, ProjectSlug, find_project, run_here
+from projects.models import Subject
 
 SAVED = "For the card; it stays in the project's settings."
 
@@ -27,6 +28,9 @@ class Command(AcumarkCommand):
         ] = None,
         seed: Annotated[int, Option(help="The same seed deals the same subjects alike.")] = 0,
         resplit: Annotated[bool, Option("--resplit", help="Forget the splits of earlier releases.")] = False,
+        scope: Annotated[
+            Subject.Scope, Option(help="With shared, only those who have consented to sharing go in.")
+        ] = Subject.Scope.INTERNAL,
         dry_run: Annotated[bool, Option("--dry-run", help="Only say what would go in.")] = False,
         licence: Annotated[str | None, Option(help=f"The licence. {SAVED}")] = None,
         credit: Annotated[str | None, Option(help=f"Sources and credit. {SAVED}")] = None,
@@ -40,7 +44,7 @@ class Command(AcumarkCommand):
         if not dry_run and (given := {name: text for name, text in about.items() if text is not None}):
             change_settings(found, **given)
         asked = {"split": split, "stratify": stratify, "folds": folds, "seed": seed, "resplit": resplit}
-        job = run_here(found, "dry-release" if dry_run else "release", **asked)
+        job = run_here(found, "dry-release" if dry_run else "release", scope=str(scope), **asked)
         facts = job.result or {}
         lines = [outcome(job)]
         if facts["kept"]:
