@@ -67,7 +67,7 @@ def with_image_counts(subjects: QuerySet[Subject]) -> QuerySet[Any]:
 def tally(subjects: QuerySet[Subject]) -> dict[str, int]:
     """Consent with no scope is consent for use in-house."""
     counts = dict.fromkeys([*Scope.values, State.REFUSED.value, State.UNKNOWN.value], 0)
-    for state, scope, count in subjects.values_list("consent", "consent_scope").annotate(Count("*")):
+    for state, scope, count in subjects.values_list("consent", "consent_scope").annotate(count=Count("*")):
         counts[(scope or Scope.INTERNAL.value) if state == State.GIVEN else state] += count
     return counts
 
