@@ -35,16 +35,18 @@ export class Camera {
   }
 
   /** The present frame as a JPEG. It is never mirrored, so that a left hand stays a left hand. */
-  grab(longestSide: number, quality: number): Promise<Blob> {
+  grab(longestSide: number, quality: number): Blob {
     const { video, canvas } = this;
     const scale = Math.min(1, longestSide / Math.max(video.videoWidth, video.videoHeight));
     const [width, height] = [Math.round(video.videoWidth * scale), Math.round(video.videoHeight * scale)];
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     canvas.getContext("2d", { willReadFrequently: true })?.drawImage(video, 0, 0, width, height);
-    return new Promise((resolve, reject) => {
-      const fail = () => reject(new Error(gettext("The camera gives no picture.")));
-      canvas.toBlob((blob) => (blob ? resolve(blob) : fail()), "image/jpeg", quality);
-    });
+    // Not toBlob: it waits until the browser is idle, which a busy machine seldom is.
+    const text = atob(canvas.toDataURL("image/jpeg", quality).split(",")[1] ?? "");
+    if (!text) throw new Error(gettext("The camera gives no picture."));
+    const bytes = new Uint8Array(text.length);
+    for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+    return new Blob([bytes], { type: "image/jpeg" });
   }
 }
 

@@ -18,7 +18,7 @@ export function setUpCapture(camera: Camera, url: string): void {
     event.preventDefault();
     try {
       say(gettext("Storing the frame…"), "");
-      say(await store(await camera.grab(Infinity, 0.95), url), "success");
+      say(await store(camera.grab(Infinity, 0.95), url), "success");
     } catch (failure) {
       say(causeOf(failure), "error");
     }

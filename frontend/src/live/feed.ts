@@ -50,7 +50,7 @@ export class Feed {
     this.hasUnsent = false;
     this.inFlight++;
     try {
-      const body = await this.camera.grab(this.side, QUALITY);
+      const body = this.camera.grab(this.side, QUALITY);
       const answer = await request<Located>("POST", this.url, undefined, { body, signal });
       if (number > this.shown && !signal.aborted) {
         this.shown = number;
