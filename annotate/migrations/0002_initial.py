@@ -497,7 +497,12 @@ class Migration(migrations.Migration):
                         condition=models.Q(("to_review", True)),
                         fields=["-unsettled", "-severity"],
                         name="worst_first",
-                    )
+                    ),
+                    models.Index(
+                        condition=models.Q(("sent_back", True)),
+                        fields=["-unsettled", "-severity"],
+                        name="sent_back",
+                    ),
                 ],
             },
         ),

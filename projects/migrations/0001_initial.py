@@ -593,6 +593,31 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Stamp",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "block",
+                    models.BigIntegerField(help_text="Of targets, by their ids; -1 for the whole project."),
+                ),
+                ("value", models.BigIntegerField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="projects.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Subject",
             fields=[
                 (
@@ -1151,6 +1176,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="schemeversion",
             constraint=models.UniqueConstraint(fields=("project", "number"), name="scheme_numbers"),
+        ),
+        migrations.AddIndex(
+            model_name="stamp",
+            index=models.Index(fields=["project", "block"], name="stamps_of_a_project"),
         ),
         migrations.AddIndex(
             model_name="subject",
