@@ -20,7 +20,7 @@ from datasets.models import Comparison, Fingerprint, SimilarPair
 from projects import storage
 from projects.bulk import batches, update_rows
 from projects.jobs.progress import Progress
-from projects.models import CopyGroup, Image, Project
+from projects.models import CopyGroup, HiddenImage, Image, Project
 
 COPY_FLOOR = 0.9
 """A pair that scores less is no copy, and is spared the finer look."""
@@ -136,7 +136,10 @@ def _regroup(project: Project) -> None:
     while True:
         state = _state(project)
         links = _links(project, state[0]).values_list("first", "second")
-        groups = similarity.groups(links.iterator())
+        hidden = HiddenImage.objects.values(
+            "pk"
+        )  # withdrawn: their copies are wanted, but no page may show them
+        groups = similarity.groups(links.exclude(first__in=hidden).exclude(second__in=hidden).iterator())
         copy_sets = similarity.groups(links.filter(is_copy=True).iterator())
         with transaction.atomic():
             project.lock()

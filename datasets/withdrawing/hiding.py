@@ -63,7 +63,7 @@ def hide(withdrawal: Withdrawal, subject: Subject) -> int:
     barred = (BarredFile(project=project, digest=consent.digest(project, sha256)) for sha256 in new.values())
     BarredFile.objects.bulk_create(barred, BATCH, ignore_conflicts=True)
     targets.delete()
-    images.update(excluded=True, excluded_as_copy=False)
+    images.update(excluded=True, excluded_as_copy=False, copy_group=None)
     withdrawal.counts = dict(counts)
     withdrawal.save(update_fields=["counts"])
     return len(new)

@@ -58,7 +58,6 @@ def _erase_rows(project: Project, pending: Sequence[Withdrawal], progress: Progr
 def _erase_traces(project: Project, pending: Sequence[Withdrawal], progress: Progress) -> None:
     rows_gone, requested = timezone.now(), pending[-1].requested
     wait_for_other_jobs(project, progress)
-    duplicates.compare_new_images(project, progress)  # look-alikes that only their images had linked
     traces.drop_waiting_input(project, requested)
     traces.scrub_jobs(project)
     traces.sweep_files(project, rows_gone, requested, progress)

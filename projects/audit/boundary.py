@@ -92,7 +92,7 @@ def _log_request(request: Any, status: int, tables: list[str]) -> None:
     elif status < 300 or status == 304:
         action = VIEWS.get(route, "view")
         details = {} if action == "view.pictures" else {"route": route} | ids | _page(request)
-        if not is_repeat(action, slug, details):
+        if not is_repeat("request", action, slug, details):  # before the project costs a query
             record_once(action, _project_id(slug), **_about_whom(action, details))
 
 

@@ -14,7 +14,8 @@ from django.db import DatabaseError
 from django.http import HttpRequest
 from django.utils import timezone
 
-from projects.audit.actions import KINDS, Via
+from projects import tallies
+from projects.audit.actions import KINDS, Kind, Via
 from projects.models import AuditEntry, Project
 
 REPEAT_SECONDS = 600
@@ -80,7 +81,9 @@ def login_name() -> str:
 
 def record(action: str, project: Project | int | None = None, /, **details: Any) -> None:
     """Call it within the change's transaction. `subject` and `image` are ids; `who` overrides the actor."""
-    AuditEntry.objects.create(**_columns(action, project, details))
+    entry = AuditEntry.objects.create(**_columns(action, project, details))
+    if entry.project_id and entry.kind in (Kind.CHANGE, Kind.CONSENT):
+        tallies.stamp_project(entry.project_id)
     current().recorded = True
 
 
