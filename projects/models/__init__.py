@@ -4,6 +4,7 @@ from projects.models.images import CopyGroup, Image, ImageName, Subject, Target
 from projects.models.jobs import Chunk, Job, Worker
 from projects.models.projects import Project, SchemeVersion
 from projects.models.security import Failure, PasswordReset
+from projects.models.stamps import Stamp
 from projects.models.webhooks import Delivery, Event, Webhook
 from projects.models.withdrawals import BarredFile, HiddenImage, Withdrawal
 
@@ -26,6 +27,7 @@ __all__ = [
     "Role",
     "SchemeVersion",
     "Scope",
+    "Stamp",
     "Subject",
     "Target",
     "Token",
