@@ -12,7 +12,6 @@ from django_vite.templatetags.django_vite import vite_asset_url
 
 from acumark import schemes
 from acumark.agreement import table
-from acumark.formats.sheets import as_text
 from acumark.formats.table import csv_text
 from annotate.agreement import KINDS, layout, rank_images
 from annotate.models import Report
@@ -60,7 +59,7 @@ def as_csv(report: Report) -> str:
             ("image", pk, "", f"{kind}.mean", mean, "")
             for pk, mean, _count in sorted(rank_images(report, kind))
         ]
-    return csv_text([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    return csv_text(rows)
 
 
 def _ranked(figures: dict[str, Any]) -> list[dict[str, Any]]:

@@ -24,8 +24,9 @@ MAX_CELLS = 15_000_000
 HEADER_WITHIN = 30
 ZIP_SIGNATURE = b"PK\x03\x04"
 SEPARATORS = ",;\t|，"
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
+# Some spreadsheets skip leading blanks, and take the full-width signs too.
+_FORMULA = re.compile(r"['\s]*[-=+@－＝＋＠]")
 _FILLED_CELL = re.compile(rb"""[<:]c\s[^<>]{0,200}?\br=["']([A-Z]{1,7})(\d{1,10})["'][^<>]{0,200}(?<!/)>""")
 
 Rows = Iterator[tuple[int, list[str]]]
@@ -72,12 +73,12 @@ def check_width(cells: list[str], width: int) -> None:
 
 def as_text(cell: str) -> str:
     """Keep a spreadsheet from running a user's text as a formula."""
-    return f"'{cell}" if cell.lstrip("'").startswith(FORMULA_STARTS) else cell
+    return f"'{cell}" if _FORMULA.match(cell) else cell
 
 
 def from_text(cell: str) -> str:
     cell = cell.strip()
-    return cell[1:] if cell.startswith("'") and cell.lstrip("'").startswith(FORMULA_STARTS) else cell
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
 def _find_header(title: str, rows: Rows, columns: Mapping[str, str]) -> Sheet | None:

@@ -9,6 +9,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
+from django.views.decorators.http import require_http_methods
 
 PACKAGES = ("cryptography", "fido2", "jwt", "oauthlib", "qrcode", "requests")
 
@@ -19,6 +20,7 @@ def is_installed() -> bool:
 
 
 def view(name: str) -> Callable[..., HttpResponse]:
+    @require_http_methods(["GET", "HEAD", "POST"])  # a FormView would take a PUT for a POST
     def load_and_answer(request: HttpRequest, **kwargs: Any) -> HttpResponse:
         if not is_installed():
             raise PermissionDenied(

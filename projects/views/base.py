@@ -8,7 +8,7 @@ from django.core.paginator import Page, Paginator
 from django.db.models import Model, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
 
 from acumark.errors import Refusal
 from projects.access import Can, Viewer
@@ -22,7 +22,7 @@ def project_page(to_read: Can = Can.MANAGE, to_write: Can = Can.MANAGE) -> Calla
     """The view gets a Viewer in place of the slug. A refused POST returns to the page, with the cause."""
 
     def decorate(view: View) -> View:
-        @never_cache
+        @require_http_methods(["GET", "HEAD", "POST"])
         @wraps(view)
         def wrapper(request: HttpRequest, slug: str, **kwargs: Any) -> HttpResponse:
             viewer = Viewer.enter(
