@@ -1,13 +1,17 @@
 """Storing raters and their annotations, from the editor and from files alike."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Count, F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from annotate.models import Annotation, Rater
+from projects import tallies
+from projects.bulk import batches
 from projects.models import Project, Target, User
+from projects.prepared import prepared, prepared_update
 
 
 @transaction.atomic
@@ -23,12 +27,17 @@ def raters_named(project: Project, names: Iterable[str]) -> dict[str, Rater]:
 
 def rater_of(project: Project, user: User) -> Rater:
     """A user whose name stands in imported files is that rater, and so is not counted twice."""
-    if rater := Rater.objects.filter(project=project, user=user).first():
-        return rater
+    if found := _raters(project, user):
+        return found[0]
     rater = raters_named(project, [user.username])[user.username.casefold()]
     rater.user = user
     rater.save(update_fields=["user"])
     return rater
+
+
+@prepared
+def _raters(project: Project, user: User) -> QuerySet[Rater]:
+    return Rater.objects.filter(project=project, user=user)
 
 
 def lock_targets(target_ids: Iterable[int]) -> None:
@@ -36,7 +45,9 @@ def lock_targets(target_ids: Iterable[int]) -> None:
 
     Locks are taken in one order, or PostgreSQL deadlocks: targets by id, then the rater, then their tasks.
     """
-    list(Target.objects.select_for_update(no_key=True).filter(pk__in=target_ids).order_by("pk").values("pk"))
+    if connection.features.has_select_for_update:  # SQLite has one writer at a time anyway
+        targets = Target.objects.select_for_update(no_key=True).filter(pk__in=target_ids)
+        list(targets.order_by("pk").values("pk"))
 
 
 def store_annotations(annotations: Sequence[Annotation]) -> None:
@@ -46,11 +57,18 @@ def store_annotations(annotations: Sequence[Annotation]) -> None:
             earlier = Annotation.objects.filter(target=new.target_id, rater=new.rater_id, round=new.round)
             earlier.update(current=False, **({"blind": False} if new.blind else {}))
     Annotation.objects.bulk_create(annotations)
-    note_change(Target.objects.filter(pk__in={new.target_id for new in annotations}))
+    note_change(new.target_id for new in annotations)
 
 
-def note_change(targets: QuerySet[Target]) -> None:
+def note_change(target_ids: Iterable[int]) -> None:
     """Count the targets' raters again, and mark their consensus as out of date."""
+    for ids in batches(sorted(set(target_ids))):
+        _count_raters(ids)
+        tallies.stamp_targets(ids)
+
+
+@prepared_update
+def _count_raters(ids: list[int]) -> tuple[QuerySet[Target], dict[str, Any]]:
     raters = Annotation.objects.filter(target=OuterRef("pk"), rater__excluded=False).values("target")
     count = Subquery(raters.annotate(count=Count("rater", distinct=True)).values("count"))
-    targets.update(rater_count=Coalesce(count, 0), changes=F("changes") + 1)
+    return Target.objects.filter(pk__in=ids), {"rater_count": Coalesce(count, 0), "changes": F("changes") + 1}

@@ -16,6 +16,7 @@ from annotate.models import Decline, Preannotation, Prediction, Predictor, Rater
 from projects.bulk import batches
 from projects.models import Project, Target
 from projects.models.projects import scheme_of
+from projects.prepared import prepared
 
 DECLINED = 100
 """The priority of a target with no proposal, above any prediction's doubt."""
@@ -78,14 +79,18 @@ def shown(project: Project) -> QuerySet[Prediction]:
 
     They are one predictor's. Until there is one, outside models serve: a manager's before a team's.
     """
-    if predictor_id := _shown_id(project):
+    return _shown(shown_id(project))
+
+
+def _shown(predictor_id: int | None) -> QuerySet[Prediction]:
+    if predictor_id is not None:
         return Prediction.objects.filter(predictor=predictor_id)
     outside = Prediction.objects.filter(predictor__file="")
     return outside.order_by("predictor__by_team", "-predictor__predicted")
 
 
 def declined(project: Project) -> QuerySet[Decline]:
-    return Decline.objects.filter(predictor=_shown_id(project) or 0)
+    return Decline.objects.filter(predictor=shown_id(project) or 0)
 
 
 def has_learned(predictor: Predictor | OuterRef, path: str = "") -> Exists:
@@ -100,8 +105,15 @@ def has_learned(predictor: Predictor | OuterRef, path: str = "") -> Exists:
 
 def proposals_for(project: Project, target_ids: Collection[int]) -> dict[int, Prediction]:
     """Copies may have been found since a prediction was made, so that is checked here too."""
-    rows = shown(project).filter(~has_learned(OuterRef("predictor"), "target__"), target__in=target_ids)
-    return {row.target_id: row for row in reversed(list(rows))}
+    predictor_id = shown_id(project)
+    rows = _proposals(list(target_ids), predictor_id or 0, is_chosen=predictor_id is not None)
+    return {row.target_id: row for row in reversed(rows)}
+
+
+@prepared
+def _proposals(target_ids: list[int], predictor_id: int, *, is_chosen: bool) -> QuerySet[Prediction]:
+    rows = _shown(predictor_id if is_chosen else None)
+    return rows.filter(~has_learned(OuterRef("predictor"), "target__"), target__id__in=target_ids)
 
 
 def prioritise(project: Project, target_ids: Collection[int]) -> None:
@@ -126,5 +138,10 @@ def rewind_queue(project: Project) -> None:
     Rater.objects.filter(project=project).exclude(cursor_priority=None).update(cursor_priority=None)
 
 
-def _shown_id(project: Project) -> int | None:
-    return Preannotation.objects.filter(project=project).values_list("shown", flat=True).first()
+def shown_id(project: Project) -> int | None:
+    return next(iter(_shown_ids(project)), None)
+
+
+@prepared
+def _shown_ids(project: Project) -> QuerySet[Preannotation, int | None]:
+    return Preannotation.objects.filter(project=project).values_list("shown", flat=True)

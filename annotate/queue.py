@@ -2,8 +2,9 @@
 
 import random
 from collections.abc import Collection, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import compress
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
@@ -19,12 +20,17 @@ from annotate import following, gold, predictions
 from annotate.annotations import rater_of
 from annotate.models import Annotation, Prediction, Rater, Task
 from projects.access import Viewer
+from projects.bulk import update_rows
 from projects.models import Project, Target
+from projects.prepared import prepared, prepared_update
 
 LEASE = timedelta(minutes=30)
 GOLDEN_RATIO = (1 + 5**0.5) / 2
 REPEAT_CHANCE = 0.3
 """That the next task is a repeat, while one is due: they are spread among new work, not bunched."""
+
+Stretch = tuple[str, ...]
+"""Lookups that compare a target's id and priority with those of the rater's last."""
 
 
 @transaction.atomic
@@ -36,13 +42,26 @@ def next_tasks(viewer: Viewer, count: int, exclude: Collection[UUID] = ()) -> tu
     if project.scheme_version_id is None or rater.excluded or viewer.sees_all_marks():
         return [], rater
     gold.update_standing(viewer, rater)
-    ids = list(_still_wanted(viewer, rater).exclude(pk__in=exclude).values_list("pk", flat=True)[:count])
+    now = timezone.now()
+    still_open = _still_wanted(viewer, rater, project.raters, now, practice=not rater.qualified)
+    ids = [pk for pk in still_open if pk not in exclude][:count]
+    if ids:
+        _lease(ids, now + LEASE)
     if len(ids) < count:
         hand_out = _hand_out if rater.qualified else _hand_out_practice
         ids += [task.pk for task in hand_out(viewer, rater, count - len(ids))]
-    tasks = Task.objects.filter(pk__in=ids, state=Task.State.OPEN)  # one may have been submitted meanwhile
-    tasks.update(leased_until=timezone.now() + LEASE)
-    return list(with_details(tasks).order_by("since")), rater
+    return _open_tasks(ids), rater
+
+
+@prepared_update
+def _lease(ids: list[UUID], until: datetime) -> tuple[QuerySet[Task], dict[str, Any]]:
+    return Task.objects.filter(pk__in=ids, state=Task.State.OPEN), {"leased_until": until}
+
+
+@prepared
+def _open_tasks(ids: list[UUID]) -> QuerySet[Task]:
+    """One may have been submitted meanwhile."""
+    return with_details(Task.objects.filter(pk__in=ids, state=Task.State.OPEN)).order_by("since")
 
 
 def with_details(tasks: QuerySet[Task]) -> QuerySet[Task]:
@@ -55,28 +74,29 @@ def refresh_unstarted(viewer: Viewer, begun: Collection[UUID]) -> None:
     undrafted = viewer.visible(Task).filter(state=Task.State.OPEN, draft=None, revision=0)
     tasks = list(undrafted.exclude(pk__in=begun))
     _prepare(viewer.project, tasks)
-    Task.objects.bulk_update(tasks, ["scheme_version", "predictor", "proposal", "doubtful", "anchors"])
+    update_rows(tasks, ["scheme_version", "predictor", "proposal", "doubtful", "anchors"])
 
 
 def _blind(viewer: Viewer, rater: Rater) -> QuerySet[Task]:
     return Task.objects.filter(~viewer.has_seen("target"), rater=rater, target__image__excluded=False)
 
 
-def _still_wanted(viewer: Viewer, rater: Rater) -> QuerySet[Task]:
+@prepared
+def _still_wanted(
+    viewer: Viewer, rater: Rater, raters: int, now: datetime, *, practice: bool
+) -> QuerySet[Task, UUID]:
     """Once its lease has run out, a task comes back only if it was begun or nobody has taken its place."""
     imported = Annotation.objects.filter(target=OuterRef("target"), rater=rater, round=OuterRef("round"))
-    has_room = Q(
-        target__rater_count__lt=Greatest("target__wanted_raters", viewer.project.raters) - _leases("target")
-    )
-    wanted = Q(leased_until__gt=timezone.now()) | Q(draft__isnull=False) | Q(round__gt=1) | has_room
+    has_room = Q(target__rater_count__lt=Greatest("target__wanted_raters", raters) - _leases("target", now))
+    wanted = Q(leased_until__gt=now) | Q(draft__isnull=False) | Q(round__gt=1) | has_room
     always = Q(request__isnull=False) | Q(practice=True)
-    tasks = _blind(viewer, rater).filter(state=Task.State.OPEN, practice=not rater.qualified)
-    return tasks.filter(always | (wanted & ~Exists(imported))).order_by("since")
+    tasks = _blind(viewer, rater).filter(state=Task.State.OPEN, practice=practice)
+    return tasks.filter(always | (wanted & ~Exists(imported))).order_by("since").values_list("pk", flat=True)
 
 
-def _leases(target_field: str) -> Coalesce:
+def _leases(target_field: str, now: datetime) -> Coalesce:
     first_go = Task.objects.filter(target=OuterRef(target_field), state=Task.State.OPEN, round=1, revision=0)
-    held = first_go.filter(leased_until__gt=timezone.now())
+    held = first_go.filter(leased_until__gt=now)
     return Coalesce(Subquery(held.values("target").annotate(count=Count("pk")).values("count")), 0)
 
 
@@ -94,9 +114,7 @@ def unassisted_percent(project: Project) -> int:
 
 def _hand_out(viewer: Viewer, rater: Rater, count: int) -> list[Task]:
     now = timezone.now()
-    due = list(
-        _blind(viewer, rater).filter(state=Task.State.WAITING, since__lte=now).order_by("since")[:count]
-    )
+    due = _due_repeats(viewer, rater, now, count=count)
     mixed_in = min(len(due), sum(random.random() < REPEAT_CHANCE for _slot in range(count)))
     fresh = [Task(target_id=pk, rater=rater) for pk in _free_targets(viewer, rater, count - mixed_in)]
     repeats = due[: count - len(fresh)]
@@ -105,17 +123,24 @@ def _hand_out(viewer: Viewer, rater: Rater, count: int) -> list[Task]:
         tasks.insert(random.randint(0, len(tasks)), repeat)
     for place, task in enumerate(tasks):
         task.state, task.since = Task.State.OPEN, now + timedelta(microseconds=place)
+        task.leased_until = now + LEASE
     _prepare(viewer.project, tasks)
     Task.objects.bulk_create(fresh)
-    Task.objects.bulk_update(repeats, ["state", "since", "scheme_version"])
+    update_rows(repeats, ["state", "since", "leased_until", "scheme_version"])
     return tasks
+
+
+@prepared
+def _due_repeats(viewer: Viewer, rater: Rater, now: datetime, *, count: int) -> QuerySet[Task]:
+    return _blind(viewer, rater).filter(state=Task.State.WAITING, since__lte=now).order_by("since")[:count]
 
 
 def _hand_out_practice(viewer: Viewer, rater: Rater, count: int) -> list[Task]:
     tried = Task.objects.filter(target=OuterRef("pk"), rater=rater)
     untried = gold.targets(viewer.project).filter(~Exists(tried), ~viewer.has_seen("pk")).order_by("?")
+    until = timezone.now() + LEASE
     tasks = [
-        Task(target=target, rater=rater, round=0, practice=True, since=timezone.now())
+        Task(target=target, rater=rater, round=0, practice=True, since=timezone.now(), leased_until=until)
         for target in untried[:count]
     ]
     _prepare(viewer.project, tasks)
@@ -123,41 +148,52 @@ def _hand_out_practice(viewer: Viewer, rater: Rater, count: int) -> list[Task]:
 
 
 def _free_targets(viewer: Viewer, rater: Rater, count: int) -> list[int]:
-    project = viewer.project
-    free = Target.objects.filter(
-        ~Exists(Task.objects.filter(target=OuterRef("pk"), rater=rater)),
-        ~Exists(Annotation.objects.filter(target=OuterRef("pk"), rater=rater)),
-        ~viewer.has_seen("pk"),
-        Q(rater_count__lt=Greatest("wanted_raters", project.raters)),
-        rater_count__lt=Greatest("wanted_raters", project.raters) - _leases("pk"),
-        project=project,
-        image__excluded=False,
-    )
-    order = ["-priority", "pk"] if project.uncertain_first else ["pk"]
+    project, now = viewer.project, timezone.now()
+    values = rater, project.raters, now, rater.cursor, rater.cursor_priority or 0
     found: list[tuple[int, int]] = []
     for stretch in _stretches(project, rater):
-        if len(found) < count:
-            found += free.filter(stretch).order_by(*order).values_list("pk", "priority")[: count - len(found)]
+        if missing := count - len(found):
+            found += _free(viewer, *values, stretch=stretch, ranked=project.uncertain_first, count=missing)
     if found:
-        last, priority = found[-1]
-        Rater.objects.filter(pk=rater.pk).update(
-            cursor=last, cursor_priority=priority if project.uncertain_first else None
-        )
+        _move_cursor(rater.pk, *found[-1], ranked=project.uncertain_first)
     return [pk for pk, _priority in found]
 
 
-def _stretches(project: Project, rater: Rater) -> list[Q]:
+def _stretches(project: Project, rater: Rater) -> list[Stretch]:
     """Every target, as ranges of an index.
 
     Going on from the last target keeps the queue flat. Earlier ones that came free are found at the end.
     """
-    later, earlier, priority = Q(pk__gt=rater.cursor), Q(pk__lte=rater.cursor), rater.cursor_priority
     if not project.uncertain_first:
-        return [later, earlier]
-    if priority is None:
-        return [Q()]
-    level = Q(priority=priority)
-    return [level & later, Q(priority__lt=priority), Q(priority__gt=priority), level & earlier]
+        return [("pk__gt",), ("pk__lte",)]
+    if rater.cursor_priority is None:
+        return [()]
+    return [("priority", "pk__gt"), ("priority__lt",), ("priority__gt",), ("priority", "pk__lte")]
+
+
+@prepared
+def _free(
+    viewer: Viewer, rater: Rater, raters: int, now: datetime, cursor: int, priority: int,
+    *, stretch: Stretch, ranked: bool, count: int,
+) -> QuerySet[Target, tuple[int, int]]:  # fmt: skip
+    free = Target.objects.filter(
+        ~Exists(Task.objects.filter(target=OuterRef("pk"), rater=rater)),
+        ~Exists(Annotation.objects.filter(target=OuterRef("pk"), rater=rater)),
+        ~viewer.has_seen("pk"),
+        Q(rater_count__lt=Greatest("wanted_raters", raters)),
+        rater_count__lt=Greatest("wanted_raters", raters) - _leases("pk", now),
+        project=viewer.project,
+        image__excluded=False,
+        **{lookup: cursor if lookup.startswith("pk") else priority for lookup in stretch},
+    )
+    return free.order_by(*(["-priority", "pk"] if ranked else ["pk"])).values_list("pk", "priority")[:count]
+
+
+@prepared_update
+def _move_cursor(
+    pk: int, last: int, priority: int, *, ranked: bool
+) -> tuple[QuerySet[Rater], dict[str, Any]]:
+    return Rater.objects.filter(pk=pk), {"cursor": last, "cursor_priority": priority if ranked else None}
 
 
 def _prepare(project: Project, tasks: Sequence[Task]) -> None:

@@ -11,7 +11,6 @@ from annotate.models import Annotation, Rater, Task
 from projects import audit
 from projects.actions.checks import check
 from projects.jobs import queueing
-from projects.models import Target
 
 
 def with_counts(raters: QuerySet[Rater]) -> QuerySet[Any]:
@@ -40,5 +39,5 @@ def change_rater(
     )
     if rater.excluded != was_excluded:
         rater.tasks.filter(state=Task.State.OPEN).update(leased_until=None)
-        note_change(Target.objects.filter(pk__in=annotated))
+        note_change(annotated)
         queueing.start(rater.project, "refresh")

@@ -111,7 +111,7 @@ def _begin(
 
 
 def _end(project: Project, target: Target) -> None:
-    note_change(Target.objects.filter(pk=target.pk))
+    note_change([target.pk])
     consensus.update_targets(project, [target.pk])
 
 

@@ -1,48 +1,33 @@
 """What an expert does with a task: save a draft, submit, correct or skip it."""
 
 from collections.abc import Mapping, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from acumark import rules
 from acumark.errors import Conflict, Refusal
 from acumark.points import ABSENT, Array, Origin, placed, to_bytes
-from annotate import gold, marks
-from annotate.annotations import lock_targets, note_change, store_annotations
+from annotate import gold, marks, reach
+from annotate.annotations import note_change, store_annotations
 from annotate.models import Annotation, Draft, Note, Rater, Task, unpack
-from annotate.queue import LEASE, lot, with_details
+from annotate.queue import LEASE, lot
 from projects.access import Can, Viewer
 from projects.actions.images import count_inside, set_scale
 from projects.actions.projects import change_settings
 from projects.jobs import queueing
 from projects.models import Image, Project, SchemeVersion, Target
 from projects.models.projects import scheme_of
+from projects.prepared import prepared, prepared_update
 
-RECENT = 20
 COMMENT = ""
 """Stands for the comment among the points' names in a draft's `edited`."""
-
-
-def in_reach(viewer: Viewer) -> QuerySet[Task]:
-    """The tasks that the user can still open. A submit closes before its hidden repeat can be due."""
-    recent = Q(state=Task.State.SUBMITTED, leased_until__gt=timezone.now())
-    return viewer.visible(Task).filter(Q(state=Task.State.OPEN) | recent, ~viewer.has_seen("target"))
-
-
-def recent_tasks(viewer: Viewer) -> list[Task]:
-    if viewer.sees_all_marks():
-        return []
-    return list(with_details(in_reach(viewer)).filter(state=Task.State.SUBMITTED).order_by("-since")[:RECENT])
-
-
-def own_annotation(task: Task) -> QuerySet[Annotation]:
-    return Annotation.objects.filter(target=task.target_id, rater=task.rater_id, round=task.round)
 
 
 @transaction.atomic
@@ -59,8 +44,7 @@ def save_draft(
 
     A draft that arrives after its own submit is dropped.
     """
-    lock_targets([task.target_id])
-    task.refresh_from_db(fields=["state", "revision"])
+    stored = reach.lock(task)
     if revision != task.revision + 1 or task.state == Task.State.SKIPPED:
         return None
     version_id, array = _read(task, points, scheme)
@@ -68,15 +52,16 @@ def save_draft(
     content = {"points": marks.to_marks(array, names), "comment": comment, "seconds": seconds}
     if edited is not None:
         content["edited"] = {name: edited[name] for name in (*names, COMMENT) if name in edited}
-        content = _merge(_stored_draft(task), content)
-    Draft.objects.update_or_create(task=task, defaults={"content": content})
-    held = Task.objects.filter(pk=task.pk, state=Task.State.OPEN, leased_until__gt=timezone.now())
-    held.update(leased_until=timezone.now() + LEASE)
+        content = _merge(stored or {}, content)
+    Draft(task=task, content=content).save(force_insert=stored is None)
+    now = timezone.now()
+    _renew(task.pk, now, now + LEASE)
     return None if edited is None else content
 
 
-def _stored_draft(task: Task) -> dict[str, Any]:
-    return Draft.objects.filter(task=task).values_list("content", flat=True).first() or {}
+@prepared_update
+def _renew(pk: UUID, now: datetime, until: datetime) -> tuple[QuerySet[Task], dict[str, Any]]:
+    return Task.objects.filter(pk=pk, state=Task.State.OPEN, leased_until__gt=now), {"leased_until": until}
 
 
 def _newer_in(draft: dict[str, Any], edited: Mapping[str, int]) -> dict[str, int]:
@@ -115,21 +100,20 @@ def submit(
     """
     version_id, array = _read(task, points, scheme)
     array[:, 2] = np.maximum(array[:, 2], ABSENT)
-    lock_targets([task.target_id])
-    task.refresh_from_db(fields=["state", "revision", "request", "proposal"])
+    draft = reach.lock(task)
     if task.practice:
         gold.judge(viewer, task, version_id, array)
         return
-    stored = {row.revision: row for row in own_annotation(task)}
+    stored = reach.revisions(task)
     if revision in stored and bytes(stored[revision].points) == to_bytes(array):
         return
     if revision != len(stored) + 1:
         raise Conflict(
             _("This image was submitted already, with other points. Open it from your recent work.")
         )
-    if viewer.sees_all_marks() or not in_reach(viewer).filter(pk=task.pk).exists():
+    if viewer.sees_all_marks() or not reach.is_in_reach(viewer, task):
         raise Conflict(_("This image is closed to you, so its points can no longer change."))
-    if edited is not None and _newer_in(_stored_draft(task), edited):
+    if edited is not None and _newer_in(draft or {}, edited):
         raise Conflict(_("You changed this image on another device meanwhile. Open it again to check it."))
     now = task.target.box
     if box is not None and now and now != box and not count_inside(array, now):
@@ -146,17 +130,22 @@ def submit(
         annotation.blind = earlier.blind and task.request is None and not informed
     store_annotations([annotation])
     _finish(viewer.project, task, revision)
-    Draft.objects.filter(task=task).delete()
+    if draft is not None:
+        Draft.objects.filter(task=task).delete()
     _note(task, comment)
-    if Target.objects.filter(pk=task.target_id, rater_count__gte=viewer.project.raters).exists():
+    if _rater_counts(task.target_id)[0] >= viewer.project.raters:
         queueing.start(viewer.project, "refresh")
+
+
+@prepared
+def _rater_counts(target_id: int) -> QuerySet[Target, int]:
+    return Target.objects.filter(pk=target_id).values_list("rater_count", flat=True)
 
 
 @transaction.atomic
 def skip(task: Task, reason: str) -> None:
     """The target goes to someone else, and never back to this rater."""
-    lock_targets([task.target_id])
-    task.refresh_from_db(fields=["state", "revision"])
+    reach.lock(task)
     if task.state == Task.State.SUBMITTED and task.request is None:
         raise Conflict(_("This image was submitted already, so it cannot be skipped."))
     # To skip what a reviewer sent back is to stand by the earlier points.
@@ -165,7 +154,7 @@ def skip(task: Task, reason: str) -> None:
     _note(task, reason)
     if task.revision:
         Draft.objects.filter(task=task).delete()
-        note_change(Target.objects.filter(pk=task.target_id))
+        note_change([task.target_id])
         queueing.start(task.target.project, "refresh")
 
 
@@ -185,12 +174,16 @@ def measure_scale(viewer: Viewer, task: Task, mm_per_px: float, scope: str) -> N
 def _read(task: Task, points: Sequence[Any], scheme_number: int | None) -> tuple[int, Array]:
     version_id = task.scheme_version_id
     if scheme_number is not None:
-        versions = SchemeVersion.objects.filter(project=task.target.project_id, number=scheme_number)
-        version_id = versions.values_list("pk", flat=True).first() or 0
+        version_id = next(iter(_versions(task.target.project_id, scheme_number)), 0)
         if not version_id:
             raise Refusal(_("The project has no scheme version {number}.").format(number=scheme_number))
     image = task.target.image
     return version_id, marks.to_array(points, scheme_of(version_id), (image.width, image.height))
+
+
+@prepared
+def _versions(project_id: int, number: int) -> QuerySet[SchemeVersion, int]:
+    return SchemeVersion.objects.filter(project=project_id, number=number).values_list("pk", flat=True)
 
 
 def _origins(task: Task, version_id: int, points: Array) -> bytes:
@@ -210,11 +203,8 @@ def _origins(task: Task, version_id: int, points: Array) -> bytes:
 def _finish(project: Project, task: Task, revision: int) -> None:
     now = timezone.now()
     closes = now + timedelta(hours=project.repeat_gap_hours)
-    closing = {"state": Task.State.SUBMITTED, "since": now, "leased_until": closes}
-    Rater.objects.filter(pk=task.rater_id).update(submitted=F("submitted") + int(revision == 1))
-    Task.objects.filter(pk=task.pk).update(
-        revision=revision, **(closing if task.state == Task.State.OPEN else {})
-    )
+    _count_submit(task.rater_id, int(revision == 1))
+    _close(task.pk, revision, now, closes, was_open=task.state == Task.State.OPEN)
     if revision > 1:
         return
     unassisted = task.proposal is None and not task.anchors
@@ -227,6 +217,19 @@ def _finish(project: Project, task: Task, revision: int) -> None:
             since=closes,
             scheme_version_id=task.scheme_version_id,
         )
+
+
+@prepared_update
+def _count_submit(rater_id: int, more: int) -> tuple[QuerySet[Rater], dict[str, Any]]:
+    return Rater.objects.filter(pk=rater_id), {"submitted": F("submitted") + more}
+
+
+@prepared_update
+def _close(
+    pk: UUID, revision: int, now: datetime, closes: datetime, *, was_open: bool
+) -> tuple[QuerySet[Task], dict[str, Any]]:
+    closing = {"state": Task.State.SUBMITTED, "since": now, "leased_until": closes}
+    return Task.objects.filter(pk=pk), {"revision": revision, **(closing if was_open else {})}
 
 
 def _note(task: Task, text: str) -> None:

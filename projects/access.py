@@ -1,19 +1,17 @@
 """The one gate that decides what a user may do and see. Blinding lives here and nowhere else."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Hashable
 from enum import StrEnum, auto
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import Exists, Model, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, Model, OuterRef, Q, QuerySet, Value
 from django.http import Http404
-from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from projects.models import (
     HiddenImage,
-    Membership,
     Project,
     Role,
     Scope,
@@ -23,6 +21,7 @@ from projects.models import (
     User,
     Withdrawal,
 )
+from projects.prepared import Holder, prepared
 
 M = TypeVar("M", bound=Model)
 
@@ -65,25 +64,28 @@ def scope_for(right: Can) -> str:
     return next(scope for scope, rights in SCOPES.items() if right in rights)
 
 
-class Viewer:
+class Viewer(Holder):
     """A user inside one project."""
+
+    values = ("user", "project")
 
     def __init__(self, user: User, project: Project, role: str) -> None:
         self.user, self.project, self.role = user, project, role
         self.rights = RIGHTS[role] & granted_by(user.token.scopes if user.token else ())
         self.arrived = timezone.now()
 
+    @property
+    def shape(self) -> Hashable:
+        return self.role, self.rights
+
     @classmethod
     def enter(cls, user: User, need: Can = Can.ENTER, **lookup: object) -> "Viewer":
         """404 for outsiders, who should not learn that the project exists; 403 for the wrong role."""
-        if user.is_superuser:
-            viewer = cls(user, get_object_or_404(Project, **lookup), Role.MANAGER)
-        else:
-            memberships = Membership.objects.select_related("project").filter(user=user)
-            member = get_object_or_404(
-                memberships, **{f"project__{key}": value for key, value in lookup.items()}
-            )
-            viewer = cls(user, member.project, member.role)
+        ((field, value),) = lookup.items()
+        found = _entered(user, value, field=field, is_administrator=user.is_superuser)
+        if not found:
+            raise Http404
+        viewer = cls(user, found[0], found[0].role)
         if user.token and user.token.project_id not in (None, viewer.project.pk):
             raise Http404
         viewer.require(need)
@@ -107,7 +109,7 @@ class Viewer:
         return rows.none() if condition is None else rows.filter(condition, **{project_field: self.project})
 
     def sees_all_marks(self) -> bool:
-        return self.role == Role.REVIEWER or self._unblindings().filter(target=None).exists()
+        return self.role == Role.REVIEWER or bool(_unblinded_wholly(self))
 
     def sees(self, target: Target) -> bool:
         """Whether the user may be shown others' points on this target."""
@@ -127,6 +129,20 @@ class Viewer:
 
     def _unblindings(self) -> QuerySet[Unblinding]:
         return Unblinding.objects.filter(user=self.user, project=self.project)
+
+
+@prepared
+def _entered(user: User, value: object, *, field: str, is_administrator: bool) -> QuerySet[Any]:
+    """The project, with the user's role in it."""
+    projects = Project.objects.filter(**{field: value})
+    if is_administrator:
+        return projects.annotate(role=Value(Role.MANAGER.value))
+    return projects.filter(memberships__user=user).annotate(role=F("memberships__role"))
+
+
+@prepared
+def _unblinded_wholly(viewer: Viewer) -> QuerySet[Unblinding]:
+    return viewer._unblindings().filter(target=None)[:1]
 
 
 def projects_of(user: User) -> QuerySet[Project]:

@@ -4,7 +4,6 @@ from typing import Any
 from uuid import UUID
 
 from django.http import Http404, HttpResponse
-from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
@@ -14,7 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from acumark.points import from_bytes
-from annotate import following, queue, work
+from annotate import following, queue, reach, work
 from annotate.api.fields import MarksField, ShownTargetSerializer
 from annotate.marks import to_marks
 from annotate.models import Rater, Task
@@ -77,9 +76,7 @@ class TaskSerializer(ShownTargetSerializer):
     def to_representation(self, instance: Any) -> dict[str, Any]:
         task, target, image = instance, instance.target, instance.target.image
         project, scheme = self.context["view"].project, scheme_of(task.scheme_version_id)
-        submitted = (
-            work.own_annotation(task).filter(revision=task.revision).first() if task.revision else None
-        )
+        submitted = reach.revisions(task).get(task.revision) if task.revision else None
         return {
             "id": task.pk,
             "scheme": task.scheme_number,
@@ -154,7 +151,7 @@ class Recent(ProjectApi):
 
     @extend_schema(summary="Your last submits that can still be corrected")
     def get(self, request: Request, slug: str) -> Response:
-        return self.show({"tasks": work.recent_tasks(self.viewer)})
+        return self.show({"tasks": reach.recent_tasks(self.viewer)})
 
 
 class TaskApi(Api):
@@ -164,8 +161,7 @@ class TaskApi(Api):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         self.viewer = Viewer.enter(self.user, Can.ANNOTATE, targets__tasks=kwargs["pk"])
-        tasks = self.viewer.visible(Task).select_related("target__image")
-        self.task = get_object_or_404(tasks.exclude(state=Task.State.WAITING), pk=kwargs["pk"])
+        self.task = reach.own_task(self.viewer, kwargs["pk"])
 
     def handle_exception(self, exc: Exception) -> Response:
         """One answer for every cause, so that an outsider does not learn whether the task exists."""
@@ -176,7 +172,7 @@ class TaskApi(Api):
         return super().handle_exception(exc)
 
     def require_in_reach(self) -> None:
-        if not work.in_reach(self.viewer).filter(pk=self.task.pk).exists():
+        if not reach.is_in_reach(self.viewer, self.task):
             raise Http404
 
 

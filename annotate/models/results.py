@@ -21,7 +21,10 @@ class Consensus(Marks):
         indexes = [
             models.Index(
                 fields=["-unsettled", "-severity"], condition=models.Q(to_review=True), name="worst_first"
-            )
+            ),
+            models.Index(
+                fields=["-unsettled", "-severity"], condition=models.Q(sent_back=True), name="sent_back"
+            ),
         ]
 
 

@@ -144,7 +144,7 @@ class PointImport:
         if not self.dry_run:
             rows = Annotation.objects.filter(target=slot.target, rater__name__iexact=old[0], round=old[1])
             rows.update(rater=self._raters[new[0]])
-            note_change(Target.objects.filter(pk=slot.target.pk))
+            note_change([slot.target.pk])
 
     def _revised(self, slot: Slot, entry: Entry) -> Array | None:
         """The file's points over the newest revision; None if they bring nothing new."""

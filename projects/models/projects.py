@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxLengthValidator, MaxValueValidator, MinValueValidator
-from django.db import models
+from django.db import connection, models
 from django.utils.translation import gettext_lazy as _
 
 from acumark import schemes
@@ -132,7 +132,8 @@ class Project(models.Model):
 
     def lock(self) -> None:
         """Wait for other transactions that hold the project. SQLite has one writer at a time anyway."""
-        Project.objects.select_for_update(no_key=True).values("pk").get(pk=self.pk)
+        if connection.features.has_select_for_update:
+            Project.objects.select_for_update(no_key=True).values("pk").get(pk=self.pk)
 
 
 class SchemeVersion(models.Model):
