@@ -520,7 +520,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("text", models.TextField()),
-                ("created", models.DateTimeField(auto_now=True)),
+                ("created", models.DateTimeField(auto_now=True, db_index=True)),
                 (
                     "target",
                     models.ForeignKey(
@@ -603,6 +603,7 @@ class Migration(migrations.Migration):
                 (
                     "predictor",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="predictions",
                         to="annotate.predictor",
@@ -610,6 +611,7 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
+                "indexes": [models.Index(fields=["predictor", "target"], name="predictions_in_order")],
                 "constraints": [
                     models.UniqueConstraint(fields=("target", "predictor"), name="one_prediction_each")
                 ],
