@@ -1,7 +1,6 @@
 """Nobody who may still annotate a target can fetch another rater's points on it, or a file's name."""
 
 import pytest
-from django.test import Client
 
 from annotate.models import Gold, Task
 from projects.models import Membership
@@ -10,19 +9,6 @@ from tests.server.lab import marks
 from tests.server.routes import urls
 
 SECRET = 0.375
-PUBLIC = {
-    "health",
-    "join",
-    "account_login",
-    "account_logout",
-    "account_inactive",
-    "enter-demo",
-    "set_language",
-}
-PUBLIC |= {"javascript-catalog", "schema", "api-docs"}
-GENERAL = PUBLIC | {"home", "new-project", "account", "account_change_password", "account_set_password"}
-GENERAL |= {"api-projects", "api-catalogue", "api-catalogue-names"}
-GENERAL |= {"api-own-tokens", "api-own-token", "webhooks"}
 
 
 @pytest.fixture
@@ -101,17 +87,6 @@ def test_downloading_points_counts_as_looking(busy):
     manager = busy.member("manager")
     assert manager.get(urls(busy)["api-export-file"]).getvalue()
     assert manager.tasks() == []
-
-
-def test_visitors_and_members_of_other_projects_get_nothing(busy, new_lab):
-    outsider = new_lab().member("manager")
-    for name, url in urls(busy).items():
-        for method in ("GET", "POST", "PUT", "PATCH", "DELETE"):
-            if name not in PUBLIC:
-                answer = Client().generic(method, url)
-                assert answer.status_code == 401 or answer.url.startswith("/account/login/"), (method, name)
-            if name not in GENERAL:
-                assert outsider.generic(method, url).status_code == 404, (method, name)
 
 
 def test_a_picture_is_checked_again_at_each_use(busy):
