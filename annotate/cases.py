@@ -36,6 +36,7 @@ def case(viewer: Viewer, target: Target, names: bool = False) -> dict[str, Any] 
             zip(merger.loaded.raters, placed, parts_by_name(row, scheme.names), strict=True)
         )
     ]
+    target_is_listed = review.worst_first(project).filter(pk=target.pk).exists()
     following = review.worst_first(project).exclude(pk=target.pk).values_list("pk", flat=True)
     return {
         "target": target.pk,
@@ -54,7 +55,7 @@ def case(viewer: Viewer, target: Target, names: bool = False) -> dict[str, Any] 
         "disputes": row.disputes,
         **{flag: getattr(row, flag) for flag in ("unsettled", "sent_back", "to_review")},
         "next": list(following[:20]),
-        "others": following.count(),
+        "others": max(consensus.counts(project)["to_review"] - target_is_listed, 0),
     }
 
 

@@ -1,6 +1,6 @@
 """Keeping the stored consensus up to date: in full, or for the targets that changed. No annotation is altered."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from annotate import ratings
 from annotate.annotations import lock_targets
 from annotate.merging import Merger
 from annotate.models import Annotation, Consensus, Limits
+from projects import tallies
 from projects.bulk import batches
 from projects.jobs.progress import Progress
 from projects.models import Project, Target
@@ -21,6 +22,7 @@ SETTLED_AFTER = 50
 """Targets that were rated more than once. Until then, each new one moves the guard's limits noticeably."""
 SAMPLE = 10_000
 """With more targets, the limits are measured on so many, and targets are merged batch by batch, to save memory."""
+FLAGS = ("disputed", "unsettled", "to_review", "sent_back")
 FIELDS = [field.attname for field in Consensus._meta.concrete_fields if not field.primary_key]
 
 
@@ -35,11 +37,14 @@ def of_project(project: Project) -> QuerySet[Consensus]:
 
 
 def counts(project: Project) -> dict[str, int]:
-    flags = ("disputed", "unsettled", "to_review", "sent_back")
-    found = of_project(project).aggregate(
-        Count("pk"), **{f"_{flag}": Count("pk", filter=Q((flag, True))) for flag in flags}
-    )
-    return {"targets": found["pk__count"], **{flag: found[f"_{flag}"] for flag in flags}}
+    found = _counts(project)
+    return {"targets": found["targets"], **{flag: found[f"_{flag}"] for flag in FLAGS}}
+
+
+@tallies.summed
+def _counts(project: Project, part: tallies.Part) -> Iterable[dict[str, Any]]:
+    flagged = {f"_{flag}": Count("pk", filter=Q((flag, True))) for flag in FLAGS}
+    return part.of(of_project(project)).annotate(targets=Count("pk"), **flagged)
 
 
 def compute_consensus(project: Project, progress: Progress, method: str | None = None) -> dict[str, Any]:
@@ -57,16 +62,16 @@ def merge_afresh(project: Project, progress: Progress) -> FullRun:
     changes = dict(_annotated(project).order_by("pk").values_list("pk", "changes"))
     sample = _sample(project) if len(changes) > SAMPLE else None
     merger = Merger(project, ratings.load(project, sample))
-    tallies = [_tally(merger)] if sample is None else []
+    sizes = [_tally(merger)] if sample is None else []
     progress.begin(_("Averaging the raters"), len(changes))
     for ids in batches(changes):
         part = merger
         if sample is not None:
             part = Merger(project, ratings.load(project, ids), merger.usual)
-            tallies.append(_tally(part))
+            sizes.append(_tally(part))
         _store(part, {pk: changes[pk] for pk in ids})
         progress.advance(len(ids))
-    compared, waiting = np.sum(tallies, axis=0).tolist()
+    compared, waiting = np.sum(sizes, axis=0).tolist()
     named = zip(project.scheme.names, merger.usual.tolist(), strict=True)
     shares = {name: share for name, share in named if not np.isnan(share)}
     stored = {"shares": shares, "settings": _settings(project), "based_on": compared, "updates": 0}
@@ -163,4 +168,5 @@ def _store(merger: Merger, changes: Mapping[int, int]) -> None:
     )
     if stored:  # what is left has too few raters now
         Consensus.objects.filter(pk__in=stored).delete()
+    tallies.stamp_targets([*stored, *(row.pk for row in changed)])
     Target.objects.filter(pk__in=ids, changes__gt=F("merged")).update(merged=F("changes"))

@@ -1,11 +1,13 @@
 """What follows by itself once a project has a locator: retraining as labels grow, proposals for new images."""
 
+from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import Max
+from django.db.models import Count, Max
 
 from annotate import consensus, locating, training
 from annotate.models import Preannotation
+from projects import tallies
 from projects.jobs import queueing
 from projects.jobs.progress import Progress
 from projects.models import Project
@@ -22,6 +24,15 @@ def refresh(project: Project, progress: Progress) -> dict[str, Any]:
     return result
 
 
+def settled_count(project: Project) -> int:
+    return _settled(project)["count"]
+
+
+@tallies.summed
+def _settled(project: Project, part: tallies.Part) -> Iterable[dict[str, Any]]:
+    return part.of(training.settled(project)).annotate(count=Count("pk"))
+
+
 def next_step(learned_from: int) -> int:
     """The number of settled targets at which to train again: 5, 10, 20, 40 and so on."""
     return FIRST_STEP << (learned_from // FIRST_STEP).bit_length()
@@ -33,7 +44,7 @@ def _catch_up(project: Project, now: Preannotation) -> None:
     if last:
         locating.note(project, last_target=last)
         locating.propose_later(project)
-    count = training.settled(project).count()
+    count = settled_count(project)
     if count >= next_step(now.learned_from):
         locating.note(project, learned_from=count)
         queueing.start(project, "train", automatic=True)

@@ -1,23 +1,29 @@
 """What a manager changes about a rater."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, OuterRef, QuerySet, Subquery
-from django.db.models.functions import Coalesce
+from django.db.models import Case, Count, F, QuerySet, When
 
 from annotate.annotations import lock_targets, note_change
 from annotate.models import Annotation, Rater, Task
-from projects import audit
+from projects import audit, tallies
 from projects.actions.checks import check
 from projects.jobs import queueing
+from projects.models import Project
 
 
-def with_counts(raters: QuerySet[Rater]) -> QuerySet[Any]:
-    own = Annotation.objects.filter(rater=OuterRef("pk"), current=True).values("rater")
-    return raters.annotate(
-        annotation_count=Coalesce(Subquery(own.annotate(count=Count("*")).values("count")), 0)
-    )
+def with_counts(project: Project, raters: QuerySet[Rater]) -> QuerySet[Any]:
+    counts = [When(pk=pk, then=count) for pk, count in _annotation_counts(project).items()]
+    return raters.annotate(annotation_count=Case(*counts, default=0))
+
+
+@tallies.summed
+def _annotation_counts(project: Project, part: tallies.Part) -> Iterable[dict[Any, int]]:
+    current = Annotation.objects.filter(target__project=project, current=True)
+    rows = part.of(current, "target_id").annotate(count=Count("*"), by=F("rater_id"))
+    return ({"block": row["block"], row["by"]: row["count"]} for row in rows)
 
 
 @transaction.atomic

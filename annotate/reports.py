@@ -13,8 +13,9 @@ from django_vite.templatetags.django_vite import vite_asset_url
 from acumark import schemes
 from acumark.agreement import table
 from acumark.formats.table import csv_text
-from annotate.agreement import KINDS, layout, rank_images
+from annotate.agreement import layout
 from annotate.models import Report
+from annotate.ranking import KINDS, rank_images
 from projects.language import current_language
 from projects.models import Project
 
@@ -57,7 +58,7 @@ def as_csv(report: Report) -> str:
     for kind in KINDS:
         rows += [
             ("image", pk, "", f"{kind}.mean", mean, "")
-            for pk, mean, _count in sorted(rank_images(report, kind))
+            for pk, mean, _count in sorted(rank_images(report, kind)[:])
         ]
     return csv_text(rows)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -23,16 +23,19 @@ from projects.models import Project, Target
 
 UNDO = "undo"
 STATES = {
-    "open": {"to_review": True},
-    "sent_back": {"sent_back": True},
-    "decided": {"to_review": False, "sent_back": False, "target__decisions__current": True},
+    "open": Q(to_review=True),
+    "sent_back": Q(sent_back=True),
+    "decided": Q(
+        to_review=False, sent_back=False, pk__in=Decision.objects.filter(current=True).values("target")
+    ),
 }
 
 
 def worst_first(project: Project, state: str = "open") -> QuerySet[Consensus]:
     """Which points are disputed says nothing about where they lie, so this list needs no unblinding."""
-    rows = consensus.of_project(project).filter(**STATES[state])
-    return (rows.distinct() if state == "decided" else rows).order_by("-unsettled", "-severity", "pk")
+    # With a join, the database would start from all the project's targets, and not from the few disputes.
+    ours = Exists(project.targets.filter(pk=OuterRef("pk"), image__excluded=False))
+    return Consensus.objects.filter(STATES[state], ours).order_by("-unsettled", "-severity", "pk")
 
 
 @transaction.atomic

@@ -8,7 +8,8 @@ from django.db.models import Exists, OuterRef
 from acumark.points import Array, normalising_length
 from acumark.ratings import lengths
 from annotate import locating, predictions
-from annotate.models import Predictor, Task, unpack
+from annotate.models import Consensus, Decline, Prediction, Predictor, Task, unpack
+from projects import tallies
 from projects.models import Project
 
 MOST_TARGETS = 300
@@ -33,16 +34,23 @@ def describe(project: Project, predictor: Predictor) -> dict[str, Any]:
         "in_use": predictor.pk == now.locator_id,
         "shown": predictor.pk == now.shown_id,
         "created": predictor.created,
-        "predictions": predictor.predictions.count(),
-        "declined": predictor.declines.count(),
+        **_counts(project, predictor.pk),
         "held_out_error": predictor.held_out_error,
         **_against_consensus(project, predictor),
     }
 
 
+@tallies.kept
+def _counts(project: Project, predictor_id: int) -> dict[str, int]:
+    kinds = {"predictions": Prediction.objects, "declined": Decline.objects}
+    return {name: rows.filter(predictor=predictor_id).count() for name, rows in kinds.items()}
+
+
 def _against_consensus(project: Project, predictor: Predictor) -> dict[str, Any]:
     """`independent` leaves out the targets on which some rater began from this predictor's proposal."""
     rows = predictor.predictions.filter(target__consensus__unsettled=False, target__image__excluded=False)
+    # Spares a walk through the unfinished targets, which mostly come last.
+    rows = rows.filter(target__lte=Consensus.objects.order_by("-pk").values("pk")[:1])
     if predictor.file:
         rows = rows.exclude(predictions.has_learned(predictor, "target__"))
     else:  # a model team may have learned from these

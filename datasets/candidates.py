@@ -1,9 +1,9 @@
 """What a release that was made now would hold."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from acumark import strata
@@ -12,7 +12,7 @@ from acumark.points import to_bytes
 from annotate import consensus
 from annotate.models import Consensus, unpack
 from datasets import splitting
-from projects import consent
+from projects import consent, counts, tallies
 from projects.bulk import batches
 from projects.models import Project
 from projects.models.images import scale
@@ -52,33 +52,51 @@ def load(project: Project) -> list[Candidate]:
 
 def outlook(project: Project) -> dict[str, Any]:
     """From the stored consensus and groups of copies, so that a page can show it at once."""
-    settled, merged = Q(unsettled=False), consensus.of_project(project)
-    at = "target__image__"
-    counts = merged.exclude(consent.barred(project, at=at)).aggregate(
-        merged=Count("pk"),
-        ready=Count("pk", filter=settled),
-        unreviewed=Count("pk", filter=settled & Q(to_review=True)),
-        without_subject=Count(
-            "target__image", distinct=True, filter=settled & Q(target__image__subject=None)
-        ),
-    )
+    sums, at = _outlook(project), "target__image__"
+    found = {
+        name: sums[name]
+        for name in ("merged", "ready", "unreviewed", "without_subject", "refused", "shareable")
+    }
     names: list[str] = []
-    for ids in batches(splitting.linking(project) if project.releases.exists() else []):
-        linking = merged.filter(settled, ~consent.barred(project, at=at), target__image__in=ids)
+    for ids in batches(_linking(project)):
+        linking = _settled(project).filter(~consent.barred(project, at=at), target__image__in=ids)
         names += linking.values_list("target__image__name", flat=True)
-    return counts | {
-        "targets": counts["ready"] - len(names),
-        "unsettled": counts["merged"] - counts["ready"],
+    return found | {
+        "targets": found["ready"] - len(names),
+        "unsettled": found["merged"] - found["ready"],
         "waiting": waiting(project),
-        "refused": merged.filter(settled, consent.barred(project, at=at)).count(),
-        "shareable": merged.filter(settled, ~consent.barred(project, consent.Scope.SHARED, at)).count(),
         "linking": sorted(set(names)),
         "outdated": consensus.is_outdated(project),
     }
 
 
+@tallies.summed
+def _outlook(project: Project, part: tallies.Part) -> Iterable[dict[str, Any]]:
+    settled, at = Q(unsettled=False), "target__image__"
+    barred = consent.barred(project, at=at)
+    # An image counts at its first settled target, since its others may lie in another block.
+    earlier = Consensus.objects.filter(
+        settled, target__image=OuterRef("target__image"), pk__lt=OuterRef("pk")
+    )
+    conditions = {
+        "merged": ~barred,
+        "ready": settled & ~barred,
+        "unreviewed": settled & Q(to_review=True) & ~barred,
+        "without_subject": settled & Q(target__image__subject=None) & ~barred & ~Exists(earlier),
+        "refused": settled & barred,
+        "shareable": settled & ~consent.barred(project, consent.Scope.SHARED, at),
+    }
+    rows = part.of(consensus.of_project(project))
+    return rows.annotate(**{name: Count("pk", filter=condition) for name, condition in conditions.items()})
+
+
+@tallies.kept
+def _linking(project: Project) -> list[int]:
+    return splitting.linking(project) if project.releases.exists() else []
+
+
 def waiting(project: Project) -> int:
-    return project.targets.filter(rater_count__lt=project.raters, image__excluded=False).count()
+    return counts.work(project)["unfinished"]
 
 
 def attribute_names(project: Project, limit: int | None = None) -> dict[str, str]:

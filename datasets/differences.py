@@ -17,7 +17,9 @@ from acumark.ratings import lengths
 from acumark.schemes import Point, Scheme
 from datasets import releases
 from datasets.models import Release
+from projects import tallies
 from projects.bulk import batches
+from projects.language import current_language
 from projects.models import Project
 from projects.models.images import opaque_label, opaque_name
 
@@ -60,7 +62,12 @@ def find_pair(project: Project, old: int | None, new: int | None) -> tuple[Relea
 
 def compare(old: Release, new: Release, opaque: bool) -> dict[str, Any]:
     """It holds no coordinates. With `opaque`, images and subjects are named as in a model team's export."""
-    names = _Names(new.project, opaque)
+    return _compare(new.project, old, new, opaque, current_language())
+
+
+@tallies.kept
+def _compare(project: Project, old: Release, new: Release, opaque: bool, _language: str) -> dict[str, Any]:
+    names = _Names(project, opaque)
     walk, moves = _Walk(names), _Moves(old.scheme_version.scheme, new.scheme_version.scheme, names)
     for batch in batches(pair for before, after in _by_image(old, new) for pair in walk.step(before, after)):
         moves.add(batch)

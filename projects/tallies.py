@@ -6,7 +6,7 @@ nothing is kept.
 """
 
 import secrets
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache, wraps
@@ -43,12 +43,16 @@ def stamp_targets(target_ids: Iterable[int]) -> None:
 
 def kept(count: Callable[Concatenate[Project, P], T]) -> Callable[Concatenate[Project, P], T]:
     """For what no annotation changes. Callers share the result, so they must leave it as it is."""
-    return _kept(count, lambda stamps: stamps.get(WHOLE))
 
+    @wraps(count)
+    def result(project: Project, /, *arguments: Any, **options: Any) -> Any:
+        shelf, stamps = _shelf(count, _key(project, arguments, options)), _stamps(project, whole=True)
+        entry = shelf.get("result")
+        if entry is None or stamps is None or entry[0] != stamps:
+            entry = shelf["result"] = stamps, count(project, *arguments, **options)
+        return entry[1]
 
-def kept_between_submits(count: Callable[Concatenate[Project, P], T]) -> Callable[Concatenate[Project, P], T]:
-    """For what annotations change too, and is no sum."""
-    return _kept(count, lambda stamps: stamps)
+    return result
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,7 @@ def summed(
 ) -> Callable[Concatenate[Project, P], Counter[Any]]:
     """For sums over targets: after a submit, only its block is counted again.
 
-    The function gives mappings of "block" and that block's counts. Callers pass no Part, and get the totals.
+    The function gives mappings of "block" and that block's whole numbers. Callers pass no Part, and get the totals.
     """
 
     @wraps(count)
@@ -80,38 +84,17 @@ def summed(
         if now is not None and now == then:
             return sums.copy()
         changed = _changed(then, now)
-        fresh: dict[int, Counter[Any]] = defaultdict(Counter)
+        blocks, sums = ({}, Counter()) if changed is None else (blocks.copy(), sums.copy())
         for block in [None] if changed is None else changed:
+            sums.subtract(blocks.pop(block, {}))
             for row in count(project, Part(block), *arguments, **options):
-                fresh[row["block"]].update({key: value or 0 for key, value in row.items() if key != "block"})
-        if changed is not None:
-            fresh |= {block: counts for block, counts in blocks.items() if block not in changed}
-        sums = Counter()
-        for block in sorted(fresh):
-            sums.update(fresh[block])
-        shelf["counts"] = now, fresh, sums
+                counts = {key: value or 0 for key, value in row.items() if key != "block"}
+                blocks.setdefault(row["block"], Counter()).update(counts)
+                sums.update(counts)
+        shelf["counts"] = now, blocks, sums
         return sums.copy()
 
     return total  # type: ignore[return-value]
-
-
-def forget() -> None:
-    _shelf.cache_clear()
-
-
-def _kept(count: Callable[..., T], version: Callable[[Stamps], object]) -> Callable[..., T]:
-    @wraps(count)
-    def result(project: Project, *arguments: Any, **options: Any) -> T:
-        shelf, stamps = _shelf(count, _key(project, arguments, options)), _stamps(project)
-        if stamps is None:
-            return count(project, *arguments, **options)
-        entry = shelf.get("result")
-        if entry is None or entry[0] != version(stamps):
-            entry = shelf["result"] = version(stamps), count(project, *arguments, **options)
-        value: T = entry[1]
-        return value
-
-    return result
 
 
 def _changed(then: Stamps | None, now: Stamps | None) -> set[int] | None:
@@ -132,12 +115,12 @@ def _shelf(count: object, key: Hashable) -> dict[str, Any]:
     return {}
 
 
-def _stamps(project: Project) -> Stamps | None:
+def _stamps(project: Project, whole: bool = False) -> Stamps | None:
     """They are read before the counts, which can then only be newer. None while a job may change anything."""
     if _busy(project):
         return None
     stamps: Stamps = {}
-    for block, value in _stamp_rows(project):
+    for block, value in _stamp_rows(project, whole=whole):
         stamps[block] = stamps.get(block, 0) ^ value
     return stamps
 
@@ -155,8 +138,9 @@ def _restamp(project_id: int, block: int, value: int) -> tuple[QuerySet[Stamp], 
 
 
 @prepared
-def _stamp_rows(project: Project) -> QuerySet[Stamp, tuple[int, int]]:
-    return Stamp.objects.filter(project=project).values_list("block", "value")
+def _stamp_rows(project: Project, *, whole: bool) -> QuerySet[Stamp, tuple[int, int]]:
+    stamps = Stamp.objects.filter(project=project).values_list("block", "value")
+    return stamps.filter(block=WHOLE) if whole else stamps
 
 
 @prepared

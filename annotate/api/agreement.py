@@ -8,7 +8,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotate import agreement, reports
+from annotate import ranking, reports
 from annotate.models import Report
 from projects.access import Can
 from projects.api.base import JobSerializer, ProjectApi
@@ -49,11 +49,11 @@ class AgreementCsv(AgreementApi):
 class FigureSerializer(serializers.Serializer):
     """Which of the report's figures is meant."""
 
-    kind = serializers.ChoiceField(agreement.KINDS, default="inter")
+    kind = serializers.ChoiceField(ranking.KINDS, default="inter")
     point = serializers.CharField(default="")
     rater = serializers.ListField(child=serializers.CharField(), max_length=2, default=list)
     group = serializers.ListField(child=serializers.CharField(), max_length=2, default=list)
-    assistance = serializers.ChoiceField(list(agreement.ASSISTANCE), default="")
+    assistance = serializers.ChoiceField(list(ranking.ASSISTANCE), default="")
 
 
 class RankingSerializer(FigureSerializer):
@@ -78,4 +78,4 @@ class AgreementImages(AgreementApi):
     def get(self, request: Request, slug: str) -> Response:
         figure = self.asked(RankingSerializer)
         limit = figure.pop("limit")
-        return Response(agreement.named(agreement.rank_images(self.find(Report), **figure)[:limit]))
+        return Response(ranking.named(ranking.rank_images(self.find(Report), **figure)[:limit]))

@@ -25,7 +25,7 @@ class Raters(ProjectApi):
 
     @extend_schema(summary="Everyone who has placed points", responses=RaterSerializer(many=True))
     def get(self, request: Request, slug: str) -> Response:
-        return self.page(raters.with_counts(self.viewer.visible(Rater)))
+        return self.page(raters.with_counts(self.project, self.viewer.visible(Rater)))
 
 
 class RaterDetail(ProjectApi):
@@ -34,7 +34,7 @@ class RaterDetail(ProjectApi):
     @extend_schema(summary="Set a rater's group, exclude them, or end their practice")
     def patch(self, request: Request, slug: str, pk: int) -> Response:
         raters.change_rater(self.find(Rater, pk=pk), **self.valid(RaterSerializer, partial=True))
-        return self.show(raters.with_counts(self.viewer.visible(Rater)).get(pk=pk))
+        return self.show(raters.with_counts(self.project, self.viewer.visible(Rater)).get(pk=pk))
 
 
 class GoldSerializer(serializers.Serializer):

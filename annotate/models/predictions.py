@@ -38,12 +38,13 @@ class Preannotation(models.Model):
 
 class Prediction(Marks):
     target = models.ForeignKey(Target, models.CASCADE, related_name="predictions", db_index=False)
-    predictor = models.ForeignKey(Predictor, models.CASCADE, related_name="predictions")
+    predictor = models.ForeignKey(Predictor, models.CASCADE, related_name="predictions", db_index=False)
     confidence = models.JSONField(null=True, help_text="By point name.")
     doubt = models.PositiveSmallIntegerField(default=0, help_text="From 0 to 99: how unsure or unusual.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["target", "predictor"], name="one_prediction_each")]
+        indexes = [models.Index(fields=["predictor", "target"], name="predictions_in_order")]
 
 
 class Decline(models.Model):

@@ -63,7 +63,7 @@ class Note(models.Model):
     task = models.OneToOneField(Task, models.CASCADE, primary_key=True, related_name="note")
     target = models.ForeignKey(Target, models.CASCADE, related_name="notes")
     text = models.TextField()
-    created = models.DateTimeField(auto_now=True)
+    created = models.DateTimeField(auto_now=True, db_index=True)
 
 
 class Gold(Marks):

@@ -3,7 +3,7 @@ from typing import Any
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from annotate import agreement, reports
+from annotate import agreement, ranking, reports
 from annotate.api.agreement import FigureSerializer
 from annotate.models import Report
 from projects.access import Can, Viewer
@@ -27,8 +27,8 @@ def images(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     report, figure = get_object_or_404(viewer.visible(Report)), FigureSerializer(data=request.GET)
     if not figure.is_valid():
         raise Http404
-    page = page_of(request, agreement.rank_images(report, **figure.validated_data), 40)
-    context = {"page": page, "images": agreement.named(list(page)), "figure": figure.validated_data}
+    page = page_of(request, ranking.rank_images(report, **figure.validated_data), 40)
+    context = {"page": page, "images": ranking.named(list(page)), "figure": figure.validated_data}
     return show(
         request, viewer, "annotate/agreement/images.html", "agreement", report=report.content, **context
     )

@@ -1,14 +1,16 @@
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
-from django.db.models import Exists, OuterRef
+from django.db.models import Count, Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
 from acumark import locators as library
 from acumark import rules
-from annotate import agreement, assistance, learning, locating, predictions, queue, scores, training
+from annotate import agreement, assistance, learning, locating, predictions, queue, scores
 from annotate.models import Predictor, Report
+from projects import counts, tallies
 from projects.access import Can, Viewer
 from projects.jobs import queueing
 from projects.models import Job, Project
@@ -29,7 +31,7 @@ def locators(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         return back(request)
     project, now = viewer.project, locating.standing(viewer.project)
     trained = viewer.visible(Predictor).filter(training__isnull=False).order_by("created").last()
-    has_rules, has_labels = locating.has_rules(project), locating.has_labels(project)
+    has_rules, has_labels = locating.has_rules(project), counts.work(project)["finished"] > 0
     has_images = project.images.exists()
     context = {
         "now": now,
@@ -41,7 +43,7 @@ def locators(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "can_propose": has_images and (now.locator or has_labels or has_rules),
         "unassisted": queue.unassisted_percent(project),
         "measuring": viewer.visible(Job).filter(kind="agreement", state__in=["queued", "running"]).first(),
-        "settled": training.settled(project).count(),
+        "settled": learning.settled_count(project),
         "next_step": learning.next_step(now.learned_from),
         "coverage": _coverage(project),
         "predictors": scores.describe_all(project),
@@ -66,11 +68,19 @@ def _act(request: HttpRequest, viewer: Viewer) -> None:
 
 
 def _coverage(project: Project) -> dict[str, Any]:
+    covered = _covered(project, predictions.shown_id(project))
+    unfinished = counts.work(project)["unfinished"]
+    return {"unfinished": unfinished, "proposed": covered["proposed"], "declined": covered["declined"]}
+
+
+@tallies.summed
+def _covered(project: Project, part: tallies.Part, _shown: int | None) -> Iterable[dict[str, Any]]:
+    """The counts are kept for each predictor that is shown."""
+    kinds = {"proposed": predictions.shown(project), "declined": predictions.declined(project)}
     unfinished = project.targets.filter(rater_count__lt=project.raters, image__excluded=False)
-    return {
-        "unfinished": unfinished.count(),
-        "proposed": unfinished.filter(
-            Exists(predictions.shown(project).filter(target=OuterRef("pk")))
-        ).count(),
-        "declined": unfinished.filter(pk__in=predictions.declined(project).values("target")).count(),
-    }
+    return part.of(unfinished).annotate(
+        **{
+            name: Count("pk", filter=Exists(rows.filter(target=OuterRef("pk"))))
+            for name, rows in kinds.items()
+        }
+    )

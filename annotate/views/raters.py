@@ -39,6 +39,8 @@ def raters(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         viewer,
         "annotate/raters.html",
         "raters",
-        raters=[(rater, by_rater.get(rater.pk)) for rater in with_counts(rows).order_by("name")],
+        raters=[
+            (rater, by_rater.get(rater.pk)) for rater in with_counts(viewer.project, rows).order_by("name")
+        ],
         gold=gold.targets(viewer.project).select_related("image")[:60],
     )

@@ -33,13 +33,14 @@ def disputes(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     rows = review.worst_first(project, state).values(
         "pk", "unsettled", "severity", "disputes", "target__image__name"
     )
+    counts = consensus.counts(project)
     return show(
         request,
         viewer,
         "annotate/consensus.html",
         "consensus",
-        counts=consensus.counts(project),
-        page=page_of(request, rows, 50),
+        counts=counts,
+        page=page_of(request, rows, 50, counts["to_review"] if state == "open" else None),
         state=state,
         states=STATE_TITLES,
         methods=Project._meta.get_field("consensus_method").choices,

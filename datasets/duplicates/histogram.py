@@ -9,6 +9,7 @@ from django.db.models.functions import Floor
 from django.utils.translation import gettext as _
 
 from datasets.models import Comparison
+from projects import tallies
 from projects.models import Project
 
 FIRST, LAST = 70, 100
@@ -18,11 +19,17 @@ REST = FIRST - 3
 BAR, HEIGHT = 18, 96
 
 
-def histogram(project: Project, threshold: float) -> dict[str, Any] | None:
+@tallies.kept
+def _counts(project: Project) -> Counter[int]:
     scored = Comparison.objects.filter(image__project=project).exclude(closest=None)
     counts: Counter[int] = Counter()
     for step, count in scored.values_list(Floor(F("closest") * 100)).annotate(Count("pk")):
         counts[REST if step < FIRST else min(int(step), LAST - 1)] += count
+    return counts
+
+
+def histogram(project: Project, threshold: float) -> dict[str, Any] | None:
+    counts = _counts(project)
     if not counts:
         return None
     bars = []

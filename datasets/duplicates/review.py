@@ -9,9 +9,10 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, F, Max, QuerySet
+from django.db.models import Count, F, Max, QuerySet, Sum
 
 from datasets.duplicates.threshold import threshold_of
+from projects import tallies
 from projects.actions.images import Exclusion, exclude, set_excluded
 from projects.bulk import batches
 from projects.models import Image, ImageName, Project
@@ -90,6 +91,7 @@ def _marked(group: list[Member]) -> list[Member]:
     return [member for original in (keeper, *look_alikes) for member in copies[original.id]]
 
 
+@tallies.kept
 def remaining(project: Project) -> dict[str, int]:
     """How many copies and look-alikes are not excluded."""
     counts = project.images.filter(excluded=False, copy_group__isnull=False).aggregate(
@@ -146,6 +148,17 @@ def exclude_copies(project: Project, look_alikes: bool = False) -> Exclusion:
 
 def previews(project: Project) -> dict[str, Exclusion]:
     """What `exclude_copies` would do, without and with the look-alikes."""
+    return _previews(project, _work_on_groups(project)["edits"])
+
+
+@tallies.summed
+def _work_on_groups(project: Project, part: tallies.Part) -> Iterable[dict[str, Any]]:
+    return part.of(project.targets.filter(image__copy_group__isnull=False)).annotate(edits=Sum("changes"))
+
+
+@tallies.kept
+def _previews(project: Project, _edits: int) -> dict[str, Exclusion]:
+    """Work on an image may make it the keeper, so it is counted again after any."""
     groups = members(project.images.filter(excluded=False)).values()
 
     def preview(look_alikes: bool) -> Exclusion:

@@ -10,10 +10,11 @@ from django.utils.translation import gettext_lazy as _
 from datasets.duplicates import review, threshold
 from datasets.duplicates.histogram import histogram
 from datasets.views.gallery import announce, id_in
+from projects import tallies
 from projects.access import Can, Viewer
 from projects.actions.images import brought_back, exclude, set_excluded
 from projects.jobs import queueing
-from projects.models import CopyGroup, Image
+from projects.models import CopyGroup, Image, Project
 from projects.views.base import back, chosen, page_of, posted, project_page, show
 
 GROUPS, SHOWN = 12, 15
@@ -32,11 +33,9 @@ def duplicates(request: HttpRequest, viewer: Viewer) -> HttpResponse:
                 return _change_one(request, viewer, action)
         _change_all(request, viewer)
         return back(request)
-    project, images = viewer.project, viewer.visible(Image)
-    every = viewer.visible(CopyGroup).annotate(people=Count("images__subject", distinct=True))
-    mixed = every.filter(people__gt=1)
-    listed = mixed if "mixed" in request.GET else viewer.visible(CopyGroup)
-    page = page_of(request, listed.order_by("pk").values_list("pk", flat=True), GROUPS)
+    project, mixed = viewer.project, _mixed(viewer.project)
+    listed = viewer.visible(CopyGroup).order_by("pk").values_list("pk", flat=True)
+    page = page_of(request, mixed if "mixed" in request.GET else listed, GROUPS)
     groups = review.members(Image.objects.filter(copy_group__in=list(page)))
     value = threshold.threshold_of(project)
     return show(
@@ -48,11 +47,23 @@ def duplicates(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         groups=[_card(pk, groups[pk]) for pk in page if pk in groups],
         remaining=review.remaining(project),
         previews=review.previews(project),
-        set_aside=images.filter(excluded_as_copy=True).count(),
-        mixed=mixed.count(),
+        set_aside=_set_aside(project),
+        mixed=len(mixed),
         histogram=histogram(project, value),
         threshold={"value": value, "lowest": threshold.LOWEST, "highest": threshold.HIGHEST},
     )
+
+
+@tallies.kept
+def _mixed(project: Project) -> list[int]:
+    """The groups that hold several subjects."""
+    every = project.copy_groups.annotate(people=Count("images__subject", distinct=True))
+    return list(every.filter(people__gt=1).order_by("pk").values_list("pk", flat=True))
+
+
+@tallies.kept
+def _set_aside(project: Project) -> int:
+    return project.images.filter(excluded_as_copy=True).count()
 
 
 def _card(pk: int, members: list[review.Member]) -> dict[str, Any]:

@@ -10,8 +10,9 @@ from acumark import splits
 from datasets import candidates, cards, changelog, differences
 from datasets.models import Release
 from datasets.releases import start_release
+from projects import tallies
 from projects.access import Can, Viewer
-from projects.models import Job
+from projects.models import Job, Project
 from projects.views.base import back, page_of, posted, project_page, show
 
 JOB_KINDS = ["release", "dry-release"]
@@ -72,8 +73,13 @@ def _next_release(viewer: Viewer) -> dict[str, Any]:
         "form": ReleaseForm(initial=last_choices),
         "outlook": outlook,
         "would_link": changelog.listed(outlook["linking"]),
-        "attributes": sorted(candidates.attribute_names(viewer.project, IMAGES_FOR_SUGGESTIONS).values()),
+        "attributes": _attributes(viewer.project),
     }
+
+
+@tallies.kept
+def _attributes(project: Project) -> list[str]:
+    return sorted(candidates.attribute_names(project, IMAGES_FOR_SUGGESTIONS).values())
 
 
 def _linking(viewer: Viewer, release: Release) -> str:

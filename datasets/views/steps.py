@@ -38,7 +38,7 @@ def steps(
         "team": _team(project, work),
         "agreement": _agreement(report),
         "consensus": _consensus(project),
-        "locators": _locator(project),
+        "locators": _locator(project, work),
         "releases": _release(project),
     }
     if locating.has_rules(project):  # then proposals come before the experts' work
@@ -100,10 +100,10 @@ def _consensus(project: Project) -> Standing:
     return ATTENTION if counts["to_review"] else DONE, text
 
 
-def _locator(project: Project) -> Standing:
+def _locator(project: Project, work: dict[str, int]) -> Standing:
     if shown := locating.standing(project).shown:
         return DONE, _("Experts start from the proposals of “{name}”.").format(name=shown.name)
-    if locating.has_labels(project):
+    if work["finished"]:
         return READY, _("A locator can learn from the finished targets, and propose the rest.")
     if locating.has_rules(project):
         return READY, _("Built-in rules can propose the points before anyone has annotated.")

@@ -72,5 +72,9 @@ def chosen(request: HttpRequest, rows: QuerySet[M], field: str) -> M:
     return get_object_or_404(rows, pk=value)
 
 
-def page_of(request: HttpRequest, rows: Any, size: int) -> Page:
-    return Paginator(rows, size).get_page(request.GET.get("page"))
+def page_of(request: HttpRequest, rows: Any, size: int, count: int | None = None) -> Page:
+    """A `count` that is known already spares the query for it."""
+    paginator = Paginator(rows, size)
+    if count is not None:
+        vars(paginator)["count"] = count
+    return paginator.get_page(request.GET.get("page"))

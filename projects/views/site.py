@@ -3,15 +3,14 @@
 from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import PermissionDenied
 from django.db import DatabaseError
-from django.db.models import Count, F, Q
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from projects import access
+from projects import access, counts
 from projects.actions.projects import create_project
 from projects.forms import NewProjectForm
-from projects.models import Project, Target
+from projects.models import Project
 from projects.views.base import user_of
 
 
@@ -20,12 +19,7 @@ def home(request: HttpRequest) -> HttpResponse:
     projects, may_create = list(access.projects_of(user).order_by("-pk")), access.may_create_projects(user)
     if len(projects) == 1 and not may_create:
         return redirect("project", projects[0].slug)
-    targets = Target.objects.filter(project__in=projects, image__excluded=False).values("project")
-    counts = targets.annotate(
-        total=Count("pk"), done=Count("pk", filter=Q(rater_count__gte=F("project__raters")))
-    )
-    progress = {row["project"]: row for row in counts}
-    cards = [(project, progress.get(project.pk)) for project in projects]
+    cards = [(project, counts.work(project)) for project in projects]
     return render(request, "projects/home.html", {"cards": cards, "may_create": may_create})
 
 

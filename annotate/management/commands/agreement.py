@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from django.utils.translation import gettext as _
 from typer import Option
 
-from annotate import agreement, reports
+from annotate import ranking, reports
 from annotate.models import Report
 from projects.management.base import AcumarkCommand, AsJson, ProjectSlug, find_project, run_here
 
@@ -35,8 +35,8 @@ class Command(AcumarkCommand):
 
 def _images(report: Report) -> dict[str, Any]:
     images: dict[str, Any] = {}
-    for kind in agreement.KINDS:
-        for row in agreement.named(agreement.rank_images(report, kind)):
+    for kind in ranking.KINDS:
+        for row in ranking.named(ranking.rank_images(report, kind)[:]):
             images.setdefault(row["name"], {"id": row["id"]})[kind] = {
                 "mean": row["mean"],
                 "count": row["count"],
@@ -50,7 +50,7 @@ def _table(report: dict[str, Any]) -> Iterator[str]:
     width = max(len(name) for name, _figures in rows)
     yield f"{report['unit']:<{width}}{_('inter'):>10}{_('intra'):>10}"
     for name, figures in rows:
-        means = (figures[kind]["mean"] for kind in agreement.KINDS)
+        means = (figures[kind]["mean"] for kind in ranking.KINDS)
         yield f"{name:<{width}}" + "".join(
             f"{'-' if mean is None else format(mean, '.4f'):>10}" for mean in means
         )

@@ -31,7 +31,11 @@ class Command(AcumarkCommand):
             raise Refusal(_("The project has no rater called “{name}”.").format(name=unknown[0]))
         for name in names or ():
             change_rater(known[name.casefold()], group, excluded, qualify)
-        rows = list(with_counts(raters).values("name", "group", "excluded", "qualified", "annotation_count"))
+        rows = list(
+            with_counts(find_project(project), raters).values(
+                "name", "group", "excluded", "qualified", "annotation_count"
+            )
+        )
         lines = (
             "{name}\t{group}\t{annotation_count}\t".format_map(row)
             + (_("Excluded") if row["excluded"] else "")
