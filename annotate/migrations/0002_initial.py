@@ -403,6 +403,13 @@ class Migration(migrations.Migration):
                     models.BigIntegerField(default=0, help_text="Later targets still lack proposals."),
                 ),
                 (
+                    "seen_by_deleted",
+                    models.JSONField(
+                        default=dict,
+                        help_text="By name, the ids of the images that deleted locators were trained on.",
+                    ),
+                ),
+                (
                     "locator",
                     models.ForeignKey(
                         help_text="The one in use: the best so far.",

@@ -193,6 +193,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "share_predictions",
+                    models.BooleanField(
+                        default=False,
+                        help_text="They may then also download a model's predictions, with images that no release holds.",
+                        verbose_name="model teams get pre-labelled data",
+                    ),
+                ),
+                (
                     "salt",
                     models.UUIDField(
                         default=uuid.uuid4, editable=False, help_text="Keys the pseudonyms in exports."
