@@ -65,7 +65,7 @@ def compare_syncing(folder: Path, count: int) -> None:
     (photos := folder / "photos").mkdir()
     for number in range(count):
         (photos / f"{number}.jpg").write_bytes(jpeg(number, (800, 600), quality=95))
-    for run, fsync in enumerate([os.fsync, int] * 3):
+    for run, fsync in enumerate([os.fsync, int] * 2):
         os.sync()
         with patch("os.fsync", fsync):
             start = time.monotonic()

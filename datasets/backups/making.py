@@ -13,6 +13,7 @@ from typing import Any
 
 from django.apps.registry import Apps
 from django.conf import settings
+from django.core.exceptions import SuspiciousFileOperation
 from django.core.files.storage import default_storage
 from django.db import connection
 from django.utils import timezone
@@ -93,7 +94,7 @@ class _Backup:
     def _add(self, reference: Reference) -> bool:
         try:
             file = default_storage.open(reference.path)
-        except FileNotFoundError:
+        except (FileNotFoundError, SuspiciousFileOperation):
             return False
         with file:
             size = file.seek(0, 2)  # of what is open: by now the name may be gone

@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from django.apps.registry import Apps
@@ -43,7 +42,7 @@ class Previous:
 
     def holds_anything(self) -> bool:
         """The files of an interrupted restore do not count."""
-        return self._has_rows or (not occupancy.restore_marker().exists() and _has_files(""))
+        return self._has_rows or (not occupancy.restore_marker().exists() and stored.has_files())
 
     def keep(self, progress: Progress) -> None:
         """As a backup. If the database is beyond that, it is put aside later, and the files stay in place."""
@@ -124,10 +123,3 @@ def _check_pages() -> None:
 
 def _database_files() -> Iterator[Path]:
     return (Path(f"{connection.settings_dict['NAME']}{suffix}") for suffix in ("", "-wal", "-shm"))
-
-
-def _has_files(folder: str) -> bool:
-    with suppress(FileNotFoundError):
-        folders, files = default_storage.listdir(folder)
-        return bool(files) or any(_has_files(f"{folder}{name}/") for name in folders)
-    return False

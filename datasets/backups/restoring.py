@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from django.apps import apps as current_apps
+from django.apps.registry import Apps
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.files import File
@@ -28,7 +29,17 @@ from projects.jobs.progress import Progress
 from projects.models import Delivery, Job
 from projects.serving import occupancy, schema
 
-BAD_ROWS = (DataError, IntegrityError, ProgrammingError, ValidationError, ValueError, TypeError)
+BAD_ROWS = (
+    DataError,
+    IntegrityError,
+    ProgrammingError,
+    ValidationError,
+    ValueError,
+    TypeError,
+    AttributeError,
+    OverflowError,
+    RecursionError,
+)
 
 
 def restore_backup(file: Path, progress: Progress, overwrite: bool = False) -> dict[str, Any]:
@@ -60,7 +71,7 @@ class _Restore:
     ) -> None:
         self.reader, self.manifest, self.previous, self.progress = reader, manifest, previous, progress
         self.wanted, self.added = Inventory(), Inventory()
-        self.skips = [Skip(**fault) for fault in manifest.faults]
+        self.skips = [Skip(fault["file"], fault["cause"]) for fault in manifest.faults]
 
     def run(self) -> None:
         marker = occupancy.restore_marker()
@@ -85,9 +96,7 @@ class _Restore:
         self.progress.begin(_("Creating the tables"))
         self.previous.drop_tables()
         schema.migrate(only=set(self.manifest.migrations))
-        apps = schema.stored_models()[0]
-        self._load(tables.models_of(apps))
-        self.wanted.add(stored.references(apps))
+        self._load(schema.stored_models()[0])
         self._store_files()  # before the migrations, which may read them
         self.progress.begin(_("Bringing the database up to date"))
         try:
@@ -102,7 +111,8 @@ class _Restore:
             cause = _("It differs from the backup's key, which is now in the home. Unset it to use that one.")
             self.skips.append(Skip("ACUMARK_SECRET_KEY", cause))
 
-    def _load(self, models: list[tables.Model]) -> None:
+    def _load(self, apps: Apps) -> None:
+        models = tables.models_of(apps)
         saved = {table.name: table for table in self.manifest.tables}
         found = {name: sorted(table.columns) for name, table in saved.items()}
         if found != {model._meta.db_table: sorted(tables.columns_of(model)) for model in models}:
@@ -113,11 +123,12 @@ class _Restore:
         try:
             for model in models:
                 table = saved[where := model._meta.db_table]
-                tables.load(model, table.columns, self._rows(table), changed)
+                tables.load(model, table.columns, self._rows(table) if tables.is_kept(model) else [], changed)
                 tables.set_last_id(model, table.last_id)
             where = _("the links between tables")
             connection.check_constraints()
-        except (*BAD_ROWS, OverflowError, RecursionError) as error:
+            self.wanted.add(stored.references(apps))
+        except BAD_ROWS as error:
             message = _("The backup's rows do not fit the database, in {where}: {detail}")
             raise Refusal(message.format(where=where, detail=schema.first_cause(error))) from error
         cause = _(
@@ -167,8 +178,9 @@ class _Restore:
 def _end_unfinished_work() -> None:
     """No process is at work on these any more, and the instance that was backed up has sent the messages."""
     unfinished = Job.objects.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
+    unfinished.filter(cancelling=True).update(state=Job.State.CANCELLED, cancelling=False)
     unfinished.filter(inline=True).update(state=Job.State.FAILED, error=_("The command was interrupted."))
-    unfinished.update(state=Job.State.QUEUED, attempts=0, step="", done=0, total=0)
+    unfinished.update(state=Job.State.QUEUED, attempts=0, runner="", step="", done=0, total=0)
     Delivery.objects.filter(state=Delivery.State.WAITING).update(
         state=Delivery.State.FAILED, due=None, answer=_("Not sent, since it came from a backup.")
     )

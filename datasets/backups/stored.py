@@ -8,6 +8,7 @@ import hashlib
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import IO, NamedTuple
 
 from django.apps.registry import Apps
@@ -101,6 +102,13 @@ def fault_of(reference: Reference) -> str | None:
     except OSError as error:
         return _("The stored file cannot be read: {detail}").format(detail=error.strerror)
     return None
+
+
+def has_files(folder: str = "") -> bool:
+    with suppress(FileNotFoundError):
+        folders, files = default_storage.listdir(folder)
+        return bool(files) or any(has_files(f"{folder}{name}/") for name in folders)
+    return False
 
 
 def named(reference: Reference) -> str:

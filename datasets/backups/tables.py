@@ -15,8 +15,8 @@ from projects.bulk import batches
 
 Model = type[models.Model]
 
-CACHES = {"datasets.export", "sessions.session"}
-"""Their rows, and the files of those, stay out of a backup."""
+PASSING = {"datasets.export", "projects.chunk", "projects.worker", "sessions.session"}
+"""Caches, and the state of running processes. Their rows, and the files of those, stay out of a backup."""
 
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|-?[\d.]+(?:e[+-]?\d+)?')
@@ -30,7 +30,7 @@ def models_of(apps: Apps) -> list[Model]:
 
 
 def is_kept(model: Model) -> bool:
-    return model._meta.label_lower not in CACHES
+    return model._meta.label_lower not in PASSING
 
 
 def columns_of(model: Model) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from datasets.backups.stored import Inventory, Reference
 from datasets.backups.working import in_parallel, plain_failures, snapshot
 from datasets.models import Release
 from projects.jobs.progress import Progress
-from projects.models import Target
+from projects.models import Project, Target
 from projects.serving.schema import first_cause
 
 
@@ -75,8 +75,8 @@ def release_faults(progress: Progress) -> Iterator[Fault]:
 
 def _checkable_releases() -> list[Release]:
     """A revoked release has lost items on purpose."""
-    every = Release.objects.select_related("project").defer("facts").order_by("project", "version")
-    return [release for release in every if not getattr(release, "revoked", None)]
+    whole = Release.objects.filter(revoked=None).select_related("project")
+    return list(whole.defer("facts", "sigmas").order_by("project", "version"))
 
 
 def _verdict(faults: list[Fault]) -> dict[str, Any]:
@@ -109,6 +109,10 @@ def _page_faults(progress: Progress) -> Iterator[Fault]:
 
 
 def _link_faults(_progress: Progress) -> Iterator[Fault]:
+    if not Project.objects.exists() and stored.has_files():  # a lost database is made anew in silence
+        yield Fault(
+            "database", _("The database"), _("It has no project, yet files are stored. Is it the right one?")
+        )
     for model in tables.models_of(apps):
         if tables.highest_id(model) > tables.last_id(model):
             yield Fault("database", model._meta.label, _("Its next id is in use already."))
@@ -141,9 +145,9 @@ def _counter_faults(progress: Progress) -> Iterator[Fault]:
         marked=Max("revision", filter=Q(current=True), default=0),
         count=Count("pk", filter=Q(current=True)),
     )
-    for row in rounds.exclude(count=1, marked=F("newest")):
+    for each in rounds.exclude(count=1, marked=F("newest")):
         cause = _("The current annotation of rater {rater} in round {round} is not their newest alone.")
-        yield _about_target(row["target"], cause.format(**row))
+        yield _about_target(each["target"], cause.format(**each))
 
 
 def _about_target(pk: int, cause: str) -> Fault:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any, NoReturn
 
-from django.db import OperationalError
+from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django_typer.management import TyperCommand
@@ -17,8 +17,9 @@ from rich.console import Console
 from typer import Argument, Option
 
 from acumark.errors import Refusal, Skip
+from projects import outages
 from projects.audit import boundary
-from projects.jobs import queueing, runner
+from projects.jobs import presence, queueing, runner
 from projects.jobs.kinds import kind, outcome
 from projects.jobs.progress import Progress
 from projects.language import current_language
@@ -51,8 +52,14 @@ class AcumarkCommand(TyperCommand):
             self.fail(str(refusal))
         except (FileNotFoundError, PermissionError, NotADirectoryError) as error:
             self.fail(_("A file could not be read or written: {detail}").format(detail=error))
-        except OperationalError as error:
+        except outages.StorageUnavailable as error:
+            self.fail(_("The file storage cannot be used: {detail}").format(detail=error))
+        except (OperationalError, InterfaceError) as error:
             self.fail(_("The database cannot be used: {detail}").format(detail=error))
+        except OSError as error:
+            if outage := outages.behind(error):
+                self.fail(outage.message)
+            raise
 
     def open_home(self) -> None:
         migrate_if_needed()
@@ -92,19 +99,23 @@ def find_project(slug: str) -> Project:
 
 def run_here(project: Project, job_kind: str, **params: object) -> Job:
     """Run a job in this process, so that no server is needed. It shows on the Jobs page like any other."""
-    row = project.jobs.create(kind=job_kind, params=params, inline=True, language=current_language())
-    progress = Progress(row.pk)
-    with _Bar(str(kind(job_kind).label), progress):
+    own = {"inline": True, "runner": presence.me(), "language": current_language()}
+    return run_row(project.jobs.create(kind=job_kind, params=params, **own))
+
+
+def run_row(row: Job) -> Job:
+    progress, waiting = Progress(row.pk), Job.objects.filter(pk=row.pk, state=Job.State.QUEUED)
+    with _Bar(str(kind(row.kind).label), progress):
+        queueing.bury_the_silent()
         while (job := runner.claim(row.pk)) is None:
+            if not waiting.update(heartbeat=timezone.now()):
+                raise Refusal(queueing.cancelled())
             progress.begin(_("Waiting for another job of this kind"))
-            Job.objects.filter(pk=row.pk).update(heartbeat=timezone.now())
-            queueing.bury_the_silent()
             time.sleep(0.5)
+            queueing.bury_the_silent()
         runner.run(job, progress)
     if job.state != Job.State.DONE:
-        raise Refusal(job.error)
-    if following := kind(job_kind).then:
-        queueing.leave(project, following)
+        raise Refusal(job.error or _("The command was interrupted."))
     return job
 
 

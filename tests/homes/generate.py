@@ -116,6 +116,7 @@ def loose_ends(lab, manager):
     webhook = Webhook.objects.create(url="https://receiver.invalid/", secret=uuid.uuid4().hex, events=[])
     message(webhook, "job.finished", {}, timezone.now()).save()
     project.jobs.create(kind="agreement", state="running", attempts=1, language="en")
+    project.jobs.create(kind="consensus", state="running", attempts=1, language="en", cancelling=True)
     project.jobs.create(kind="dedup", state="running", attempts=1, language="en", inline=True)
 
 

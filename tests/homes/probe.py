@@ -43,7 +43,7 @@ def exported_releases():
     from projects.jobs.progress import Progress
 
     found = {}
-    for release in Release.objects.filter(**{"revoked": None} if hasattr(Release, "revoked") else {}):
+    for release in Release.objects.filter(revoked=None):
         with tempfile.TemporaryDirectory() as folder:
             for name in ("coco", "csv", "yolo"):
                 export(release.project, Progress(), f"{folder}/{name}", format=name, version=release.version)

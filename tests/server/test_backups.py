@@ -16,6 +16,7 @@ from pathlib import Path
 import pytest
 from django.core.files.storage import default_storage
 from django.db import connection
+from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -226,7 +227,7 @@ def test_json_and_text_survive_loading_but_for_what_postgresql_cannot_hold(lab):
         assert (job.params, job.error, changed) == ({"a\0": "\ud800"}, "a\0b", {})
 
 
-def test_verify_names_each_fault(study, monkeypatch):
+def test_verify_names_each_fault(study):
     study.run("release")
     assert verify(Progress()) == {"ok": True, "faults": [], "files": 5, "releases": 1}
 
@@ -253,11 +254,14 @@ def test_verify_names_each_fault(study, monkeypatch):
     ]
     assert "12345" in faults[0]["cause"]
 
-    # A property, so that it also overrides the column.
-    monkeypatch.setattr(
-        Release, "revoked", property(lambda self: self.created, lambda *_: None), raising=False
-    )
+    Release.objects.update(revoked=timezone.now())
     assert "release" not in {fault["kind"] for fault in verify(Progress())["faults"]}
+
+
+def test_stored_files_beside_an_empty_database_are_a_fault():
+    storage.write("projects/0/images/orphan", b"photo")
+    (fault,) = verify(Progress())["faults"]
+    assert "no project" in fault["cause"]
 
 
 def test_a_file_that_goes_with_its_row_during_a_check_is_no_fault(study):

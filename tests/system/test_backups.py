@@ -29,7 +29,7 @@ UNUSED = {
     "socialaccount.SocialToken",
 }
 """Libraries' models in which Acumark stores nothing."""
-NOT_KEPT = {"datasets.Export", "sessions.Session"}
+NOT_KEPT = {"datasets.Export", "projects.Chunk", "projects.Worker", "sessions.Session"}
 
 
 class Sample:
@@ -84,7 +84,7 @@ def contents(instance):
 
 def test_a_generated_home_has_a_row_in_every_model_and_its_backup_every_file(sample):
     empty = {model for model, rows in sample.rows.items() if not rows}
-    assert empty <= UNUSED, "give each new model a row in tests/homes/generate.py"
+    assert empty <= UNUSED | NOT_KEPT, "give each new model a row in tests/homes/generate.py"
     kept = {name for name in files(sample.folder / "home") if "/exports/" not in name}
     with tarfile.open(sample.backup) as backup:
         assert {name for name in backup.getnames() if name.startswith("files/")} == kept
@@ -102,10 +102,14 @@ def test_an_instance_moves_to_postgresql_and_back_with_every_row_and_byte(sample
     assert (there["next_project"], back["next_project"]) == (3, 4)  # PostgreSQL takes no id back
     assert (instance.home / "secret_key").read_text() == (sample.folder / "home/secret_key").read_text()
     differing = {model for model, rows in sample.rows.items() if back["rows"][model] != rows}
-    assert differing == NOT_KEPT | {"projects.Job", "projects.Delivery"}
+    assert differing - NOT_KEPT == {"projects.Job", "projects.Delivery"}
     assert not any(back["rows"][model] for model in NOT_KEPT)
     changed = map(json.loads, set(back["rows"]["projects.Job"]) - set(sample.rows["projects.Job"]))
-    assert {job["kind"]: job["state"] for job in changed} == {"agreement": "queued", "dedup": "failed"}
+    assert {job["kind"]: job["state"] for job in changed} == {
+        "agreement": "queued",
+        "consensus": "cancelled",
+        "dedup": "failed",
+    }
     assert sql(instance, "SELECT state, due FROM projects_delivery") == [("failed", None)]
     assert sql(instance, "SELECT seq FROM sqlite_sequence WHERE name = 'datasets_export'") == [(1,)]
 
@@ -232,6 +236,7 @@ def test_a_ruined_home_is_reported_and_can_be_restored_over(sample, tmp_path):
     assert hashlib.sha256(photo.read_bytes()).hexdigest() == photo.name
 
 
-def test_a_running_server_can_be_backed_up_but_not_restored_over(live, tmp_path):
+def test_a_running_server_can_be_backed_up_but_not_restored_over_or_upgraded(live, tmp_path):
+    assert "Stop the server" in later(live.instance, "finish", "verify", status=1)
     live.instance.run("backup", file := tmp_path / "live.tar")
     assert "is running on this home" in live.instance.run("restore", file, "--overwrite", status=1).stderr
