@@ -18,9 +18,11 @@ pytestmark = pytest.mark.filterwarnings("ignore:get_jwt_config")  # the mock's u
 def provider():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
-        with run_server_in_thread() as server:
-            with httpx.Client(base_url=f"http://localhost:{server.server_port}", trust_env=False) as client:
-                yield client
+        with (
+            run_server_in_thread() as server,
+            httpx.Client(base_url=f"http://localhost:{server.server_port}", trust_env=False) as client,
+        ):
+            yield client
 
 
 @pytest.fixture(scope="module")

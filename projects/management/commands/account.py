@@ -6,7 +6,6 @@ from typer import Argument, BadParameter, Option
 from acumark.errors import Refusal
 from projects.actions import accounts
 from projects.management.base import AcumarkCommand, AsJson
-from projects.models import User
 from projects.serving.addresses import link
 
 
