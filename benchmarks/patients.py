@@ -16,7 +16,7 @@ from typing import Any
 import django
 
 SMALL, ENTRIES_PER_IMAGE = 1000, 10
-PAGES = ["subjects/", "subjects/?q=S7", "subjects/?consent=refused", "subjects/8/withdraw/", "releases/"]
+PAGES = ["subjects/", "subjects/?q=77", "subjects/?consent=refused", "subjects/8/withdraw/", "releases/"]
 PAGES += ["audit/", "audit/?before=500", "audit/?kind=export", "audit/?who=user-3", "audit/?subject=8"]
 PAGES += ["audit/?until=2001-01-01", "audit/?kind=submit"]
 
@@ -39,6 +39,30 @@ def fill_log(project: Any, count: int) -> None:
             )
 
 
+def fill(count: int) -> Any:
+    """Rows alone. Every image has one annotation and its consensus."""
+    from acumark.points import blank, to_bytes
+    from annotate.models import Annotation, Consensus, Rater
+    from benchmarks import filling
+    from datasets.duplicates.threshold import threshold_of
+    from datasets.models import Comparison
+    from projects.bulk import batches
+
+    project = filling.bare_project(count, raters=1, with_files=False)
+    rater = Rater.objects.create(project=project, name="simulated")
+    marks = {"scheme_version": project.scheme_version, "points": to_bytes(blank(filling.POINTS))}
+    settled: dict[str, Any] = {"raters": [], "excluded_raters": [], "disputes": {}, "severity": 0}
+    settled |= dict.fromkeys(["disputed", "unsettled", "sent_back", "to_review"], False)
+    for rows in batches(list(project.targets.values_list("pk", "image")), 5000):
+        Annotation.objects.bulk_create(Annotation(target_id=pk, rater=rater, **marks) for pk, _image in rows)
+        Consensus.objects.bulk_create(Consensus(target_id=pk, **settled, **marks) for pk, _image in rows)
+        compared = {"threshold": threshold_of(project)}
+        Comparison.objects.bulk_create(
+            (Comparison(pk=pk, **compared) for _target, pk in rows), ignore_conflicts=True
+        )
+    return project
+
+
 def milliseconds(work: Any, runs: int = 5) -> float:
     times = []
     for _run in range(runs):
@@ -52,7 +76,6 @@ def measure(count: int) -> None:
     django.setup()
     from django.test import Client
 
-    from benchmarks.browsing import fill
     from datasets.withdrawing import hiding, run
     from projects.jobs.progress import Progress
     from projects.models import User
@@ -67,9 +90,9 @@ def measure(count: int) -> None:
         get = partial(client.get, f"/projects/{project.slug}/{page}")
         assert get().status_code == 200
         print(f"{count:>8} {page:<28}{milliseconds(get):8.0f} ms")
-    subject = project.subjects.get(code="S7")
+    subject = project.subjects.get(pk=8)
     for name, step in [
-        ("hide a subject", partial(hiding.withdraw, subject, "S7")),
+        ("hide a subject", partial(hiding.withdraw, subject, subject.code)),
         ("erase them", partial(run.erase, project, Progress())),
     ]:
         print(f"{count:>8} {name:<28}{milliseconds(step, 1):8.0f} ms")

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -15,6 +17,10 @@ PICTURES = 12
 
 
 class ConsentForm(forms.ModelForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["consent_scope"].widget.choices = [("", _("Not recorded")), *Subject.Scope.choices]
+
     class Meta:
         model = Subject
         fields = consent.FIELDS

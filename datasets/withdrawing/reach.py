@@ -82,7 +82,9 @@ def what_goes(found: dict[str, Any]) -> list[str]:
         "several_targets": _(
             "Images with several targets, which go whole, whoever else they show: {several_targets}."
         ),
-        "releases": _("Releases that are revoked, and lose their exports and scores: {releases}."),
+        "releases": _(
+            "The releases with these numbers are revoked, and lose their exports and scores: {releases}."
+        ),
         "locators": _("Locators that learned from them, with their proposals: {locators}."),
         "uploads": _("Uploaded files that wait for an import, whoever they show: {uploads}."),
     }

@@ -47,6 +47,7 @@ def scrub_jobs(project: Project) -> None:
                 job.result and _without_text(job.result, ""),
             )
             job.summary = job.summary and _without_text(job.summary, ERASED)
+            job.params["erased"] = True  # so that it is not tried again with what is left
             job.step, job.error = "", job.error and erased
         update_rows(jobs, ["params", "result", "summary", "step", "error"])
 
