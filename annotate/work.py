@@ -134,7 +134,7 @@ def submit(
         Draft.objects.filter(task=task).delete()
     _note(task, comment)
     if _rater_counts(task.target_id)[0] >= viewer.project.raters:
-        queueing.start(viewer.project, "refresh")
+        queueing.leave(viewer.project, "refresh")  # found within seconds, with any submits that follow
 
 
 @prepared

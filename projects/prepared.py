@@ -76,6 +76,8 @@ class _Select(_Statement):
     def __init__(self, rows: Any) -> None:
         super().__init__(rows.query)
         self.rows = rows
+        converters = self.compiler.get_converters([one[0] for one in self.compiler.select])
+        self.compiler.get_converters = lambda _columns: converters
 
     def run(self, values: Sequence[Any]) -> list[Any]:
         """The ORM runs it and makes the rows, as it would have, but its compiler has the SQL already."""
