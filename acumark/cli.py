@@ -34,6 +34,7 @@ COMMANDS = {
     "token": "Make, list or revoke API tokens",
     "pull": "Download an export from a server",
     "webhook": "Have an address told of releases and finished jobs",
+    "jobs": "List jobs, cancel one, or try one again",
     "models": "Fetch and check the pretrained models",
     "audit": "Print who changed, viewed or exported what",
     "backup": "Write the whole instance to one file",
@@ -102,4 +103,5 @@ def _move_to_demo_home() -> None:
     folder = home() / "demo" if os.environ.get("ACUMARK_HOME") else user_data_path("acumark-demo")
     for name in ("DATABASE_URL", "BROKER_URL", "ACUMARK_PUBLIC_URL", "ACUMARK_HOSTS", "ACUMARK_SECRET_KEY"):
         os.environ.pop(name, None)
+    os.environ.pop("STORAGE_URL", None)
     os.environ.update(ACUMARK_HOME=str(folder), ACUMARK_DEMO="1")

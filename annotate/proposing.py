@@ -8,22 +8,24 @@ from typing import Any
 
 import numpy as np
 from django.db import transaction
-from django.db.models import Exists, Max, OuterRef, QuerySet
+from django.db.models import Exists, Max, OuterRef
 from django.utils.translation import gettext as _
 
-from acumark import locators
+from acumark import locators, weights
 from acumark.errors import Conflict, Refusal, Skip
 from annotate import limbs, locating, predictions, training
 from annotate.annotations import lock_targets
 from annotate.models import Decline, Prediction, Predictor, Task
 from projects.actions.images import TargetShape, set_targets
 from projects.bulk import batches
+from projects.jobs import chunks
 from projects.jobs.progress import Progress
 from projects.models import Project, Target
 from projects.models.projects import scheme_of
 
 BATCH = 32
 MAX_THREADS = 8
+LEAST_CHUNK, LARGEST_CHUNK = 4, 8 * BATCH
 
 Found = list[tuple[Target, list[locators.Proposal]]]
 
@@ -36,29 +38,30 @@ def preannotate(
         predictor = _at_hand(project) if automatic else _asked_for(project, progress, locator)
         if not set(scheme_of(predictor.scheme_version_id).names) & set(project.scheme.names):
             raise Refusal(_("The locator knows none of the current scheme's points. Train it again."))
-        model = locating.loaded(predictor)
         # Any weights are fetched, or missed, here: with progress, and before the earlier proposals go.
-        model.predict(np.zeros((64, 64, 3), np.uint8))
+        locating.loaded(predictor).predict(np.zeros((64, 64, 3), np.uint8))
         now = locating.standing(project)
         if not (automatic and now.pinned):
             locating.show(project, predictor, pinned=predictor != now.locator)
-        return _propose(project, predictor, model, progress)
+        return _propose(project, predictor, progress, may_fetch=not automatic)
 
 
-def _propose(
-    project: Project, predictor: Predictor, model: locators.Locator, progress: Progress
-) -> dict[str, Any]:
+def _propose(project: Project, predictor: Predictor, progress: Progress, may_fetch: bool) -> dict[str, Any]:
     locating.note(project, last_target=project.targets.aggregate(last=Max("pk", default=0))["last"])
     unfinished = project.targets.filter(rater_count__lt=project.raters, image__excluded=False)
     unseen = unfinished.exclude(predictions.has_learned(predictor))
-    has_proposal, is_declined = (
-        Exists(rows.filter(target=OuterRef("pk"), predictor=predictor))
-        for rows in (Prediction.objects, Decline.objects)
+    has_proposal, is_declined = _answered(predictor)
+    ids = list(unseen.filter(~has_proposal, ~is_declined).order_by("pk").values_list("pk", flat=True))
+    progress.begin(_("Proposing points"), len(ids))
+    tasks = (
+        {"locator": predictor.pk, "ids": part, "may_fetch": may_fetch}
+        for part in chunks.split(ids, progress, LEAST_CHUNK, LARGEST_CHUNK)
     )
     skips: list[Skip] = []
     added = 0
-    for found in _looks(model, unseen.filter(~has_proposal, ~is_declined), progress, skips):
-        added += _store(project, predictor, found)
+    for result in chunks.spread(project, progress, propose_for, tasks):
+        added += result["added"]
+        skips += (Skip(**skip) for skip in result["skipped"])
     predictions.rewind_queue(project)
     return {
         "locator": predictor.name,
@@ -68,6 +71,33 @@ def _propose(
         "new_targets": added,
         "skipped": [asdict(skip) for skip in dict.fromkeys(skips)],
     }
+
+
+def propose_for(
+    project: Project, progress: Progress, locator: int, ids: Sequence[int], may_fetch: bool
+) -> dict[str, Any]:
+    """One chunk. Another machine has to find the locator's weights for itself."""
+    if (predictor := project.predictors.filter(pk=locator).first()) is None:
+        raise _replaced()
+    has_proposal, is_declined = _answered(predictor)
+    left = Target.objects.filter(~has_proposal, ~is_declined, pk__in=ids)
+    left_ids = list(left.order_by("pk").values_list("pk", flat=True))
+    progress.advance(len(ids) - len(left_ids))
+    skips: list[Skip] = []
+    with weights.fetching(may_fetch):
+        model = locating.loaded(predictor)
+        added = sum(_store(project, predictor, found) for found in _looks(model, left_ids, progress, skips))
+    return {"added": added, "skipped": [asdict(skip) for skip in skips]}
+
+
+def _answered(predictor: Predictor) -> list[Exists]:
+    """Whether a target has its proposal, and whether it was declined."""
+    tables = (Prediction.objects, Decline.objects)
+    return [Exists(rows.filter(target=OuterRef("pk"), predictor=predictor)) for rows in tables]
+
+
+def _replaced() -> Conflict:
+    return Conflict(_("A better locator has replaced this one meanwhile."))
 
 
 def _at_hand(project: Project) -> Predictor:
@@ -89,7 +119,7 @@ def _asked_for(project: Project, progress: Progress, name: str | None) -> Predic
         return locating.rules_locator(project)
     if name:
         locators.weights_of(name)  # refuses a name that no locator has
-        if not project.predictors.exclude(file="").filter(name=name).exists():
+        if not locating.has_plain(project, name):
             training.train(project, progress, name)
         return locating.best_locator(project, name)
     now = locating.standing(project)
@@ -103,11 +133,9 @@ def _asked_for(project: Project, progress: Progress, name: str | None) -> Predic
 
 
 def _looks(
-    model: locators.Locator, targets: QuerySet[Target], progress: Progress, skips: list[Skip]
+    model: locators.Locator, ids: Sequence[int], progress: Progress, skips: list[Skip]
 ) -> Iterator[Found]:
     """Batch by batch. The threads are at work on the next while the caller stores one."""
-    ids = list(targets.order_by("pk").values_list("pk", flat=True))
-    progress.begin(_("Proposing points"), len(ids))
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS))
     pending: list[tuple[Target, Future[list[locators.Proposal]]]] = []
     try:
@@ -132,7 +160,7 @@ def _store(project: Project, predictor: Predictor, found: Found) -> int:
     """Returns how many targets were added. The project's lock keeps the queue from handing any out meanwhile."""
     project.lock()
     if not project.predictors.filter(pk=predictor.pk).exists():
-        raise Conflict(_("A better locator has replaced this one meanwhile."))
+        raise _replaced()
     ids = [target.pk for target, _proposals in found]
     lock_targets(ids)
     boxes = dict(Target.objects.filter(pk__in=ids).values_list("pk", "box"))

@@ -7,7 +7,7 @@ from filelock import FileLock
 def create(home: Path) -> None:
     """Make the folder, readable by its owner alone: it holds patients' photos and the secret key."""
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    for name in ("database", "files", "broker", "tmp"):
+    for name in ("database", "files", "broker", "run", "tmp"):
         (home / name).mkdir(mode=0o700, exist_ok=True)
 
 

@@ -9,6 +9,8 @@ import environ
 
 from acumark.cli import home
 from config import home as home_folder
+from config import storage
+from projects.serving import logs
 
 env = environ.Env()
 BASE_DIR = Path(__file__).resolve().parent.parent
@@ -32,7 +34,7 @@ CSRF_COOKIE_NAME = "acumark_csrf"
 CSRF_FAILURE_VIEW = "projects.views.site.stale_form"
 if PUBLIC_URL.startswith("https:"):
     SECURE_SSL_REDIRECT, SECURE_SSL_HOST = True, urlsplit(PUBLIC_URL).netloc
-    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    SECURE_REDIRECT_EXEMPT = ["^(healthz|readyz|metrics)$"]
     # From any sender, or an unlisted proxy would redirect for ever. A false one only spares its sender that.
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_HSTS_SECONDS = env.int("ACUMARK_HSTS_SECONDS", 365 * 24 * 3600)
@@ -62,6 +64,7 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
+    "projects.serving.watching.middleware",
     "projects.security.headers.middleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -104,15 +107,20 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     DATABASES["default"]["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-32000",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-32000; "
+        "PRAGMA secure_delete=ON",  # what a withdrawal deletes is zeroed
     }
+else:
+    # A request gets its 503 in seconds, also when the database's machine has vanished.
+    _patience = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 3}
+    DATABASES["default"]["OPTIONS"] = _patience | DATABASES["default"].get("OPTIONS", {})
 DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 # In the database, so that limits on second-factor codes hold across processes and machines.
 CACHES = {"default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "cache"}}
 
 STORAGES = {
-    "default": {"BACKEND": "projects.storage.AtomicStorage", "OPTIONS": {"location": HOME / "files"}},
+    "default": storage.backend(env.str("STORAGE_URL", ""), HOME),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 FILE_UPLOAD_TEMP_DIR = HOME / "tmp"
@@ -127,7 +135,11 @@ DJANGO_VITE = {"default": {"manifest_path": BASE_DIR / "frontend/dist/manifest.j
 
 CELERY_BROKER_URL = env.str("BROKER_URL", "")
 # A request does not wait for a broker that is down: workers find the job's row later.
-CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, object] = {"max_retries": 0, "socket_timeout": 5}
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, object] = {
+    "max_retries": 0,
+    "socket_timeout": 5,
+    "socket_connect_timeout": 2,
+}
 if not CELERY_BROKER_URL:
     CELERY_BROKER_URL = "filesystem://localhost"
     CELERY_BROKER_TRANSPORT = "config.broker:Transport"
@@ -163,7 +175,8 @@ MFA_ADAPTER = "projects.security.adapters.SecondFactorAdapter"
 MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
 MFA_TOTP_ISSUER = "Acumark"
 MFA_TOTP_TOLERANCE = 1
-REQUIRE_MFA = not DEMO and env.bool("ACUMARK_REQUIRE_MFA", False)
+# Any other word turns it on, so that a slip errs on the safe side.
+REQUIRE_MFA = not DEMO and env.str("ACUMARK_REQUIRE_MFA", "").lower() not in ("", "0", "false", "no", "off")
 if REQUIRE_MFA:
     MIDDLEWARE.append("projects.security.second_factor.Required")
 
@@ -217,12 +230,5 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_SETTINGS": {"validatorUrl": None, "deepLinking": False},
 }
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["console"], "level": "WARNING"},
-    # Refused requests are not faults, and their addresses can hold an invitation's secret.
-    "loggers": {name: {"level": "ERROR"} for name in ("django.request", "django.security.csrf")},
-}
+LOGGING = logs.configuration(env.str("ACUMARK_LOG", ""))
+METRICS_TOKEN = os.environ.get("ACUMARK_METRICS_TOKEN", "")

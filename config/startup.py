@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from urllib.parse import urlsplit
 
 from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 
 from acumark.cli import home
@@ -14,6 +15,7 @@ from projects.security import extra
 DRIVERS = {
     "DATABASE_URL": {"postgres": "psycopg", "postgresql": "psycopg", "sqlite": "sqlite3"},
     "BROKER_URL": {"redis": "redis", "rediss": "redis"},
+    "STORAGE_URL": {"s3": "storages", "file": "pathlib"},
 }
 
 
@@ -24,6 +26,10 @@ def run_command(argv: list[str]) -> None:
         settings.INSTALLED_APPS  # noqa: B018 - loading the settings creates the home
     except OSError as error:
         sys.exit(f"Error: the home folder {home()} cannot be used ({error.strerror}). Set ACUMARK_HOME.")
+    except ImproperlyConfigured as error:
+        sys.exit(f"Error: {error}")
+    if os.environ.get("ACUMARK_LOG", "") not in ("", "plain", "json"):
+        sys.exit("Error: ACUMARK_LOG must be plain or json.")
     _check_ways_in()
     execute_from_command_line(argv)
 

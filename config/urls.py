@@ -7,6 +7,7 @@ from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSpli
 catalogue = cache_control(private=True, max_age=3600)(JavaScriptCatalog.as_view(packages=["projects"]))
 
 handler404 = "projects.views.site.not_found"
+handler500 = "projects.views.operating.server_error"
 urlpatterns = [
     path("", include("projects.urls")),
     path("", include("annotate.urls")),

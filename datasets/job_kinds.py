@@ -1,6 +1,8 @@
 from django.utils.translation import gettext_lazy as _
 
-from projects.jobs.kinds import KINDS, Kind
+from projects.jobs.kinds import KINDS, SWEEPS, Kind
+
+SWEEPS.append("datasets.uploads.sweep")
 
 KINDS["import"] = Kind(
     _("Import"),
@@ -11,12 +13,14 @@ KINDS["import"] = Kind(
     ),
     "images",
     then="dedup",
+    check_retry="datasets.uploads.check_still_there",
 )
 KINDS["preview"] = Kind(
     _("Import preview"),
     "datasets.importing.run.preview_files",
     _("Image files: {files}. Annotations to add: {annotations}. Predictions to add: {predictions}."),
     "images",
+    check_retry="datasets.uploads.check_still_there",
 )
 KINDS["dedup"] = Kind(
     _("Find copies"),
@@ -53,8 +57,15 @@ KINDS["withdraw"] = Kind(
         "Images erased: {images}. Annotations: {annotations}. Locators: {locators}. Releases revoked: {releases}."
     ),
     "subjects",
+    cancellable=False,
 )
-KINDS["evaluate"] = Kind(_("Evaluation"), "datasets.evaluating.run.evaluate", "{headline}", "releases")
+KINDS["evaluate"] = Kind(
+    _("Evaluation"),
+    "datasets.evaluating.run.evaluate",
+    "{headline}",
+    "releases",
+    check_retry="datasets.uploads.check_still_there",
+)
 KINDS["export"] = Kind(
     _("Export"),
     "datasets.exporting.run.export",

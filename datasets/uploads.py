@@ -4,6 +4,7 @@ import hashlib
 import uuid
 from array import array
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import timedelta
 from functools import partial
@@ -20,7 +21,7 @@ from acumark.errors import Conflict, Refusal
 from acumark.formats import video
 from datasets.importing.files import File, clean_name
 from datasets.importing.options import Options
-from datasets.models import UploadedFile
+from datasets.models import Export, UploadedFile
 from projects.access import Can, Viewer
 from projects.bulk import batches
 from projects.jobs import queueing
@@ -48,7 +49,7 @@ def receive(
             f"{too_large[0]}: " + _("The file is larger than {limit} MB.").format(limit=MAX_BYTES // 2**20)
         )
     if upload is None:
-        _delete(UploadedFile.objects.filter(created__lt=timezone.now() - KEPT_FOR))
+        _delete_expired()
     else:
         _check_own(viewer, upload)
         if files:
@@ -61,10 +62,22 @@ def receive(
         row = UploadedFile(upload=upload, name=name, path=path, size=file.size or 0)
         row.project, row.user = viewer.project, viewer.user
         rows.append(row)
-        if not default_storage.exists(path):
-            default_storage.save(path, file)
-    UploadedFile.objects.bulk_create(rows, ignore_conflicts=True)
+    _store(rows, files)
     return upload
+
+
+def _store(rows: Sequence[UploadedFile], files: Sequence[uploadedfile.UploadedFile]) -> None:
+    """All of them, or none: on a full disk, half a request would only take the last of the room."""
+    new = []
+    try:
+        for row, file in zip(rows, files, strict=True):
+            if not default_storage.exists(row.path):
+                new.append(default_storage.save(row.path, file))
+    except OSError:
+        for path in new:
+            default_storage.delete(path)
+        raise
+    UploadedFile.objects.bulk_create(rows, ignore_conflicts=True)
 
 
 def start_import(viewer: Viewer, upload: Upload, options: Options, preview: str = NEVER) -> Job:
@@ -114,11 +127,44 @@ def files_of(project: Project, upload: Upload, folder: str = "") -> Iterator[Fil
     # In batches, since SQLite cannot begin a write while a read is still open.
     for ids in batches(_ids(_rows(project, upload).order_by("name", "pk"))):
         for row in list(UploadedFile.objects.filter(pk__in=ids).order_by("name", "pk")):
-            yield File(clean_name(folder), row.name, row.size, partial(default_storage.open, row.path))
+            opener = partial(default_storage.open, row.path)
+            yield File(clean_name(folder), row.name, row.size, opener, stored=row.path)
 
 
 def discard(project: Project, upload: Upload) -> None:
     _delete(_rows(project, upload))
+
+
+def check_still_there(job: Job) -> None:
+    upload = job.params.get("upload")
+    is_gone = upload and not _rows(job.project, upload).exists()
+    if is_gone or not all(map(default_storage.exists, job.params.get("uploads", []))):
+        raise Conflict(_("This job's files are no longer on the server. Send them again."))
+
+
+def sweep() -> None:
+    """Uploads that were never imported, and files in passing whose process died before it wrote their row."""
+    _delete_expired()
+    for project in Project.objects.values_list("pk", flat=True):
+        jobs = Job.objects.filter(project=project, state__in=[Job.State.QUEUED, Job.State.RUNNING])
+        sent = jobs.filter(params__has_key="uploads").values_list("params__uploads", flat=True)
+        _delete_strays(f"projects/{project}/evaluations", {path for paths in sent for path in paths})
+        for folder, model in (("uploads", UploadedFile), ("exports", Export)):
+            known = model._default_manager.filter(project=project).values_list("path", flat=True)
+            _delete_strays(f"projects/{project}/{folder}", set(known))
+
+
+def _delete_expired() -> None:
+    active = Job.objects.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING], params__has_key="upload")
+    in_use = [params["upload"] for params in active.values_list("params", flat=True) if params["upload"]]
+    _delete(UploadedFile.objects.filter(created__lt=timezone.now() - KEPT_FOR).exclude(upload__in=in_use))
+
+
+def _delete_strays(folder: str, known: set[str]) -> None:
+    with suppress(FileNotFoundError):
+        for path in {f"{folder}/{name}" for name in default_storage.listdir(folder)[1]} - known:
+            if default_storage.get_modified_time(path) < timezone.now() - KEPT_FOR:
+                default_storage.delete(path)
 
 
 def _rows(project: Project, upload: Upload) -> QuerySet[UploadedFile]:

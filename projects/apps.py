@@ -1,7 +1,9 @@
 from django.apps import AppConfig
+from django.db.backends.signals import connection_created
 from django.utils.translation import gettext
 
 from acumark import i18n
+from projects.jobs import turns
 
 
 class ProjectsConfig(AppConfig):
@@ -11,4 +13,5 @@ class ProjectsConfig(AppConfig):
         from projects.audit import boundary  # it needs the models
 
         i18n.install(gettext)
+        connection_created.connect(turns.install)
         boundary.listen()

@@ -4,7 +4,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.urls import include, path
 
 from projects.security import extra
-from projects.views import accounts, audit, people, project, rules, scheme, site, webhooks
+from projects.views import accounts, audit, operating, people, project, rules, scheme, site, webhooks
 
 in_project = [
     path("scheme/", scheme.scheme, name="scheme"),
@@ -15,6 +15,7 @@ in_project = [
     path("audit/", audit.audit, name="audit"),
     path("jobs/", project.jobs, name="jobs"),
     path("jobs/<int:pk>/status/", project.job_status, name="job-status"),
+    path("jobs/<int:pk>/change/", project.change_job, name="job-change"),
     path("jobs/<int:pk>/skipped/", project.skipped, name="job-skipped"),
 ]
 
@@ -46,6 +47,8 @@ account = [
 urlpatterns = [
     path("", site.home, name="home"),
     path("healthz", site.health, name="health"),
+    path("readyz", operating.ready, name="ready"),
+    path("metrics", operating.metrics, name="metrics"),
     path("new/", site.new_project, name="new-project"),
     path("join/<str:secret>/", accounts.join, name="join"),
     path("account/", include(account)),

@@ -145,7 +145,7 @@ class Client(httpx.Client):
 
         def ended():
             job = self.call("GET", started.json()["url"])
-            return job if job["state"] in ("done", "failed") else None
+            return job if job["state"] in ("done", "failed", "cancelled") else None
 
         job = wait_for(ended, 120)
         assert job["state"] == "done", job["error"]

@@ -1,4 +1,4 @@
-"""Throwaway PostgreSQL and Redis servers on loopback."""
+"""Throwaway PostgreSQL, Redis and S3 servers on loopback."""
 
 import os
 import shutil
@@ -6,10 +6,13 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import httpx
 import pytest
+
+S3_KEYS = {"AWS_ACCESS_KEY_ID": "acumark", "AWS_SECRET_ACCESS_KEY": "only-for-these-tests"}
 
 
 def free_port():
@@ -72,3 +75,28 @@ def redis(port=None):
             yield port
         finally:
             process.terminate()
+
+
+@contextmanager
+def s3(bucket="acumark"):
+    """MinIO with one empty bucket. Gives its endpoint; `S3_KEYS` open it."""
+    if not shutil.which("minio"):
+        pytest.skip("minio is not on the PATH (conda-forge has it as minio-server)")
+    address = f"127.0.0.1:{free_port()}"
+
+    def is_ready():
+        with suppress(httpx.TransportError):
+            return httpx.get(f"http://{address}/minio/health/cluster", trust_env=False).is_success
+
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "data", bucket).mkdir(parents=True)
+        quiet = {"MINIO_UPDATE": "off", "MINIO_BROWSER": "off", "MINIO_CALLHOME_ENABLE": "off"}
+        keys = dict(zip(("MINIO_ROOT_USER", "MINIO_ROOT_PASSWORD"), S3_KEYS.values(), strict=True))
+        environment = {"PATH": os.environ["PATH"], "HOME": folder, "AWS_EC2_METADATA_DISABLED": "true"}
+        command = ["minio", "server", "--quiet", "--address", address, f"{folder}/data"]
+        with subprocess.Popen(command, env=environment | quiet | keys, stdout=subprocess.DEVNULL) as process:
+            try:
+                wait_for(is_ready)
+                yield f"http://{address}"
+            finally:
+                process.kill()

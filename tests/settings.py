@@ -5,9 +5,16 @@ import tempfile
 
 os.environ["ACUMARK_HOME"] = tempfile.mkdtemp(prefix="acumark-tests-")
 atexit.register(shutil.rmtree, os.environ["ACUMARK_HOME"], ignore_errors=True)
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 for name in ("DATABASE_URL", "BROKER_URL", "ACUMARK_PUBLIC_URL", "ACUMARK_LANGUAGE", "ACUMARK_DEMO"):
     os.environ.pop(name, None)
-for name in ("ACUMARK_REQUIRE_MFA", "ACUMARK_OIDC_ISSUER"):
+for name in (
+    "STORAGE_URL",
+    "ACUMARK_LOG",
+    "ACUMARK_METRICS_TOKEN",
+    "ACUMARK_REQUIRE_MFA",
+    "ACUMARK_OIDC_ISSUER",
+):
     os.environ.pop(name, None)
 
 from config.settings import *  # noqa: E402, F403

@@ -35,7 +35,7 @@ class Job(Answer):
     id: int
     kind: str
     state: str
-    """`queued`, `running`, `done` or `failed`."""
+    """`queued`, `running`, `done`, `failed` or `cancelled`."""
     step: str
     done: int
     total: int

@@ -2,9 +2,9 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 from django.db import transaction
@@ -19,6 +19,7 @@ from datasets.duplicates.threshold import LOWEST, threshold_of
 from datasets.models import Comparison, Fingerprint, SimilarPair
 from projects import storage
 from projects.bulk import batches, update_rows
+from projects.jobs import chunks
 from projects.jobs.progress import Progress
 from projects.models import CopyGroup, HiddenImage, Image, Project
 
@@ -26,6 +27,7 @@ COPY_FLOOR = 0.9
 """A pair that scores less is no copy, and is spared the finer look."""
 RESIZED = 0.7
 """A slight crop leaves more than this share of the pixels."""
+LEAST_CHUNK = 200
 
 
 def run(project: Project, progress: Progress) -> None:
@@ -35,9 +37,9 @@ def run(project: Project, progress: Progress) -> None:
     if prints.exclude(image__comparison__threshold=threshold).exists():
         ids, thumbnails = load_thumbnails(prints)
         searched = dict(Comparison.objects.filter(image__project=project).values_list("pk", "threshold"))
-        _align(ids, thumbnails, [at for at, pk in enumerate(ids) if pk not in searched], progress)
+        _align_all(project, ids, thumbnails, [pk for pk in ids if pk not in searched], progress)
         _pair(ids, thumbnails, [searched.get(pk) != threshold for pk in ids], threshold, progress)
-    _look_closer(_links(project, threshold).filter(is_copy=None), progress)
+    _look_closer_at_all(project, threshold, progress)
     _regroup(project)
 
 
@@ -53,12 +55,32 @@ def _links(project: Project, threshold: float) -> QuerySet[SimilarPair]:
     return SimilarPair.objects.filter(first__project=project, score__gte=threshold)
 
 
-def _align(ids: Sequence[int], thumbnails: Pixels, new: Sequence[int], progress: Progress) -> None:
+def _align_all(
+    project: Project, ids: Sequence[int], thumbnails: Pixels, new: Sequence[int], progress: Progress
+) -> None:
     """What this finds holds at any threshold, so it is done once for each image."""
     if not new:
         return
-    step = _("Looking for mirrored and cropped copies")
-    for batch in batches(progress.track(edits.matches(thumbnails, new), step, len(new))):
+    progress.begin(_("Looking for mirrored and cropped copies"), len(new))
+    # Each chunk reads and indexes all the earlier thumbnails, so it must be a fair share of them.
+    parts = chunks.split(new, progress, max(LEAST_CHUNK, len(ids) // 50), len(new))
+    here = partial(_align, ids, thumbnails, progress)
+    list(chunks.spread(project, progress, align, ({"new": part} for part in parts), here))
+
+
+def align(project: Project, progress: Progress, new: Sequence[int]) -> None:
+    earlier = Fingerprint.objects.filter(image__project=project, pk__lte=max(new))
+    _align(*load_thumbnails(earlier), progress, new)
+
+
+def _align(ids: Sequence[int], thumbnails: Pixels, progress: Progress, new: Sequence[int]) -> None:
+    def counted() -> Iterator[tuple[int, list[edits.Match]]]:
+        places = np.flatnonzero(np.isin(ids, new))
+        for found in edits.matches(thumbnails[: places.max(initial=0) + 1], places):
+            yield found
+            progress.advance()
+
+    for batch in batches(counted()):
         pairs = [
             SimilarPair(
                 first_id=ids[match.earlier],
@@ -93,11 +115,19 @@ def _pair(
         Comparison.objects.filter(pk__in=done).update(threshold=threshold)
 
 
-def _look_closer(waiting: QuerySet[SimilarPair], progress: Progress) -> None:
+def _look_closer_at_all(project: Project, threshold: float, progress: Progress) -> None:
+    waiting = _links(project, threshold).filter(is_copy=None)
     later = list(waiting.order_by("second").values_list("second", flat=True).distinct())
     if not later:
         return
     progress.begin(_("Telling copies from look-alikes"), len(later))
+    parts = chunks.split(later, progress, LEAST_CHUNK // 4, 2000)
+    tasks = ({"threshold": threshold, "later": part} for part in parts)
+    list(chunks.spread(project, progress, look_closer, tasks))
+
+
+def look_closer(project: Project, progress: Progress, threshold: float, later: Sequence[int]) -> None:
+    waiting = _links(project, threshold).filter(is_copy=None)
     grey = lru_cache(256)(_grey)
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
         for ids in batches(later, 50):

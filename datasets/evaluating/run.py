@@ -24,7 +24,7 @@ from datasets.evaluating import attributes, board, entries, predictors
 from datasets.evaluating.ground import Ground, check_split
 from datasets.models import Evaluation, Release
 from datasets.models.evaluations import MAX_MODEL_NAME
-from projects import storage
+from projects import outages, storage
 from projects.access import Can, Viewer
 from projects.jobs import queueing
 from projects.jobs.progress import Interrupted, Progress
@@ -72,12 +72,13 @@ def evaluate(
     uploads: Sequence[str] = (),
     **asked: Any,
 ) -> dict[str, Any]:
-    """The job. `uploads` in the storage stand for the two paths, and are deleted unless it will run again."""
+    """The job. `uploads` in the storage stand for the two paths, and are deleted unless it may run again."""
     contents = map(storage.read, uploads) if uploads else map(_read, filter(None, (file, origins)))
     try:
         return _evaluate(project, progress, Path(file).name, contents, **asked)
-    except Interrupted:
-        uploads = ()
+    except Exception as error:
+        if isinstance(error, Interrupted) or outages.behind(error):
+            uploads = ()
         raise
     finally:
         for path in uploads:

@@ -32,6 +32,10 @@ class File:
     video: str = ""
     """The name of the video that it is a frame of."""
     frame: int | None = None
+    stored: str = ""
+    """The path of the file, or of its zip, where other workers can read it from the storage."""
+    member: int | None = None
+    """Its place in that zip's directory."""
 
     @property
     def suffix(self) -> str:

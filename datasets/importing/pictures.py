@@ -1,17 +1,17 @@
 """The step of an import that stores images, and the frames of videos."""
 
+import base64
 import hashlib
 import io
-import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 
 from django.conf import settings
+from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils import translation
 from django.utils.translation import gettext as _
@@ -19,17 +19,20 @@ from django.utils.translation import gettext as _
 from acumark import images
 from acumark.errors import Refusal, Skip
 from acumark.formats import video
-from datasets.fingerprints import DECODED_SIZE, fingerprint
+from datasets.importing import decoding
 from datasets.importing.files import File
 from datasets.importing.ledger import Ledger
 from datasets.models import Fingerprint
-from projects import consent, storage
+from projects import consent, outages, storage
 from projects.bulk import batches
-from projects.jobs.progress import Progress
+from projects.jobs import chunks
+from projects.jobs.progress import Cancelled, Progress
 from projects.models import BarredFile, Image, ImageName, Project, Target
 from projects.models.images import stored_path
 
 PHOTOS_AT_ONCE = 100
+DECODED_AT_ONCE = 20
+"""By another worker, in a small upload."""
 FRAMES_AT_ONCE = 16
 """Frames wait in memory."""
 
@@ -49,22 +52,49 @@ class PictureImport:
     def __init__(self, project: Project, ledger: Ledger, skips: list[Skip], dry_run: bool) -> None:
         self.project, self.ledger, self.skips, self.dry_run = project, ledger, skips, dry_run
         self.added = 0
+        self._unrecorded: set[str] = set()
         self._barred = set(BarredFile.objects.filter(project=project).values_list("digest", flat=True))
         self._language = translation.get_language()
 
     def add(
         self, files: Iterable[File], at_once: int = PHOTOS_AT_ONCE, advance: Callable[[], None] = lambda: None
     ) -> None:
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-            for batch in batches(files, at_once):
+        self._add(((batch, {}) for batch in batches(files, at_once)), advance)
+
+    def add_upload(self, files: Iterable[File], count: int, progress: Progress) -> None:
+        """It lies in the storage, so other workers can help."""
+        if count <= DECODED_AT_ONCE or not chunks.helpers(progress):
+            self.add(files, advance=progress.advance)
+            return
+        size = DECODED_AT_ONCE if count < 20 * PHOTOS_AT_ONCE else PHOTOS_AT_ONCE
+        with closing(decoding.ahead(self.project, progress, batches(files, size))) as decoded:
+            self._add(decoded, progress.advance)
+
+    def _add(self, groups: Iterable[tuple[list[File], decoding.Known]], advance: Callable[[], None]) -> None:
+        with self._no_file_without_a_row(), decoding.pool() as pool:
+            for batch, known in groups:
                 examined = []
-                for result in pool.map(self._examine, batch):
+                for result in pool.map(partial(self._examine, known), batch):
                     if isinstance(result, Skip):
                         self.skips.append(result)
                     else:
                         examined.append(result)
                     advance()
                 self._record(examined)
+                self._unrecorded.clear()
+
+    @contextmanager
+    def _no_file_without_a_row(self) -> Iterator[None]:
+        """After other errors the job runs again, and its next attempt may have stored these files already."""
+        try:
+            yield
+        except BaseException as error:
+            outage = outages.behind(error)
+            if isinstance(error, Cancelled | KeyboardInterrupt) or (outage and outage.is_full):
+                rows = self.project.images.filter(sha256__in=self._unrecorded)
+                for sha256 in self._unrecorded - set(rows.values_list("sha256", flat=True)):
+                    default_storage.delete(stored_path(self.project.pk, sha256))
+            raise
 
     def add_videos(self, files: Sequence[File], per_second: float, progress: Progress) -> None:
         for file in progress.track(files, _("Sampling videos"), len(files)):
@@ -81,7 +111,7 @@ class PictureImport:
         except Refusal as refusal:
             self.skips.append(Skip(file.name, str(refusal)))
 
-    def _examine(self, file: File) -> Examined | Skip:
+    def _examine(self, known: decoding.Known, file: File) -> Examined | Skip:
         try:
             with translation.override(self._language):
                 data = file.read(images.MAX_BYTES)
@@ -90,17 +120,20 @@ class PictureImport:
                     raise Refusal(_("This image is of a subject who has withdrawn, so it was not imported."))
                 if self.ledger.has(sha256):
                     return Examined(file, sha256)
-                decoded = images.decode(data, DECODED_SIZE, grey=True)
+                facts = decoding.Facts(*known.get(sha256) or decoding.facts_of(data, not self.dry_run))
         except Refusal as refusal:
             return Skip(file.name, str(refusal))
-        width, height = decoded.size
-        image = Image(project=self.project, sha256=sha256, format=decoded.format, width=width, height=height)
+        image = Image(project=self.project, sha256=sha256, format=facts.format)
+        image.width, image.height = facts.width, facts.height
         if file.video:
             image.frame, image.attributes = file.frame, {"video": file.video}
         if self.dry_run:
             return Examined(file, sha256, image)
+        self._unrecorded.add(sha256)
         storage.write(stored_path(self.project.pk, sha256), data)
-        return Examined(file, sha256, image, fingerprint(decoded.picture))
+        return Examined(
+            file, sha256, image, Fingerprint(pixels=base64.b64decode(facts.pixels), blur=facts.blur)
+        )
 
     def _record(self, examined: Sequence[Examined]) -> None:
         new: dict[str, Examined] = {}

@@ -81,6 +81,7 @@ class Import:
     ) -> None:
         options.check(project)
         self.project, self.progress, self.options = project, progress, options
+        self.upload = upload
         self.skips: list[Skip] = []
         progress.begin(_("Looking through the files"))
         source = (
@@ -129,7 +130,10 @@ class Import:
             self.progress.begin(
                 _("Checking images") if pictures.dry_run else _("Storing images"), self.files.count
             )
-            pictures.add(self.files.pictures(), advance=self.progress.advance)
+            if self.upload:
+                pictures.add_upload(self.files.pictures(), self.files.count, self.progress)
+            else:
+                pictures.add(self.files.pictures(), advance=self.progress.advance)
         if self.files.videos:
             pictures.add_videos(self.files.videos, self.options.fps, self.progress)
         if carriers := [pair for pair in self.readings if pair[1].embedded is not None]:

@@ -111,7 +111,7 @@ def _kind(file: File) -> Kind:
 
 
 def _members(file: File, archive: ZipFile) -> Iterator[File]:
-    entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+    entries = files_in(archive)
     if len(entries) > MAX_ZIP_MEMBERS:
         raise Refusal(_("The zip file holds more than {limit} files.").format(limit=f"{MAX_ZIP_MEMBERS:,}"))
     if sum(entry.file_size for entry in entries) > max(MAX_ZIP_EXPANSION * file.size, ALWAYS_ALLOWED_BYTES):
@@ -120,7 +120,12 @@ def _members(file: File, archive: ZipFile) -> Iterator[File]:
         )
     origin, names = f"{file.origin}/{file.name}", [clean_name(name) for name in _names(entries)]
     for at in sorted(range(len(entries)), key=names.__getitem__):
-        yield File(origin, names[at], entries[at].file_size, partial(archive.open, entries[at]))
+        opener = partial(archive.open, entries[at])
+        yield File(origin, names[at], entries[at].file_size, opener, stored=file.stored, member=at)
+
+
+def files_in(archive: ZipFile) -> list[ZipInfo]:
+    return [entry for entry in archive.infolist() if not entry.is_dir()]
 
 
 def _names(entries: list[ZipInfo]) -> list[str]:

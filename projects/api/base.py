@@ -37,6 +37,7 @@ class JobSerializer(serializers.ModelSerializer):
             "url",
             "kind",
             "state",
+            "cancelling",
             "step",
             "done",
             "total",

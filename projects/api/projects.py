@@ -10,6 +10,7 @@ from projects.access import Can
 from projects.actions.projects import SETTINGS, change_settings, create_project
 from projects.api.base import Api, JobSerializer, ProjectApi
 from projects.api.schemes import SchemeField
+from projects.jobs import queueing
 from projects.models import Job, Project
 
 
@@ -70,6 +71,24 @@ class JobDetail(ProjectApi):
     @extend_schema(summary="A job's progress, and then its result or error")
     def get(self, request: Request, slug: str, pk: int) -> Response:
         return self.show(self.find(Job, pk=pk))
+
+
+class JobCancel(ProjectApi):
+    serializer_class = JobSerializer
+
+    @extend_schema(summary="Cancel a job; one that runs stops a moment later", request=None)
+    def post(self, request: Request, slug: str, pk: int) -> Response:
+        queueing.cancel(job := self.find(Job, pk=pk))
+        return self.show(job)
+
+
+class JobRetry(ProjectApi):
+    @extend_schema(
+        summary="Try a failed or cancelled job again", request=None, responses={202: JobSerializer}
+    )
+    def post(self, request: Request, slug: str, pk: int) -> Response:
+        queueing.retry(job := self.find(Job, pk=pk))
+        return self.accepted(job)
 
 
 class Jobs(ProjectApi):

@@ -30,7 +30,11 @@ class Kind:
     then: str | None = None
     """The kind of job that a worker goes on to."""
     routine: bool = False
-    """Runs so often that only its failures are kept."""
+    """Runs so often that only its failures are kept, and in a lane where it waits for no long job."""
+    cancellable: bool = True
+    """False where stopping half-way would leave things worse than either end."""
+    check_retry: str | None = None
+    """Dotted path of `function(job)`, which refuses if what the job needs has gone."""
 
     def run(self, job: Job, progress: Progress) -> Result:
         function: Callable[..., Result] = import_string(self.function)
@@ -39,12 +43,22 @@ class Kind:
 
 
 KINDS: dict[str, Kind] = {}
+SWEEPS: list[str] = []
+"""Dotted paths of functions that delete an app's left-over files. Workers call them a few times a day."""
 
 
 @cache
-def kind(name: str) -> Kind:
+def table() -> dict[str, Kind]:
     autodiscover_modules("job_kinds")
-    return KINDS[name]
+    return KINDS
+
+
+def kind(name: str) -> Kind:
+    return table()[name]
+
+
+def routine() -> list[str]:
+    return [name for name, each in table().items() if each.routine]
 
 
 def summarise(result: Result) -> Result:

@@ -9,16 +9,24 @@ stopping = threading.Event()
 
 
 class Interrupted(Exception):
-    """The worker is shutting down; the job will run again."""
+    """The worker is shutting down, or was given up for dead; the job will run again."""
+
+
+class Cancelled(Exception):
+    """Someone has asked the job to stop."""
 
 
 class Progress:
-    """What a job reports as it goes. Reporting is free: others read these fields when they need them."""
+    """What a job reports as it goes. Reporting is free: others read these fields when they need them.
+
+    A report is also where a job stops, so what it stores between two reports should be whole.
+    """
 
     def __init__(self, job_id: int | None = None) -> None:
         self.job_id = job_id
         self.step, self.done, self.total = "", 0, 0
         self.on_step: Callable[[str], object] = str
+        self.halt: type[Interrupted | Cancelled] | None = None
 
     def begin(self, step: str, total: int = 0) -> None:
         if step != self.step:
@@ -27,6 +35,8 @@ class Progress:
         self.report(0, total)
 
     def report(self, done: int, total: int) -> None:
+        if self.halt:
+            raise self.halt
         if stopping.is_set():
             raise Interrupted
         self.done, self.total = done, total

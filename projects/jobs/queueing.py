@@ -1,27 +1,32 @@
-"""Handing jobs to the workers, and again when a worker or a message was lost."""
+"""Handing jobs to the workers: for the first time, after a process was lost, or when someone asks again."""
 
 import logging
-from datetime import timedelta
+import time
 from functools import partial
 
 from django.conf import settings
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
+from acumark.errors import Conflict
 from projects.audit import jobs as audit_jobs
+from projects.jobs import kinds, presence
 from projects.language import current_language
-from projects.models import Job, Project, User
+from projects.models import Chunk, Job, Project, User, Worker
 from projects.webhooks.events import announce
 
 TASK_NAME = "acumark.run_job"
 MAX_ATTEMPTS = 3
-SILENCE = timedelta(seconds=45)
-"""Longer than a heartbeat can wait for SQLite's lock."""
+MAX_WORKER_DEATHS = 8
+"""More, since a worker that dies as a whole says little about any one of its jobs."""
+BROKER_REST_SECONDS = 10
+"""After a failure, so that a broker that hangs holds up one request, not each."""
 
 log = logging.getLogger(__name__)
+_broker_rests_until = 0.0
 
 
 def start(project: Project, kind: str, user: User | None = None, **params: object) -> Job:
@@ -35,6 +40,9 @@ def start(project: Project, kind: str, user: User | None = None, **params: objec
 def leave(project: Project, kind: str, user: User | None = None, **params: object) -> tuple[Job, bool]:
     """Queue a job for a worker to find, whenever one runs. Asking again while it waits gives the same job."""
     waiting = project.jobs.filter(kind=kind, user=user, state=Job.State.QUEUED, inline=False)
+    if connection.in_atomic_block:
+        # Or a worker could begin it before this transaction commits, and miss the change that it is asked for.
+        waiting = waiting.select_for_update(skip_locked=True, no_key=True)[: 1 if not params else None]
     if job := next((job for job in waiting if job.params == params), None):
         return job, False
     with transaction.atomic(savepoint=False):
@@ -45,36 +53,90 @@ def leave(project: Project, kind: str, user: User | None = None, **params: objec
 
 
 def send(job_id: int) -> None:
+    global _broker_rests_until
+    if time.monotonic() < _broker_rests_until:
+        return
     try:
         import_string(settings.CELERY_APP).send_task(TASK_NAME, [job_id], retry=False)
     except Exception as error:  # each transport has errors of its own
-        log.warning("The broker did not take job %s, which waits to be sent again: %s", job_id, error)
-
-
-def bury_the_silent() -> None:
-    """Queue again the jobs whose process died, or fail them if that keeps happening."""
-    silent = Job.objects.filter(heartbeat__lt=timezone.now() - SILENCE)
-    running, waiting = Q(state=Job.State.RUNNING), Q(state=Job.State.QUEUED)
-    if not silent.filter(running | waiting).exists():
-        return
-    _fail(silent.filter(running | waiting, inline=True), _("The command was interrupted."))
-    _fail(
-        silent.filter(running, attempts__gte=MAX_ATTEMPTS),
-        _("The worker died each time that it ran this job. Is memory short?"),
-    )
-    silent.filter(running).update(state=Job.State.QUEUED)
+        _broker_rests_until = time.monotonic() + BROKER_REST_SECONDS
+        log.warning("The broker did not take job %s. Workers will find it in the database: %s", job_id, error)
 
 
 @transaction.atomic
-def _fail(jobs: QuerySet[Job], error: str) -> None:
-    for job in list(jobs):
-        if jobs.filter(pk=job.pk).update(state=Job.State.FAILED, error=error):
+def cancel(job: Job) -> None:
+    """A job that runs stops at its next report, and keeps its place until it has."""
+    if not kinds.kind(job.kind).cancellable:
+        raise Conflict(_("A job of this kind has to finish, so it cannot be cancelled."))
+    row = Job.objects.filter(pk=job.pk)
+    if not (
+        end(row.filter(state=Job.State.QUEUED), Job.State.CANCELLED, cancelled())
+        or row.filter(state=Job.State.RUNNING).update(cancelling=True)
+        or row.filter(state=Job.State.CANCELLED).exists()
+    ):
+        raise Conflict(_("This job has ended already."))
+    job.refresh_from_db()
+
+
+def retry(job: Job, inline: bool = False) -> None:
+    """With `inline`, the caller is a command, and will run it."""
+    if job.params.get("erased"):
+        raise Conflict(_("This job's details were erased when a subject withdrew. Start it anew."))
+    if job.inline and not inline:
+        raise Conflict(_("A command ran this job, with files of its own. Run the command again."))
+    if job.params.get("erased"):
+        raise Conflict(_("This job's details were erased when a subject withdrew. Start a new one."))
+    if job.unfinished and (check := kinds.kind(job.kind).check_retry):
+        import_string(check)(job)
+    unfinished = Job.objects.filter(pk=job.pk, state__in=[Job.State.FAILED, Job.State.CANCELLED])
+    afresh = {"attempts": 0, "cancelling": False, "error": "", "step": "", "done": 0, "total": 0}
+    runner = presence.me() if inline else ""
+    if not unfinished.update(
+        state=Job.State.QUEUED, inline=inline, runner=runner, heartbeat=timezone.now(), **afresh
+    ):
+        raise Conflict(_("Only a job that failed or was cancelled can be tried again."))
+    job.refresh_from_db()
+    if not inline:
+        transaction.on_commit(partial(send, job.pk))
+
+
+def bury_the_silent() -> bool:
+    """Queue again the jobs whose process died, or fail them if that keeps happening. True if there were any."""
+    with presence.settling_the_lost() as is_lost:
+        in_hand = Q(state=Job.State.RUNNING) | Q(state=Job.State.QUEUED, inline=True)
+        lost = Job.objects.filter(in_hand, is_lost)
+        if found := lost.exists():
+            end(lost.filter(inline=True), Job.State.FAILED, _("The command was interrupted."))
+            cause = _("The worker died each time that it ran this job. Is memory short?")
+            after_death(lost, MAX_WORKER_DEATHS, cause)
+        if (gone := Worker.objects.filter(is_lost)).exists():
+            gone.delete()
+    return found
+
+
+@transaction.atomic
+def after_death(jobs: QuerySet[Job], most_attempts: int, cause: str) -> None:
+    ids = list(jobs.select_for_update(no_key=True).order_by("pk").values_list("pk", flat=True))
+    dead = Job.objects.filter(pk__in=ids, state=Job.State.RUNNING)
+    for job in dead.only("kind"):
+        log.warning("The process of job %s (%s) died", job.pk, job.kind, extra={"job_id": job.pk})
+    end(dead.filter(cancelling=True), Job.State.CANCELLED, cancelled())
+    end(dead.filter(attempts__gte=most_attempts), Job.State.FAILED, cause)
+    dead.update(state=Job.State.QUEUED, heartbeat=timezone.now())
+    Chunk.objects.filter(job__in=ids).delete()
+
+
+@transaction.atomic
+def end(jobs: QuerySet[Job], state: str, error: str) -> int:
+    count = 0
+    for job in list(jobs.all()):
+        if jobs.filter(pk=job.pk).update(state=state, error=error, heartbeat=timezone.now()):
+            job.chunks.all().delete()
             job.refresh_from_db()
             announce(job)
+            count += 1
+    return count
 
 
-def send_waiting(**lookup: object) -> None:
-    for job_id in (
-        Job.objects.filter(state=Job.State.QUEUED, inline=False, **lookup).order_by("pk").values_list("pk")
-    ):
-        send(*job_id)
+def cancelled() -> str:
+    return _("The job was cancelled.")

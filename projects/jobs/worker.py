@@ -1,38 +1,26 @@
-"""The Celery side: one task that runs any job, and a watch over jobs that were lost."""
+"""The Celery side: one task that runs any job, and a watch over what no message announces."""
 
-import logging
 import os
 import threading
 import time
 from pathlib import Path
 
 from celery import shared_task, signals
-from celery.worker import state
-from django.db import Error, close_old_connections
-from django.utils import translation
+from django.db import close_old_connections, connection
 
-from projects.jobs import queueing, runner
-from projects.jobs.kinds import kind
-from projects.jobs.progress import Progress, stopping
-from projects.models import Job
+from projects.jobs import lanes, presence, queueing, sweeping
+from projects.jobs.progress import stopping
 from projects.webhooks.delivering import keep_delivering
 
-WATCH_SECONDS = 5
-
-log = logging.getLogger(__name__)
+LOOK_SECONDS = 1
+REPORT_SECONDS = 5
+FIRST_SWEEP_SECONDS = 30
+SWEEP_SECONDS = 6 * 3600
 
 
 @shared_task(name=queueing.TASK_NAME)
 def run_job(job_id: int) -> None:
-    job = None if stopping.is_set() else runner.claim(job_id)
-    if job is None:
-        return
-    runner.run(job, Progress(job.pk))
-    if job.state == Job.State.DONE and (following := kind(job.kind).then):
-        with translation.override(job.language):
-            queueing.start(job.project, following)
-    if not stopping.is_set():
-        queueing.send_waiting(project=job.project, kind=job.kind)
+    lanes.run(job_id)
 
 
 @signals.worker_shutting_down.connect
@@ -42,22 +30,40 @@ def interrupt_jobs(**_signal: object) -> None:
 
 def watch(pulse: Path | None) -> None:
     threading.Thread(target=keep_delivering, daemon=True).start()
-    _look_for_lost_jobs(pulse)
-    while state.active_requests:
+    threading.Thread(target=_keep_sweeping, daemon=True).start()
+    threading.Thread(target=_keep_looking, daemon=True).start()
+    while not stopping.is_set():
+        with lanes.surviving("report for work"):
+            close_old_connections()
+            presence.report_for_work()
+            if pulse:
+                pulse.touch()
+        stopping.wait(REPORT_SECONDS)
+    with lanes.surviving("sign off"):
+        presence.sign_off()
+    while not lanes.is_idle():
         time.sleep(0.05)
     os._exit(0)  # the jobs are back in their rows; Celery would idle through 5 s of time-outs
 
 
-def _look_for_lost_jobs(pulse: Path | None) -> None:
+def _keep_looking() -> None:
+    """For jobs that were lost, had to wait, or came while the broker was down, and for chunks."""
+    next_burial = 0.0
     while not stopping.is_set():
-        try:
+        lanes.wake.clear()
+        with lanes.surviving("look for jobs"):
             close_old_connections()
-            queueing.bury_the_silent()
-            # While messages wait for a free thread, more of them would only pile up.
-            if len(state.reserved_requests) <= len(state.active_requests):
-                queueing.send_waiting()
-            if pulse:
-                pulse.touch()
-        except (Error, OSError) as error:
-            log.warning("Cannot look for lost jobs: %s", error)
-        stopping.wait(WATCH_SECONDS)
+            if time.monotonic() >= next_burial:
+                next_burial = time.monotonic() + LOOK_SECONDS
+                queueing.bury_the_silent()
+            lanes.fill()
+        lanes.wake.wait(LOOK_SECONDS)
+
+
+def _keep_sweeping() -> None:
+    pause = FIRST_SWEEP_SECONDS
+    while not stopping.wait(pause):
+        with lanes.surviving("sweep"):
+            sweeping.sweep()
+        connection.close()
+        pause = SWEEP_SECONDS

@@ -4,7 +4,8 @@ import os
 import re
 import socket
 import ssl
-from contextlib import closing, suppress
+import tempfile
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from pathlib import Path
@@ -15,6 +16,7 @@ from django.utils.translation import gettext as _
 
 from acumark.errors import Refusal
 from projects.actions.members import invite_administrator
+from projects.jobs import presence
 from projects.serving import addresses, supervisor
 
 ORIGIN = re.compile(r"https?://([a-z0-9.-]+|\[[0-9a-f:]+\])(:\d{1,5})?/?")
@@ -39,6 +41,7 @@ class Server:
         if self.certificate or self.key:
             self._check_tls()
         self._check_port()
+        presence.check_shared_key()
 
     def _check_tls(self) -> None:
         if not (self.certificate and self.key):
@@ -88,7 +91,13 @@ class Server:
                 print(*lines, sep="\n", flush=True)
             return ready
 
-        supervisor.supervise(commands, environment, announce)
+        with ExitStack() as stack:
+            if settings.METRICS_TOKEN:
+                # In memory where possible: on a full disk, writing to a mapped file kills the process.
+                place = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+                counters = tempfile.TemporaryDirectory(prefix="acumark-metrics-", dir=place)
+                environment["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(counters)
+            supervisor.supervise(commands, environment, announce)
 
     def _answers(self) -> bool:
         """An open port proves nothing: Granian tries it, and closes it again, before its workers start."""

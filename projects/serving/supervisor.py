@@ -1,5 +1,6 @@
 """Keeps the web server and a worker running, and stops both when asked to."""
 
+import logging
 import os
 import signal
 import subprocess
@@ -15,6 +16,8 @@ from acumark.errors import Refusal
 GRACE_SECONDS = 6
 QUICK_EXIT_SECONDS = 10
 MAX_QUICK_EXITS = 5
+
+log = logging.getLogger(__name__)
 
 
 class Child:
@@ -37,11 +40,13 @@ class Child:
         if self.process.poll() is None:
             return
         self.kill()
-        self.quick_exits = self.quick_exits + 1 if time.monotonic() - self.started < QUICK_EXIT_SECONDS else 0
+        # Not a death by signal: a few jobs that crash the worker must not end the whole server.
+        gave_up = self.process.returncode >= 0 and time.monotonic() - self.started < QUICK_EXIT_SECONDS
+        self.quick_exits = self.quick_exits + 1 if gave_up else 0
         if self.quick_exits >= MAX_QUICK_EXITS:
             message = _("The {name} process keeps stopping. Its messages are above.")
             raise Refusal(message.format(name=self.name))
-        print(_("The {name} process stopped; starting it again.").format(name=self.name), file=sys.stderr)
+        log.warning("The %s process stopped (%s); starting it again.", self.name, self.process.returncode)
         self._start()
 
     def kill(self) -> None:

@@ -9,6 +9,7 @@ from granian import Granian
 from granian.constants import Interfaces
 from granian.log import LogLevels
 
+from projects.serving import logs
 from projects.serving.lifeline import end_with_supervisor
 
 
@@ -24,6 +25,7 @@ def serve(address: str, port: str, certificate: str = "", key: str = "") -> None
         ssl_cert=Path(certificate) if certificate else None,
         ssl_key=Path(key) if key else None,
         log_level=LogLevels.error,
+        log_dictconfig=logs.configuration(os.environ.get("ACUMARK_LOG", "")),
         respawn_failed_workers=True,
         workers_kill_timeout=3,
     ).serve(target_loader=resolve_name)  # Granian's own loader puts the working folder first on the path

@@ -78,6 +78,7 @@ def latest_jobs(context: template.RequestContext, *job_kinds: str) -> dict[str, 
         "jobs": [job for kind in job_kinds for job in jobs.filter(kind=kind)[:1]],
         "project": context["project"],
         "viewer": context["viewer"],
+        "can": context.get("can"),
     }
 
 

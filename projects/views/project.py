@@ -2,18 +2,20 @@
 
 from django.contrib import messages
 from django.db.models import OuterRef, Subquery
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 
-from acumark.formats.sheets import as_text
+from acumark.errors import Refusal
 from acumark.formats.table import csv_text
 from projects.access import Can, Viewer, granted_by
 from projects.actions import members, tokens
 from projects.actions.projects import change_settings
 from projects.forms import RoleForm, SettingsForm, TokenForm
+from projects.jobs import queueing
 from projects.models import Invitation, Job, Membership, Role, Token
 from projects.serving import addresses
 from projects.views.base import back, chosen, page_of, posted, project_page, show
@@ -84,14 +86,28 @@ def jobs(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 def job_status(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     """The fragment that a page polls while the job is active."""
     job = viewer.visible(Job).defer("result").filter(pk=pk).first()  # routine jobs vanish when done
-    response = (
-        render(request, "partials/job.html", {"job": job, "project": viewer.project})
-        if job
-        else HttpResponse()
-    )
+    context = {"job": job, "project": viewer.project, "can": {"manage": viewer.can(Can.MANAGE)}}
+    response = render(request, "partials/job.html", context) if job else HttpResponse()
     if not (job and job.active):
         response["HX-Trigger"] = "job-ended"
     return response
+
+
+@project_page()
+def change_job(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    """Cancel it or try it again, and return to the page that showed it."""
+    job = get_object_or_404(viewer.visible(Job), pk=pk)
+    try:
+        if "cancel" in request.POST:
+            queueing.cancel(job)
+        elif "retry" in request.POST:
+            queueing.retry(job)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    earlier = request.headers.get("Referer", "")
+    if request.method == "POST" and url_has_allowed_host_and_scheme(earlier, request.get_host()):
+        return HttpResponseRedirect(earlier)
+    return redirect("jobs", viewer.project.slug)
 
 
 @project_page(Can.ENTER)
@@ -99,7 +115,7 @@ def skipped(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     job = get_object_or_404(viewer.visible(Job), pk=pk)
     skips = (job.result or {}).get("skipped", [])
     if "csv" in request.GET:
-        rows = [(as_text(skip["file"]), skip["row"], as_text(skip["cause"])) for skip in skips]
+        rows = [(skip["file"], skip["row"], skip["cause"]) for skip in skips]
         headers = {"Content-Disposition": 'attachment; filename="skipped.csv"'}
         return HttpResponse(
             csv_text([("file", "row", "cause"), *rows]).encode("utf-8-sig"), "text/csv", headers=headers

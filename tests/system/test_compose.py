@@ -118,10 +118,13 @@ def test_the_loop_runs_on_postgresql_and_redis(cluster):
     assert [*(home / "database").iterdir(), *(home / "broker").iterdir()] == []
 
 
-def test_a_job_started_while_redis_is_down_runs_once_it_is_back(cluster):
+def test_a_job_started_while_redis_is_down_runs_all_the_same(cluster):
     project = cluster.project("forearm")
     cluster.stop_broker()
     started = cluster.admin.post(f"{project.api}duplicates/", timeout=20)
-    assert cluster.admin.call("GET", started.json()["url"])["state"] == "queued"
-    cluster.start_broker()
     assert cluster.admin.finish(started)["groups"] == []
+    answer = cluster.admin.get("/readyz")
+    assert (answer.status_code, answer.json()["checks"]["broker"]) == (503, False)
+    assert cluster.admin.get("/readyz?skip=broker").status_code == 200
+    cluster.start_broker()
+    wait_for(lambda: cluster.admin.get("/readyz").status_code == 200)

@@ -59,9 +59,8 @@ def test_a_killed_worker_comes_back_and_runs_its_job_again(instance):
         worker.kill()
         wait_for(lambda: not is_alive(worker))
         assert import_row(instance) == ("running", 1)
-        sql(
-            instance, "update projects_job set heartbeat = '2020-01-01 00:00:00'"
-        )  # as if a minute had passed
+        # A heartbeat that never grows old: only the knowledge that its process died can free the job.
+        sql(instance, "update projects_job set heartbeat = '2999-01-01 00:00:00'")
         assert server.admin.finish(started)["skipped"] == []
         assert import_row(instance) == ("done", 2)
         assert len(server.admin.call("GET", f"{project.api}images/?limit=1000")["results"]) == 100

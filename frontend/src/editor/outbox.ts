@@ -45,6 +45,8 @@ export class Outbox {
   /** Another tab or device may have added to a draft. */
   onDraft: () => void = () => {};
   obstacle: Obstacle | null = null;
+  /** What the server last said of a full disk or a lost database. */
+  trouble = "";
   private readonly store: Store<Letter>;
   /** The newest draft of each task, even once sent: an answer already under way may hold an older one. */
   private readonly drafts = new Map<string, Draft | null>();
@@ -149,6 +151,7 @@ export class Outbox {
   private async send(): Promise<void> {
     if (this.isSending) return;
     this.isSending = true;
+    this.trouble = "";
     this.obstacle = await this.sendWaiting();
     this.isSending = false;
     const { waiting, obstacle } = this;
@@ -186,6 +189,7 @@ export class Outbox {
         this.onDraft();
       }
     } catch (error) {
+      if (error instanceof HttpError && [503, 507].includes(error.status)) this.trouble = error.message;
       if (obstacleOf(error)) return obstacleOf(error);
       if (this.holds(letter)) this.store.set(letter.key, { ...letter, refusal: (error as Error).message });
     }

@@ -64,7 +64,7 @@ export class SaveStatus {
     const time = new Date(letter.written).toLocaleString(document.documentElement.lang);
     find("strong", row).textContent = kinds[letter.kind];
     find("time", row).textContent = time;
-    find("p", row).textContent = letter.refusal ?? gettext("Waiting to be sent.");
+    find("p", row).textContent = letter.refusal ?? (this.outbox.trouble || gettext("Waiting to be sent."));
     find(".answers", row).hidden = !letter.refusal;
     find("[name=reopen]", row).addEventListener("click", () => {
       this.dialog.close();
