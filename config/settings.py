@@ -181,7 +181,7 @@ if REQUIRE_MFA:
     MIDDLEWARE.append("projects.security.second_factor.Required")
 
 OIDC_ISSUER = "" if DEMO else env.str("ACUMARK_OIDC_ISSUER", "").rstrip("/")
-OIDC_NAME = env.str("ACUMARK_OIDC_NAME", "") or urlsplit(OIDC_ISSUER).hostname
+OIDC_NAME = env.str("ACUMARK_OIDC_NAME", "") or urlsplit(OIDC_ISSUER).hostname or ""
 # Identities are stored under it, so that another issuer's `sub` is another person.
 OIDC_ID = sha256(OIDC_ISSUER.encode()).hexdigest()[:16]
 SOCIALACCOUNT_ADAPTER = "projects.security.adapters.SingleSignOnAdapter"

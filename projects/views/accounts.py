@@ -82,8 +82,10 @@ def account(request: HttpRequest) -> HttpResponse:
             form = OwnTokenForm(access.projects_of(user))
         except Refusal as refusal:
             form.add_error(None, str(refusal))
-    context = {"form": form, "secret": secret, "tokens": access.tokens_of(user)}
-    context |= {
+    context = {
+        "form": form,
+        "secret": secret,
+        "tokens": access.tokens_of(user),
         "person": accounts.people().filter(pk=user.pk).first(),
         "has_extra": extra.is_installed(),
         "is_linked": SocialAccount.objects.filter(user=user, provider=settings.OIDC_ID).exists(),
