@@ -16,9 +16,11 @@ from typing import Any
 from unittest.mock import patch
 
 import django
+import numpy as np
 
-from benchmarks.browsing import fill
 from tests.pictures import jpeg
+
+POINTS, RATERS = 43, 3
 
 
 def prepare(home: Path) -> None:
@@ -30,11 +32,49 @@ def prepare(home: Path) -> None:
     migrate_if_needed()
 
 
+def fill_rows(count: int) -> Any:
+    """Every image is annotated, and every tenth disputed."""
+    from acumark import points, schemes
+    from annotate.models import Annotation, Consensus, Rater
+    from projects.actions.projects import create_project
+    from projects.bulk import batches
+    from projects.models import Image, Subject, Target
+
+    scheme = schemes.from_dict({"points": [f"p{number}" for number in range(POINTS)]})
+    project = create_project(f"of-{count}", scheme=scheme)
+    xy = np.random.default_rng(0).uniform(0, 1200, (POINTS, 2))
+    marks = {"scheme_version": project.scheme_version, "points": points.to_bytes(np.c_[xy, [2] * POINTS])}
+    settled = {"raters": [], "excluded_raters": [], "disputes": {}, "unsettled": False}
+    settled |= {"sent_back": False, "to_review": False, "severity": 0}
+    raters = [Rater.objects.create(project=project, name=str(number)) for number in range(RATERS)]
+    subjects = Subject.objects.bulk_create(
+        Subject(project=project, code=f"S{n}") for n in range(count // 10 + 1)
+    )
+    for numbers in batches(range(count), 5000):
+        images = Image.objects.bulk_create(
+            Image(
+                project=project, sha256=str(n), name=f"{n}.jpg", width=1600, height=1200,
+                subject=subjects[n // 10], attributes={"view": "dorsal"},
+            )
+            for n in numbers
+        )  # fmt: skip
+        targets = Target.objects.bulk_create(
+            Target(project=project, image=i, rater_count=RATERS) for i in images
+        )
+        Annotation.objects.bulk_create(
+            Annotation(target=t, rater=r, **marks) for t in targets for r in raters
+        )
+        Consensus.objects.bulk_create(
+            Consensus(target=t, disputed=t.pk % 10 == 0, **settled, **marks) for t in targets
+        )
+    return project
+
+
 def fill_home(home: Path, count: int, kilobytes: int) -> None:
-    """Three raters of 43 points on each image. The files are random bytes, since nothing decodes them."""
+    """The files are random bytes, since nothing decodes them."""
     from projects.bulk import batches, update_rows
 
-    project, noise = fill(count), os.urandom(1000 * kilobytes)
+    project, noise = fill_rows(count), os.urandom(1000 * kilobytes)
     for images in batches(list(project.images.all())):
         for image in images:
             data = b"%d" % image.pk + noise

@@ -90,6 +90,23 @@ def work(lab, manager):
     return expert.user
 
 
+def withdrawals():
+    """A project with a revoked release, its successor, and a withdrawal whose job has yet to run."""
+    from datasets.withdrawing.hiding import withdraw
+    from tests.server.lab import Lab, table
+
+    lab = Lab(Path(), ("LI4", "TE3", "TE5"), raters=1, keep_learning=False)
+    people = table("image,subject", [(f"{number}.jpg", f"W{number}") for number in range(3)])
+    photos = {f"{number}.jpg": jpeg(20 + number, SIZE, quality=50) for number in range(3)}
+    lab.add(photos | {"subjects.csv": people})
+    lab.add_points(range(2), {"simulated-A": 0})
+    lab.run("release")
+    withdraw(subject=lab.project.subjects.get(code="W0"), confirmation="W0")
+    lab.work_off()
+    lab.run("release")
+    withdraw(subject=lab.project.subjects.get(code="W2"), confirmation="W2")
+
+
 def loose_ends(lab, manager):
     """What no ordinary run leaves behind, or only one that downloads a model or calls an address."""
     from django.core.files.uploadedfile import SimpleUploadedFile
@@ -146,6 +163,7 @@ def fill():
     migrate_if_needed()
     lab, manager = study()
     secure(work(lab, manager))
+    withdrawals()
     loose_ends(lab, manager)
     manager.user.set_password(PASSWORD)
     manager.user.save()

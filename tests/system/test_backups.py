@@ -77,7 +77,9 @@ def files(home):
 
 
 def contents(instance):
-    tables = sql(instance, "SELECT name, sql FROM sqlite_master WHERE type = 'table'")
+    """But for the audit log, to which a backup adds."""
+    others = "name NOT IN ('projects_auditentry', 'sqlite_sequence')"
+    tables = sql(instance, f"SELECT name, sql FROM sqlite_master WHERE type = 'table' AND {others}")
     rows = {definition: sql(instance, f"SELECT * FROM {name}") for name, definition in tables}
     return rows, files(instance.home), (instance.home / "secret_key").read_text()
 
@@ -99,10 +101,11 @@ def test_an_instance_moves_to_postgresql_and_back_with_every_row_and_byte(sample
 
     assert back["rows"] == there["rows"]
     assert back["releases"] == there["releases"] == sample.expected["releases"]
-    assert (there["next_project"], back["next_project"]) == (3, 4)  # PostgreSQL takes no id back
+    assert (there["next_project"], back["next_project"]) == (4, 5)  # PostgreSQL takes no id back
     assert (instance.home / "secret_key").read_text() == (sample.folder / "home/secret_key").read_text()
     differing = {model for model, rows in sample.rows.items() if back["rows"][model] != rows}
-    assert differing - NOT_KEPT == {"projects.Job", "projects.Delivery"}
+    assert differing - NOT_KEPT == {"projects.AuditEntry", "projects.Job", "projects.Delivery"}
+    assert set(back["rows"]["projects.AuditEntry"]) > set(sample.rows["projects.AuditEntry"])
     assert not any(back["rows"][model] for model in NOT_KEPT)
     changed = map(json.loads, set(back["rows"]["projects.Job"]) - set(sample.rows["projects.Job"]))
     assert {job["kind"]: job["state"] for job in changed} == {
@@ -182,7 +185,7 @@ def test_a_killed_restore_blocks_the_home_until_it_is_run_again(sample, instance
     assert "interrupted" in instance.run("create", "p", status=1).stderr
     later(instance, "finish", "restore", sample.backup)
     assert sql(instance, "SELECT DISTINCT name FROM projects_project") == [("Migrated",)]
-    assert sql(instance, "SELECT count(*) FROM projects_subject WHERE later = 7") == [(9,)]
+    assert sql(instance, "SELECT DISTINCT later FROM projects_subject") == [(7,)]
 
 
 def test_a_home_is_replaced_only_when_asked_and_is_kept_first(sample, tmp_path):
@@ -219,7 +222,7 @@ def test_a_ruined_home_is_reported_and_can_be_restored_over(sample, tmp_path):
     instance = sample.copy(tmp_path / "home")
     database, photo = (
         instance.home / "database/acumark.sqlite3",
-        next(instance.home.glob("files/*/*/images/*/*")),
+        next(instance.home.glob("files/*/1/images/*/*")),
     )
     photo.write_bytes(b"rot")
     [(page,)] = sql(instance, "SELECT rootpage FROM sqlite_master WHERE name = 'annotate_note'")
