@@ -1,8 +1,7 @@
 """Distances between two annotations of one target, and their summaries."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,9 +10,8 @@ from acumark.agreement import figures as why
 from acumark.agreement.figures import Figures, Undefined, figures
 from acumark.points import Array
 from acumark.ratings import Index, Ratings, group_means, group_numbers, lengths, ratio, starts
+from acumark.resampling import Resampler
 
-RESAMPLES = 1000
-MIN_SUBJECTS = 5
 WITHIN_MM = (5, 10)
 EVERY = slice(None)
 
@@ -66,16 +64,17 @@ class Summariser:
 
     def __init__(self, subjects: Index, length: Array, in_mm: bool, seed: int = 0) -> None:
         """`subjects` and the normalising `length` have an entry for each target."""
-        self.subjects, self.length, self.in_mm, self.seed = subjects, length, in_mm, seed
+        self.subjects, self.length, self.in_mm = subjects, length, in_mm
+        self.resampler = Resampler(subjects, seed)
 
     def summarise(
         self, pairs: Pairs, selections: Mapping[Key, Selection], empty: Undefined
     ) -> dict[Key, Figures]:
-        intervals = self._intervals(
+        intervals = self.resampler.intervals(
             pairs.sums_by(self.subjects, selection) for selection in selections.values()
         )
         return {
-            key: self._summary(pairs, selection, interval, empty)
+            key: self._summary(pairs, selection, interval or why.FEW_SUBJECTS, empty)
             for (key, selection), interval in zip(selections.items(), intervals, strict=True)
         }
 
@@ -102,34 +101,3 @@ class Summariser:
                 for name, limit in zip(within, WITHIN_MM, strict=True)
             },
         )
-
-    def _intervals(self, sums: Iterable[tuple[Array, Array]]) -> Iterable[list[float] | Undefined]:
-        batch: list[tuple[Array, Array]] = []
-        for entry in sums:
-            batch.append(entry)
-            if len(batch) == 64:
-                yield from self._resample(batch)
-                batch = []
-        yield from self._resample(batch) if batch else ()
-
-    def _resample(self, batch: list[tuple[Array, Array]]) -> Iterable[list[float] | Undefined]:
-        from scipy.special import ndtr, stdtrit  # slow to load
-
-        columns = np.array(batch, np.float32).reshape(2 * len(batch), -1).T
-        drawn = np.vstack([draws.astype(np.float32) @ columns for draws in np.array_split(self._draws, 10)])
-        for (_totals, counts), means in zip(batch, ratio(drawn[:, ::2], drawn[:, 1::2]).T, strict=True):
-            if (subjects := np.count_nonzero(counts)) < MIN_SUBJECTS:
-                yield why.FEW_SUBJECTS
-            else:
-                # Hesterberg's expansion: plain percentiles cover too little with few subjects.
-                tail = ndtr(np.sqrt(subjects / (subjects - 1)) * stdtrit(subjects - 1, 0.025))
-                yield np.quantile(means[~np.isnan(means)].astype(float), [tail, 1 - tail]).tolist()
-
-    @cached_property
-    def _draws(self) -> np.ndarray:
-        """How often each subject is drawn in each resample."""
-        count, random = int(self.subjects.max(initial=-1)) + 1, np.random.default_rng(self.seed)
-        draws = np.zeros((RESAMPLES, count), np.uint8)
-        for row in draws if count else ():
-            row[:] = np.bincount(random.integers(count, size=count), minlength=count)
-        return draws

@@ -1,7 +1,6 @@
 """The folder that a pull fills: what it holds, which of that is the export's, and changing it safely."""
 
 import hashlib
-import json
 import os
 import re
 import shutil
@@ -15,17 +14,13 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from acumark.client.errors import ClientError
+from acumark.exports.manifest import MANIFEST, Hashes, listed_in, listing
 from acumark.i18n import gettext as _
 
-MANIFEST = "acumark-manifest.json"
 STAGE = ".acumark-pull"
 """Holds what has arrived, named by hash, until all has. It is gone once the folder is complete."""
 SMALL = 2**18
 
-Hashes = dict[str, str]
-"""SHA-256 by path."""
-
-SHA256 = re.compile("[0-9a-f]{64}")
 ESCAPES = re.compile(r"(^|/)\.{0,2}(/|\Z)|[\\\x00]")
 NOT_ON_WINDOWS = re.compile(
     r'[<>:"|?*\x00-\x1f]|[. ](/|\Z)|(^|/)(con|prn|aux|nul|com\d|lpt\d) *(\.|/|\Z)', re.IGNORECASE
@@ -35,14 +30,6 @@ NOT_ON_WINDOWS = re.compile(
 def is_safe(path: str, windows: bool = os.name == "nt") -> bool:
     is_ours = path.partition("/")[0].lower() in (MANIFEST, STAGE)
     return not (is_ours or ESCAPES.search(path) or (windows and NOT_ON_WINDOWS.search(path)))
-
-
-def listed_in(manifest: bytes) -> Hashes | None:
-    try:
-        listed = json.loads(manifest)["sha256"]
-        return listed if all(map(SHA256.fullmatch, listed.values())) else None
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-        return None
 
 
 def hash_of(file: str) -> str:
@@ -135,7 +122,7 @@ class Folder:
 
     def mark_incomplete(self, owned: Hashes) -> None:
         """The manifest says that the export is whole. Until it is back, the journal says what is ours."""
-        self._write(self._journal, json.dumps({"sha256": owned}).encode())
+        self._write(self._journal, listing(owned))
         (self.path / MANIFEST).unlink(missing_ok=True)
 
     def set_aside(self, path: str, sha256: str, keep: bool) -> None:

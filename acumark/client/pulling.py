@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from acumark.client.archive import BLOCK, Archive, Entry, damaged, unpacked
-from acumark.client.folder import MANIFEST, SMALL, Folder, Hashes, hash_of, listed_in
+from acumark.client.folder import SMALL, Folder, hash_of
+from acumark.exports.manifest import MANIFEST, Hashes, listed_in
 from acumark.i18n import gettext as _
 
 Progress = Callable[[str, int, int], None]

@@ -8,8 +8,9 @@ from acumark.agreement.figures import Figures
 from acumark.errors import Refusal
 from acumark.i18n import gettext as _
 from acumark.metrics.errors import Errors
-from acumark.metrics.summary import Resampler, credit, mean, predicted
+from acumark.metrics.summary import credit, mean, predicted
 from acumark.points import Array
+from acumark.resampling import Resampler
 
 EXACT_UP_TO = 14
 DRAWN_UP_TO = 500

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from acumark.agreement.distances import EVERY, WITHIN_MM, Selection, Summariser
+from acumark.agreement.distances import EVERY, WITHIN_MM, Selection
 from acumark.agreement.figures import Figures
 from acumark.metrics.errors import Errors
 from acumark.points import Array
-from acumark.ratings import Flags, Index, ratio
+from acumark.ratings import Flags, ratio
+from acumark.resampling import Resampler, Sums
 
 PCK_WITHIN = 0.05
 FAILS_BEYOND = 0.1
@@ -17,27 +18,6 @@ FAILS_BEYOND = 0.1
 CURVE_STEPS = np.arange(101) / 500
 BOX = (0.05, 0.25, 0.5, 0.75, 0.95)
 WHOLE = (EVERY, EVERY)
-
-Sums = tuple[Array, Array]
-"""For each subject, the total of some values and their number."""
-
-
-class Resampler(Summariser):
-    """The agreement report's 95% intervals, which draw whole subjects, for any mean."""
-
-    def __init__(self, subjects: Index) -> None:
-        super().__init__(subjects, np.empty(0), in_mm=False)
-
-    def sums(self, values: Array, rows: Any = EVERY, by_row: bool = False) -> Sums:
-        """`values` are those of `rows`, with NaN for what does not count. With `by_row`, rows weigh alike."""
-        totals, counts = np.nansum(values, axis=1), (~np.isnan(values)).sum(axis=1)
-        if by_row:
-            totals, counts = np.nan_to_num(ratio(totals, counts)), counts > 0
-        keys, size = self.subjects[rows], int(self.subjects.max(initial=-1)) + 1
-        return np.bincount(keys, totals, size).astype(float), np.bincount(keys, counts, size).astype(float)
-
-    def intervals(self, sums: Iterable[Sums]) -> Iterable[list[float] | None]:
-        return (bounds if isinstance(bounds, list) else None for bounds in self._intervals(sums))
 
 
 def mean(sums: Sums) -> float | None:

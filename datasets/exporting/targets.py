@@ -1,7 +1,6 @@
 """Where an export goes: a folder or a zip file. Both end with a list of the files and their hashes."""
 
 import hashlib
-import json
 import os
 import posixpath
 import tempfile
@@ -15,8 +14,8 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 from django.utils.translation import gettext as _
 
 from acumark.errors import Refusal
+from acumark.exports.manifest import MANIFEST, listed_in, listing
 
-MANIFEST = "acumark-manifest.json"
 SIDE_FILES = (MANIFEST, "acumark-origins.json", "acumark-targets.json", "mmpose_metainfo.py", "rules.json")
 """They describe an export and hold no points, so an import passes over them."""
 
@@ -70,7 +69,7 @@ def _write(files: Files, create: Callable[[str], IO[bytes]]) -> dict[str, str]:
                 file.write(chunk)
         hashes[path] = digest.hexdigest()
     with create(MANIFEST) as file:
-        file.write(json.dumps({"sha256": hashes}, indent=0).encode())
+        file.write(listing(hashes))
     return hashes
 
 
@@ -81,8 +80,8 @@ def _with_parents(path: Path) -> Path:
 
 def _earlier_export(folder: Path) -> set[str]:
     try:
-        listed = json.loads((folder / MANIFEST).read_bytes())["sha256"]
-    except (OSError, ValueError, KeyError, TypeError):
+        listed = listed_in((folder / MANIFEST).read_bytes()) or {}
+    except OSError:
         return set()
     inside = folder.resolve()
     is_inside = cache(lambda parent: (inside / parent).resolve().is_relative_to(inside))

@@ -15,7 +15,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from acumark.client import Client, ClientError, Unreachable, archive, connection, folder
-from acumark.client.folder import MANIFEST, STAGE
+from acumark.client.folder import STAGE
+from acumark.exports.manifest import MANIFEST
 from tests.receivers import listening
 
 LARGE = random.Random(0).randbytes(600_000)
