@@ -9,6 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotate import ranking, reports
+from annotate.api.report_shapes import AgreementReportSerializer, RankedSerializer
 from annotate.models import Report
 from projects.access import Can
 from projects.api.base import JobSerializer, ProjectApi
@@ -25,7 +26,7 @@ class AgreementApi(ProjectApi):
 
 
 class Agreement(AgreementApi):
-    @extend_schema(summary="The newest agreement report", responses=OpenApiTypes.OBJECT)
+    @extend_schema(summary="The newest agreement report", responses=AgreementReportSerializer)
     def get(self, request: Request, slug: str) -> Response:
         return Response(self.find(Report).content)
 
@@ -58,13 +59,6 @@ class FigureSerializer(serializers.Serializer):
 
 class RankingSerializer(FigureSerializer):
     limit = serializers.IntegerField(min_value=1, default=100)
-
-
-class RankedSerializer(serializers.Serializer):
-    id = serializers.IntegerField()
-    name = serializers.CharField()
-    mean = serializers.FloatField()
-    count = serializers.IntegerField()
 
 
 class AgreementImages(AgreementApi):

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -10,6 +9,7 @@ from rest_framework.response import Response
 
 from acumark import locators
 from annotate import assistance, locating, scores
+from annotate.api.report_shapes import AssistanceReportSerializer
 from annotate.api.results import STARTED
 from annotate.models import Predictor, Report
 from projects.access import Can
@@ -88,7 +88,7 @@ class Assistance(ProjectApi):
 
     @extend_schema(
         summary="Work with and without proposals, from the newest agreement report",
-        responses=OpenApiTypes.OBJECT,
+        responses=AssistanceReportSerializer,
     )
     def get(self, request: Request, slug: str) -> Response:
         return Response(assistance.summary(self.find(Report).content))

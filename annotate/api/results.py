@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -26,6 +26,11 @@ class PlacedSerializer(serializers.ModelSerializer):
     points = MarksField(source="*")
 
 
+class ProvenanceSerializer(serializers.Serializer):
+    used = serializers.ListField(child=serializers.CharField())
+    left_out = serializers.DictField(child=serializers.CharField(), help_text="By rater, the cause.")
+
+
 class ConsensusSerializer(PlacedSerializer):
     provenance = serializers.SerializerMethodField(
         help_text="By point: the raters `used`, and those `left_out`."
@@ -35,6 +40,7 @@ class ConsensusSerializer(PlacedSerializer):
         model = Consensus
         fields = ["image", "target", "points", "provenance", "disputed", "unsettled", "spread"]
 
+    @extend_schema_field(serializers.DictField(child=ProvenanceSerializer()))
     def get_provenance(self, row: Consensus) -> dict[str, Any]:
         return cases.provenance(row, scheme_of(row.scheme_version_id).names, self.context["view"].raters)
 

@@ -1,4 +1,4 @@
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -94,6 +94,61 @@ class AddedAndRemovedSerializer(serializers.Serializer):
     removed = serializers.ListField(child=serializers.CharField())
 
 
+class CrossingSerializer(serializers.Serializer):
+    old = serializers.CharField()
+    new = serializers.CharField()
+    count = serializers.IntegerField()
+
+
+class SplitChangesSerializer(serializers.Serializer):
+    images = CrossingSerializer(many=True, help_text="How many went from one split to another.")
+    subjects = serializers.ListField(child=serializers.CharField(), help_text="Those who changed split.")
+    other_fold = serializers.IntegerField()
+
+
+class MovesSerializer(serializers.Serializer):
+    moved = serializers.IntegerField()
+    mean = serializers.FloatField(allow_null=True)
+    largest = serializers.FloatField(allow_null=True)
+
+
+class PointMovesSerializer(MovesSerializer):
+    name = serializers.CharField()
+
+
+class OneMoveSerializer(serializers.Serializer):
+    image = serializers.CharField()
+    target = serializers.CharField()
+    point = serializers.CharField()
+    distance = serializers.FloatField()
+
+
+class PointChangesSerializer(MovesSerializer):
+    unit = serializers.CharField(help_text="`mm` or `px`.")
+    targets = serializers.IntegerField(help_text="Those with a point that moved.")
+    placed = serializers.IntegerField()
+    unplaced = serializers.IntegerField()
+    visibility = serializers.IntegerField(help_text="Points that changed between visible and occluded.")
+    by_point = PointMovesSerializer(many=True)
+    furthest = OneMoveSerializer(many=True)
+
+
+class SchemeChangesSerializer(AddedAndRemovedSerializer):
+    reordered = serializers.BooleanField()
+    changed = serializers.ListField(child=serializers.CharField(), help_text="Keys of the scheme file.")
+
+
+@extend_schema_field({"type": ["string", "integer", "null"]})
+class SettingField(serializers.JSONField):
+    pass
+
+
+class SettingChangeSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    old = SettingField()
+    new = SettingField()
+
+
 class ReleaseChangesSerializer(serializers.Serializer):
     old = serializers.IntegerField()
     new = serializers.IntegerField()
@@ -104,13 +159,13 @@ class ReleaseChangesSerializer(serializers.Serializer):
     details = serializers.DictField(
         child=serializers.IntegerField(), help_text="How many images have another subject, scale and so on."
     )
-    splits = serializers.DictField(help_text="`images` and `subjects` that changed split, and `other_fold`.")
+    splits = SplitChangesSerializer()
     sizes = serializers.DictField(
         child=serializers.DictField(child=CountsSerializer()), help_text="`old` and `new`, by split."
     )
-    points = serializers.DictField(help_text="`moved`, `mean`, `largest`, `unit`, `by_point` and `furthest`.")
-    scheme = serializers.DictField(help_text="Points `added` and `removed`, `reordered`, and keys `changed`.")
-    settings = serializers.ListField(child=serializers.DictField(), help_text="Each `name`, `old` and `new`.")
+    points = PointChangesSerializer()
+    scheme = SchemeChangesSerializer()
+    settings = SettingChangeSerializer(many=True)
 
 
 class ReleaseChanges(ProjectApi):

@@ -42,6 +42,7 @@ class ScaleField(serializers.ReadOnlyField):
 
 class ImageSerializer(serializers.ModelSerializer):
     subject = serializers.CharField(source="subject.code", allow_null=True)
+    attributes = serializers.DictField(child=serializers.CharField())
     mm_per_px = ScaleField()
     targets = TargetSerializer(many=True)
 

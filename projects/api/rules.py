@@ -9,6 +9,7 @@ from rest_framework.response import Response
 from acumark.landmarks import BODIES
 from acumark.rules import sets
 from projects.actions.rules import set_rules, try_rules
+from projects.api import documents
 from projects.api.base import ProjectApi
 from projects.models import Image, SchemeVersion
 
@@ -17,14 +18,12 @@ class OwnRulesSerializer(serializers.Serializer):
     detector = serializers.ChoiceField(
         list(BODIES), allow_null=True, help_text="Null for rules on points that experts place."
     )
-    rules = serializers.JSONField(help_text="The scheme's own rules, as in a scheme file.")
+    rules = documents.rules(help_text="The scheme's own rules, as in a scheme file.")
 
 
 class RulesSerializer(OwnRulesSerializer):
     version = serializers.IntegerField()
-    in_force = serializers.JSONField(
-        help_text="With the built-in rules of the other points, and their helpers."
-    )
+    in_force = documents.rules(help_text="With the built-in rules of the other points, and their helpers.")
 
     def to_representation(self, instance: SchemeVersion) -> dict[str, Any]:
         scheme = instance.scheme
@@ -46,13 +45,19 @@ class RulesTrialSerializer(OwnRulesSerializer):
 
 
 class RulesPreviewSerializer(serializers.Serializer):
-    landmarks = serializers.JSONField(help_text="Each with `name` and `at`.")
-    points = serializers.JSONField(help_text="Each with its `rule`, `words`, `at` and construction `lines`.")
+    landmarks = documents.LandmarkPlaceSerializer(many=True)
+    points = documents.ConstructionSerializer(many=True)
     postures = serializers.DictField(child=serializers.CharField())
     posture = serializers.CharField()
     box = serializers.ListField(child=serializers.FloatField(), allow_null=True)
-    image = serializers.JSONField(allow_null=True, help_text="The one that was tried, and its neighbours.")
-    drawing = serializers.JSONField(allow_null=True, help_text="If set, the places are on this picture.")
+    image = documents.TriedImageSerializer(
+        allow_null=True, help_text="The one that was tried, and its neighbours."
+    )
+    drawing = documents.document(
+        documents.DrawingSerializer(allow_null=True),
+        allow_null=True,
+        help_text="If set, the places are on this picture.",
+    )
     notice = serializers.CharField()
 
 

@@ -3,7 +3,11 @@ from typing import Any
 
 from django.urls import reverse
 from django.utils.translation import gettext as _
-from drf_spectacular.utils import OpenApiResponse, extend_schema
+from drf_spectacular.utils import (
+    OpenApiResponse,
+    extend_schema,
+    extend_schema_field,
+)
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -15,11 +19,15 @@ from acumark.schemes.files import MAX_FILE_BYTES
 from acumark.schemes.values import Invalid, shown
 from projects.access import Can
 from projects.actions.projects import set_scheme
+from projects.api import documents
 from projects.api.base import ProjectApi
 from projects.language import current_language
 from projects.models import SchemeVersion
 
 
+@extend_schema_field(
+    {"oneOf": [{"$ref": "#/components/schemas/SchemeDocument"}, {"type": "string"}]}  # the preview defines it
+)
 class SchemeField(serializers.JSONField):
     def __init__(self, **options: Any) -> None:
         super().__init__(help_text="A built-in scheme's name, or a scheme file's content as JSON.", **options)
@@ -99,10 +107,8 @@ class SourceSerializer(serializers.Serializer):
 
 
 class PreviewSerializer(serializers.Serializer):
-    scheme = serializers.JSONField(help_text="As in a scheme file, with every key present.")
-    wording = serializers.ListField(
-        child=serializers.DictField(), help_text="For each point: code, label, meridian and built-in hint."
-    )
+    scheme = documents.SchemeDocumentSerializer(help_text="As in a scheme file, with every key present.")
+    wording = documents.WordingSerializer(many=True, help_text="For each point.")
     yaml = serializers.CharField()
 
     def to_representation(self, instance: schemes.Scheme) -> dict[str, Any]:

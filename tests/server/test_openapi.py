@@ -41,6 +41,29 @@ def test_it_is_valid_and_every_operation_is_described(document):
         assert all("content" in answers[status] for status in answers.keys() - {"204", "304"}), name
 
 
+def untyped(schema, place):
+    """The places whose value could be anything."""
+    for key in ("items", "additionalProperties"):
+        if isinstance(schema.get(key), dict):
+            yield from untyped(schema[key], place)
+    for name, each in schema.get("properties", {}).items():
+        yield from untyped(each, f"{place}.{name}")
+    if not {"type", "$ref", "allOf", "anyOf", "oneOf", "enum"} & schema.keys():
+        yield place
+
+
+def test_only_what_has_no_fixed_shape_is_untyped(document):
+    schemas = document["components"]["schemas"] | {
+        operation["operationId"]: content["schema"]
+        for methods in document["paths"].values()
+        for operation in methods.values()
+        for answer in operation["responses"].values()
+        for content in answer.get("content", {}).values()
+    }
+    found = {place for name, schema in schemas.items() for place in untyped(schema, name)}
+    assert found == {"AuditLine.details"}
+
+
 def test_it_holds_every_route(document):
     routes = {blanked(path) for name, path in patterns() if name not in ("schema", "api-docs")}
     assert {path for path in routes if path.startswith("/api/")} == set(map(blanked, document["paths"]))
