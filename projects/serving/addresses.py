@@ -4,7 +4,6 @@ import ipaddress
 import socket
 from urllib.parse import urlsplit
 
-import psutil
 from django.conf import settings
 from django.http import HttpRequest
 
@@ -33,6 +32,8 @@ def names_for(host: str) -> list[str]:
 
 
 def _network_addresses() -> list[str]:
+    import psutil  # slow to load, and every export loads this module
+
     up = {name for name, state in psutil.net_if_stats().items() if state.isup}
     found = [
         (
