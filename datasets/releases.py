@@ -1,9 +1,7 @@
 """Freezing the consensus as a numbered release."""
 
-import hashlib
-import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,18 +12,15 @@ from acumark import splits
 from acumark.errors import Refusal
 from acumark.points import from_bytes, placed
 from annotate import consensus, ratings
-from datasets import candidates, duplicates, release_facts, splitting
+from datasets import candidates, duplicates, freezing, release_facts, splitting
 from datasets.evaluating.experts import freeze_bar
-from datasets.models import Release, ReleaseItem
+from datasets.models import Release
 from datasets.release_facts import Entry
 from projects import audit, consent
 from projects.bulk import batches
 from projects.jobs import queueing
 from projects.jobs.progress import Progress
 from projects.models import Job, Project, Subject, User
-
-ITEM_FIELDS = ["name", "attributes", "split", "fold", "subject", "label", "box", "side", "mm_per_px"]
-ITEM_FIELDS += ["image__sha256", "image__width", "image__height", "image__format"]
 
 
 @dataclass(frozen=True)
@@ -55,26 +50,24 @@ def start_release(project: Project, user: User, dry_run: bool = False, **asked: 
 def make_release(project: Project, progress: Progress, **asked: Any) -> dict[str, Any]:
     """`asked` are the fields of `splitting.Options`."""
     if progress.job_id and (made := Release.objects.filter(job=progress.job_id).first()):
-        return describe(made)  # the job died after its work was stored
+        freeze_bar(made)  # the job died after the release was stored
+        return describe(made)
     draft = _draft(project, progress, _options(project, asked))
     sigmas = ratings.sigmas(project, draft.blind)
     release = Release(project=project, sigmas=sigmas, facts=draft.facts, job_id=progress.job_id)
     release.scheme_version_id = project.scheme_version_id or 0
 
     progress.begin(_("Freezing"))
+    items, places = freezing.Items(draft.entries), {entry.member.pk: entry.place for entry in draft.entries}
     with transaction.atomic():
         project.lock()
         _check_consent(project, draft)
         release.version = max(project.releases.values_list("version", flat=True), default=0) + 1
         release.save()
-        for items in batches(_items(release, draft.entries)):
-            ReleaseItem.objects.bulk_create(items)
-        places = {entry.member.pk: entry.place for entry in draft.entries}
+        items.store(release)
         splitting.remember(project, draft.members, places, draft.facts["resplit"])
-        release.checksum = recomputed_checksum(release)
-        release.save(update_fields=["checksum"])
-        freeze_bar(release)
         audit.record("release", project, version=release.version, scope=draft.facts["scope"])
+    freeze_bar(release)
     return describe(release) | {"kept": draft.kept}
 
 
@@ -97,27 +90,6 @@ def find(project: Project, version: int | None = None) -> Release:
     if version is None:
         raise Refusal(_("The project has no release yet."))
     raise Refusal(_("The project has no release {version}.").format(version=version))
-
-
-def recomputed_checksum(release: Release) -> str:
-    """SHA-256 of what the database holds of the release now. It is `release.checksum` unless that was damaged.
-
-    Ids, and the number, date and title that tell one release from another, stay out: equal content, equal sum.
-    So do the names of images that were left out, which a withdrawal may erase.
-    """
-    stored = Release.objects.values_list("scheme_version__definition", "sigmas", "facts")
-    scheme, sigmas, facts = stored.get(pk=release.pk)
-    rows = release.items.values_list("scheme_version", "points", *ITEM_FIELDS).iterator(2000)
-    # Sorting the items' own digests makes the sum independent of any database's order.
-    items = sorted(
-        _digest([version == release.scheme_version_id, *fields], points) for version, points, *fields in rows
-    )
-    unnamed = {"title": "", "linking": [""] * len(facts["linking"])}
-    return _digest([scheme, sigmas, facts | unnamed], b"".join(items)).hex()
-
-
-def _digest(fields: list[Any], data: bytes | memoryview) -> bytes:
-    return hashlib.sha256(json.dumps(fields, sort_keys=True).encode() + data).digest()
 
 
 def _options(project: Project, asked: Mapping[str, Any]) -> splitting.Options:
@@ -197,25 +169,6 @@ def _settings(project: Project, options: splitting.Options) -> dict[str, Any]:
         **vars(options),
         "split": "/".join(f"{100 * share:.4g}" for share in options.ratios),
     }
-
-
-def _items(release: Release, entries: Sequence[Entry]) -> Iterator[ReleaseItem]:
-    for content, member, place in entries:
-        yield ReleaseItem(
-            release_id=release.pk,
-            scheme_version_id=release.scheme_version_id,
-            points=content.points,
-            image_id=content.image,
-            name=content.name,
-            attributes=content.attributes,
-            split=place.split,
-            fold=place.fold,
-            subject=member.code,
-            label=content.label,
-            box=content.box,
-            side=content.side,
-            mm_per_px=content.mm_per_px,
-        )
 
 
 def _with_sizes(facts: dict[str, Any]) -> dict[str, Any]:

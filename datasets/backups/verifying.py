@@ -11,7 +11,7 @@ from django.db.models import Count, Exists, F, Max, OuterRef, Q
 from django.utils.translation import gettext as _
 
 from annotate.models import Annotation
-from datasets import releases
+from datasets import freezing
 from datasets.backups import contents, stored, tables
 from datasets.backups.archive import Damaged
 from datasets.backups.stored import Inventory, Reference
@@ -63,7 +63,7 @@ def release_faults(progress: Progress) -> Iterator[Fault]:
     found = _checkable_releases()
     for release in progress.track(found, _("Checking releases"), len(found)):
         try:
-            is_whole = releases.recomputed_checksum(release) == release.checksum
+            is_whole = freezing.recomputed_checksum(release) == release.checksum
         except (TypeError, ValueError):  # a value is not even of its type any more
             is_whole = False
         if not is_whole:

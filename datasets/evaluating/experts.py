@@ -17,8 +17,11 @@ MAX_TARGETS = 2000
 
 
 def freeze_bar(release: Release) -> None:
-    """From the raters' blind work as it stands. A split that no two raters share gets none."""
-    ExpertError.objects.bulk_create(_bars(release))
+    """From the raters' blind work as it stands. A split that no two raters share gets none.
+
+    It follows the release's transaction, so as not to hold up submits. A bar that is there stays.
+    """
+    ExpertError.objects.bulk_create(list(_bars(release)), ignore_conflicts=True)
 
 
 def _bars(release: Release) -> Iterator[ExpertError]:

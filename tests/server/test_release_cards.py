@@ -11,8 +11,9 @@ from acumark.points import from_bytes, to_bytes
 from annotate.models import Annotation, Rater
 from annotate.raters import change_rater
 from datasets import cards
+from datasets.freezing import recomputed_checksum
 from datasets.models import Release
-from datasets.releases import make_release, recomputed_checksum
+from datasets.releases import make_release
 from projects.actions.images import set_excluded, set_scales, set_subject
 from projects.jobs.progress import Progress
 from projects.models import SchemeVersion
