@@ -140,9 +140,12 @@ class _Deal:
         return True
 
     def _cost(self, split: int, excess: Array) -> Array:
-        """Squares break ties, in favour of several small misses. An empty split outweighs any miss."""
+        """Squares break ties, in favour of several small misses. An empty split outweighs any miss.
+
+        Where only one of val and test can be filled, and both miss alike, it is test.
+        """
         total, is_empty = self.due[:, 0].sum(), excess[:, 0] + self.due[split, 0] < 0.5
-        return (np.abs(excess) + 1e-4 * excess**2 / total).sum(axis=1) + 5 * total * is_empty
+        return (np.abs(excess) + 1e-4 * excess**2 / total).sum(axis=1) + (5 * total + 1e-6 * split) * is_empty
 
 
 @cache

@@ -129,3 +129,9 @@ def test_every_number_lies_within_its_band(numbers):
     for number, label in zip(numbers, strata_of(list(map(str, numbers))), strict=True):
         low, _less, high = label.removeprefix("≥").partition("<")
         assert float(low.strip("– ") or "-inf") <= number < float(high or "inf")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_too_few_subjects_fill_train_and_then_test(seed):
+    assert splits.assign([3], [None], (0.8, 0.1, 0.1), seed) == [0]
+    assert sorted(splits.assign([3, 3], [None, None], (0.8, 0.1, 0.1), seed)) == [0, 2]
