@@ -26,8 +26,8 @@ RULES = "rules"
 
 def standing(project: Project) -> Preannotation:
     """Unsaved, where nothing has been trained, proposed or chosen."""
-    found = Preannotation.objects.select_related("locator", "shown").filter(project=project).first()
-    return found or Preannotation(project=project)
+    rows = Preannotation.objects.select_related("locator", "shown").defer("seen_by_deleted")
+    return rows.filter(project=project).first() or Preannotation(project=project)
 
 
 def note(project: Project, **changes: object) -> None:
@@ -149,5 +149,18 @@ def prune(project: Project) -> None:
     kept = {now.locator_id, now.shown_id, *newest.values(), *trained[-1:]}
     for row in rows:
         if row.pk not in kept:
+            note_deletion(project, row)
             row.delete()
             transaction.on_commit(partial(default_storage.delete, row.file))
+
+
+def seen_by_deleted(project: Project) -> dict[str, list[int]]:
+    rows = Preannotation.objects.filter(project=project)
+    return rows.values_list("seen_by_deleted", flat=True).first() or {}
+
+
+def note_deletion(project: Project, predictor: Predictor) -> None:
+    """Its predictions may have been exported, and must not be ranked on the people whom it learnt from."""
+    seen, name = seen_by_deleted(project), predictor.name
+    images = {*seen.get(name, ()), *predictor.trained_on.values_list("image", flat=True)}
+    note(project, seen_by_deleted=seen | {name: sorted(images)})

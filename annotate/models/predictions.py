@@ -34,6 +34,9 @@ class Preannotation(models.Model):
     pinned = models.BooleanField(default=False, help_text="A manager chose `shown`, so it stays.")
     learned_from = models.PositiveIntegerField(default=0, help_text="Settled targets at the last training.")
     last_target = models.BigIntegerField(default=0, help_text="Later targets still lack proposals.")
+    seen_by_deleted = models.JSONField(
+        default=dict, help_text="By name, the ids of the images that deleted locators were trained on."
+    )
 
 
 class Prediction(Marks):

@@ -105,5 +105,7 @@ def _drop_locators(project: Project, locators: QuerySet[Predictor]) -> int:
     Preannotation.objects.filter(shown__in=ids).update(pinned=False)
     if locating.standing(project).locator_id in ids:
         locating.note(project, learned_from=0)
+    for predictor in Predictor.objects.filter(pk__in=ids):
+        locating.note_deletion(project, predictor)
     Predictor.objects.filter(pk__in=ids).delete()
     return len(ids)
