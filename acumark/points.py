@@ -15,6 +15,7 @@ Pixels = NDArray[np.uint8]
 
 # 0, 1 and 2 are COCO's flags. UNASKED fills in for points that a later scheme version added.
 UNASKED, ABSENT, OCCLUDED, VISIBLE = -1, 0, 1, 2
+NO_BOX = (np.nan,) * 4
 
 
 class Origin(IntEnum):
@@ -70,3 +71,14 @@ def padded_box(xy: Array) -> Array:
     low, high = np.fmin.reduce(xy, axis=-2), np.fmax.reduce(xy, axis=-2)
     margin = np.maximum(0.1 * (high - low).max(axis=-1, keepdims=True), 8)
     return np.concatenate([low - margin, high - low + 2 * margin], axis=-1)
+
+
+def target_boxes(xy: Array, own: Array, sizes: Array) -> Array:
+    """As exports give them: a target's `own` box, or where that is NaN one round its points, inside the image.
+
+    Each has a row for each target. A size of 0 is unknown.
+    """
+    boxes = np.where(np.isnan(own), padded_box(xy), own)
+    low = np.maximum(boxes[:, :2], 0)
+    high = np.minimum(boxes[:, :2] + boxes[:, 2:], np.where(sizes > 0, sizes, np.inf))
+    return np.hstack([low, high - low])

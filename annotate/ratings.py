@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from acumark import oks
-from acumark.points import Array
+from acumark.points import NO_BOX, Array
 from acumark.ratings import Index, Ratings
 from acumark.schemes import Scheme
 from annotate.models import Annotation, Rater, unpack
@@ -77,7 +77,18 @@ def as_blind(project: Project, loaded: Loaded) -> Loaded:
 def sigmas(project: Project, blind: Loaded | None = None) -> list[float]:
     """The OKS sigmas that releases and exports carry, from the raters' blind work."""
     loaded = blind or load(project, blind=True)
-    return oks.sigmas(loaded.ratings, loaded.scheme.normalising_pair).round(5).tolist()
+    frames = _frames(loaded.target_ids.tolist())
+    return oks.sigmas(loaded.ratings, loaded.scheme.normalising_pair, frames).round(5).tolist()
+
+
+def _frames(target_ids: list[int]) -> oks.Frames:
+    """By place, and not by the order of a query: a target may have been removed since its marks were read."""
+    rows, fields = {}, ["pk", "box", "image__width", "image__height"]
+    for ids in batches(target_ids):
+        for pk, box, *size in Target.objects.filter(pk__in=ids).values_list(*fields):
+            rows[pk] = [*(box or NO_BOX), *size]
+    table = np.array([rows.get(pk, [*NO_BOX, 0, 0]) for pk in target_ids], float).reshape(-1, 6)
+    return table[:, :4], table[:, 4:]
 
 
 def _about_targets(project: Project, target_ids: list[int]) -> tuple[Index, Index, Array]:

@@ -234,7 +234,8 @@ def _released_marks(viewer: Viewer) -> Q | None:
 
 
 def _exports_for_outsiders(viewer: Viewer) -> Q | None:
-    return Q(release__isnull=False, opaque=True) if viewer.can(Can.PULL) else None
+    offered = Q(release__isnull=False) | Q(source="predictions", project__share_predictions=True)
+    return offered & Q(opaque=True) if viewer.can(Can.PULL) else None
 
 
 RULES: dict[str, tuple[str, Rule]] = {
@@ -244,7 +245,10 @@ RULES: dict[str, tuple[str, Rule]] = {
     "projects.Token": ("project", _with(Can.MANAGE)),
     "projects.AuditEntry": ("project", _with(Can.MANAGE)),
     "projects.Withdrawal": ("project", _with(Can.MANAGE)),
-    "projects.Subject": ("project", _only(lambda: Q(withdrawal=None), _with(Can.MANAGE))),
+    "projects.Subject": (
+        "project",
+        _only(lambda: ~Q(pk__in=Withdrawal.objects.values("number")), _with(Can.MANAGE)),
+    ),
     "projects.Image": ("project", _only(_not_withdrawn, _with(Can.REVIEW))),
     "projects.Target": ("project", _with(Can.REVIEW)),
     "projects.CopyGroup": ("project", _with(Can.REVIEW)),

@@ -18,6 +18,8 @@ from acumark.points import placed
 
 Json = dict[str, Any]
 
+DECIMALS = 6
+"""Of coordinates. `evaluate` rounds the truth alike, so a table's errors are within 1e-6 px of the exact ones."""
 WHOLE_BODY = ("face_kpts", "lefthand_kpts", "righthand_kpts", "foot_kpts")
 
 
@@ -214,7 +216,7 @@ def _image(record: Record, image_id: int, dataset: Dataset) -> Json:
 def _annotations(records: list[Record]) -> Iterator[Json | None]:
     """None for a target with no placed point."""
     points = np.array([record.points for record in records])
-    rows = model.keypoints(points).round(4).reshape(len(records), -1).tolist()
+    rows = model.keypoints(points).round(DECIMALS).reshape(len(records), -1).tolist()
     flags, counts = np.maximum(points[..., 2], 0).astype(int).tolist(), placed(points).sum(axis=1).tolist()
     for at, (record, box) in enumerate(zip(records, model.bounding_boxes(records), strict=True)):
         rows[at][2::3] = flags[at]

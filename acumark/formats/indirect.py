@@ -193,7 +193,11 @@ class _Reader:
                 subject = record.subject or (record.picture.key if record.picture else record.image)
                 # Rounded as in the COCO files, so that those give the stated errors.
                 kept.append(
-                    (record.points[:, :2].round(4), subject, self.has_sides and self.side(record) == "right")
+                    (
+                        record.points[:, :2].round(coco.DECIMALS),
+                        subject,
+                        self.has_sides and self.side(record) == "right",
+                    )
                 )
             if len(kept) > most:
                 kept, stride = kept[::2], stride * 2

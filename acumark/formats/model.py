@@ -9,7 +9,7 @@ import numpy as np
 
 from acumark.augment import Change
 from acumark.errors import Skip
-from acumark.points import Array, padded_box, placed
+from acumark.points import NO_BOX, Array, placed, target_boxes
 from acumark.schemes import Scheme
 
 if TYPE_CHECKING:
@@ -102,14 +102,9 @@ class Record:
 def bounding_boxes(records: Sequence[Record]) -> list[list[float] | None]:
     """Many at once, which is several times faster. The records have the same points."""
     points = np.array([record.points for record in records])
-    boxes = padded_box(points[..., :2])
-    for row, record in enumerate(records):
-        if record.box:
-            boxes[row] = record.box
-    sizes = np.array([record.size for record in records])
-    low = np.maximum(boxes[:, :2], 0)
-    high = np.minimum(boxes[:, :2] + boxes[:, 2:], np.where(sizes > 0, sizes, np.inf))
-    inside, counts = np.hstack([low, high - low]).tolist(), placed(points).sum(axis=1).tolist()
+    own = np.array([record.box or NO_BOX for record in records], float)
+    inside = target_boxes(points[..., :2], own, np.array([record.size for record in records])).tolist()
+    counts = placed(points).sum(axis=1).tolist()
     return [box if count else None for box, count in zip(inside, counts, strict=True)]
 
 

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import PurePosixPath
 from typing import Any
@@ -19,10 +20,15 @@ from acumark.points import ABSENT, VISIBLE, placed
 
 TARGETS = "acumark-targets.json"
 """What a label file has no room for: whose points each line holds, and a model's confidence."""
+SUBJECTS = "subjects.csv"
 MAX_STEM_BYTES = 200
 BOX_VALUES = 5
 """The class, and the centre and size of the box."""
 
+Author = tuple[str, int]
+"""A rater and a round."""
+
+_RATER_TAG = re.compile(r"__rater([1-9]\d{0,5})$")
 _SEPARATOR = re.compile(r"[\s;|]+")
 _LABEL_LINE = re.compile(r"""^[ \t]*"?\d+(?:[ \t,;|"]+[-+.\d][-+.\deE]*){4}""", re.MULTILINE)
 
@@ -58,7 +64,7 @@ def read(document: Document) -> list[Reading]:
     count, width = map(int, description["kpt_shape"])
     if width not in (2, 3) or count < 1:
         raise Refusal(_("kpt_shape must give the number of points, and 2 or 3 values for each."))
-    folder, _slash, file_name = document.name.rpartition("/")
+    folder, _slash, own_name = document.name.rpartition("/")
     # Ultralytics finds labels by replacing the last "images" in a path.
     before, labels, after = f"/{folder}/".rpartition("/labels/")
     folders = (f"{before}/images/{after}", "") if labels else ("", "../images", "images")
@@ -69,7 +75,7 @@ def read(document: Document) -> list[Reading]:
     for row, line in enumerate(lines[first:], first + 1):
         if line and not line.startswith("#"):
             with fields.entry(reading, row=row):
-                _read_line(reading, file_name[: -len(".txt")], _values(line), description, row)
+                _read_line(reading, own_name[: -len(".txt")], _values(line), description, row)
     if count == 1 and len(_by_class(description.get("names"))) > 1:
         shapes.join_single_points(reading)
     return [reading]
@@ -110,9 +116,19 @@ def _read_line(
     record = Record(image, names or fields.numbered(count), points, confidence=confidence, rows=[row] * count)
     unnamed = fields.UNNAMED_MODEL if score or confidence is not None else ""
     record.model = fields.name(description.get("model_labelled_by")) or unnamed
+    record.rater, record.round = _author(description, image)
     record.box = (x - across / 2, y - down / 2, across, down)
     record.grouped, record.relative, record.numbered = True, True, not names
     reading.records.append(record)
+
+
+def _author(description: dict[str, Any], stem: str) -> Author:
+    """Only an export of every rater's points lists `raters`."""
+    raters = description.get("raters")
+    if not (raters and isinstance(raters, list) and isinstance(raters[0], dict)):
+        return "", 1
+    entry = raters[int(tag[1]) - 1 if (tag := _RATER_TAG.search(stem)) else 0]
+    return fields.name(entry["name"]), fields.round_number(entry["round"])
 
 
 def _by_class(value: Any) -> dict[str, Any]:
@@ -143,37 +159,56 @@ def _outline(description: dict[str, Any], count: int) -> Outline:
 def write(dataset: Dataset) -> Iterator[TextFile | ImageFile]:
     stems: set[str] = set()
     filled: dict[str, None] = {}
+    raters: dict[Author, int] = {}
     about: list[str] = []
+    subjects = [table.csv_text([("image", "subject")])]
     for split in dataset.splits:
         for image, group in groupby(_lines(dataset, split), key=lambda pair: pair[0].image):
-            records, lines = zip(*group, strict=True)
-            if len({record.target for record in records}) < len(records):
-                raise Refusal(
-                    _("YOLO holds one set of points per target. Export several raters as COCO or CSV.")
+            filled[split] = None
+            for author, pairs in _by_author(group).items():
+                records, lines = zip(*pairs, strict=True)
+                number = raters.setdefault(author, len(raters) + 1) if author[0] else 0
+                name = file_name(image, stems, number)
+                path = f"labels/{split}/{PurePosixPath(name).stem}.txt"
+                yield TextFile(path, lines)
+                yield ImageFile(f"images/{split}/{name}", records[0].picture)
+                targets = [coco.about_target(record) for record, line in pairs if line]
+                entry = model.given(image=image, subject=records[0].subject, mm_per_px=records[0].mm_per_px)
+                about.append(
+                    f"{',' * bool(about)}\n{json.dumps(path)}: {json.dumps(entry | {'lines': targets})}"
                 )
-            stem = _unique_stem(image, stems)
-            filled[split], path = None, f"labels/{split}/{stem}.txt"
-            yield TextFile(path, lines)
-            suffix = PurePosixPath(image).suffix.lower().replace(".jfif", ".jpg")  # which it passes over
-            yield ImageFile(f"images/{split}/{stem}{suffix}", records[0].picture)
-            targets = [coco.about_target(record) for record, line in zip(records, lines, strict=True) if line]
-            entry = model.given(image=image, subject=records[0].subject, mm_per_px=records[0].mm_per_px)
-            about.append(f"{',' * bool(about)}\n{json.dumps(path)}: {json.dumps(entry | {'lines': targets})}")
-    yield TextFile("data.yaml", [_description(dataset, list(filled))])
+                if records[0].subject:
+                    subjects.append(table.csv_text([(f"images/{split}/{name}", records[0].subject)]))
+    yield TextFile("data.yaml", [_description(dataset, list(filled), list(raters))])
     yield TextFile(TARGETS, ["{", *about, "\n}\n"])
+    if len(subjects) > 1:  # or a project that imports this would put one person into two splits
+        yield TextFile(SUBJECTS, subjects)
 
 
-def _unique_stem(image: str, taken: set[str]) -> str:
-    """Labels are matched to images by stem alone, so `x.jpg` and `x.png` cannot both keep theirs."""
-    flat = str(PurePosixPath(image).with_suffix("")).replace("/", "_")
+def _by_author(pairs: Iterable[tuple[Record, str]]) -> dict[Author, list[tuple[Record, str]]]:
+    """A label file holds one opinion on each target, so every rater and round gets a copy of the image."""
+    found = defaultdict(list)
+    for record, line in pairs:
+        found[record.rater, record.round].append((record, line))
+    return found
+
+
+def file_name(image: str, taken: set[str], rater: int = 0) -> str:
+    """Labels are matched to images by stem alone, so `x.jpg` and `x.png` cannot both keep theirs.
+
+    `taken` holds the stems so far, and gets this one. `rater` is a place in the description's `raters`, from 1.
+    """
+    path = PurePosixPath(image)
+    flat = str(path.with_suffix("")).replace("/", "_")
     # A deep path is too long for one file's name, and a name that starts with a dot is hidden.
-    stem = base = flat.encode()[-MAX_STEM_BYTES:].decode(errors="ignore").lstrip(".") or "image"
-    number = 1
+    base = flat.encode()[-MAX_STEM_BYTES:].decode(errors="ignore").lstrip(".") or "image"
+    tag = f"__rater{rater}" if rater > 1 or (rater and _RATER_TAG.search(base)) else ""
+    stem, number = base + tag, 1
     while stem.casefold() in taken:
         number += 1
-        stem = f"{base}_{number}"
+        stem = f"{base}_{number}{tag}"
     taken.add(stem.casefold())
-    return stem
+    return stem + path.suffix.lower().replace(".jfif", ".jpg")  # which Ultralytics passes over
 
 
 def _lines(dataset: Dataset, split: str) -> Iterator[tuple[Record, str]]:
@@ -193,7 +228,7 @@ def _lines(dataset: Dataset, split: str) -> Iterator[tuple[Record, str]]:
             yield record, layout % tuple(row) if box else ""
 
 
-def _description(dataset: Dataset, filled: list[str]) -> str:
+def _description(dataset: Dataset, filled: list[str], raters: list[Author]) -> str:
     scheme = dataset.scheme
     folders = {split: f"images/{split}" for split in filled}
     description: dict[str, object] = {
@@ -209,4 +244,5 @@ def _description(dataset: Dataset, filled: list[str]) -> str:
     description |= model.given(
         flip_idx=list(dataset.mirror_order or ()), license=dataset.licence, model_labelled_by=dataset.model
     )
+    description |= model.given(raters=[{"name": name, "round": round_} for name, round_ in raters])
     return yaml.safe_dump(description, sort_keys=False, allow_unicode=True, default_flow_style=None)

@@ -33,7 +33,7 @@ class Entry:
 def from_predictor(ground: Ground, predictor: Predictor, name: str, progress: Progress) -> Entry:
     project, name = ground.release.project, name or predictor.name
     if not predictor.file:  # these may be a locator's own predictions, exported and imported again
-        seen = exposure.seen_subjects(ground, exposure.named(project, [predictor.name]))
+        seen = exposure.seen_by_any(ground, [predictor.name])
         return Entry(name, predictors.stored(ground, predictor), seen)
     seen = exposure.seen_subjects(ground, project.predictors.filter(pk=predictor.pk))
     detections, seconds = predictors.located(ground, predictor, progress)
@@ -51,7 +51,7 @@ def from_file(
     model = _one_model(submission, name)
     if framing is not None:
         origins.map_back(submission, framing)
-    located = naming.locate(ground, submission, opaque)
+    located, others = naming.locate(ground, submission, opaque)
     detections = assembling.assemble(submission, located, ground.truth, ground.labels(opaque))
     notes = [
         _("Entry {row} repeats entry {earlier}, and counts as a false detection in AP.").format(
@@ -61,9 +61,11 @@ def from_file(
     ]
     if len(notes) > MAX_NOTES:
         notes[MAX_NOTES:] = [_("And {count} more.").format(count=len(notes) - MAX_NOTES)]
+    if others:
+        notes.append(_("Images outside this split, which were not scored: {count}.").format(count=others))
     stem = fields.shown(PurePosixPath(document.name).stem)
     names = [name, model, submission.credited, stem]
-    seen = exposure.seen_subjects(ground, exposure.named(ground.release.project, names))
+    seen = exposure.seen_by_any(ground, names)
     return Entry(
         next(filter(None, names), fields.UNNAMED_MODEL)[:MAX_MODEL_NAME], detections, seen, notes
     ), skips

@@ -2,26 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
+from annotate import locating
 from annotate.models import Predictor
 from datasets.evaluating.ground import Ground
-from projects.models import Image, Project
+from projects.models import Image
 
 
-def named(project: Project, names: Iterable[str]) -> QuerySet[Predictor]:
-    """Every locator of these names: a file does not say from which training its predictions come."""
-    condition = Q(pk__in=[])
-    for name in set(names) - {""}:
-        condition |= Q(name__iexact=name)
-    return project.predictors.filter(condition)
+def seen_by_any(ground: Ground, names: Iterable[str]) -> int:
+    """For every locator of these names, deleted ones too: a file does not say from which training it comes."""
+    project, wanted = ground.release.project, {name.casefold() for name in names}
+    held = [pk for pk, name in project.predictors.values_list("pk", "name") if name.casefold() in wanted]
+    deleted = (images for name, images in locating.seen_by_deleted(project).items() if name in wanted)
+    return seen_subjects(ground, project.predictors.filter(pk__in=held), chain.from_iterable(deleted))
 
 
-def seen_subjects(ground: Ground, predictors: QuerySet[Predictor]) -> int:
+def seen_subjects(ground: Ground, predictors: QuerySet[Predictor], more_images: Iterable[int] = ()) -> int:
     """How many of the scored subjects have an image that shares a subject or a copy with a training image."""
     trained = Predictor.trained_on.through.objects.filter(predictor__in=predictors)
-    images = set(trained.values_list("target__image", flat=True))
+    images = {*trained.values_list("target__image", flat=True), *more_images}
     subjects = Predictor.subjects.through.objects.filter(predictor__in=predictors)
     images |= set(Image.objects.filter(subject__in=subjects.values("subject")).values_list("pk", flat=True))
     if not images:

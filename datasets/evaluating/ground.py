@@ -36,6 +36,7 @@ class Item(NamedTuple):
 class Ground:
     release: Release
     split: str
+    source: Released
     scheme: Scheme
     items: list[Item]
     truth: Truth
@@ -56,7 +57,7 @@ class Ground:
             for record in source.records_of(ids)
             if record.picture
         ]
-        return cls(release, split, source.scheme, items, _truth(items, source.scheme, release.sigmas))
+        return cls(release, split, source, source.scheme, items, _truth(items, source.scheme, release.sigmas))
 
     @cached_property
     def rows(self) -> dict[tuple[int, str], int]:
@@ -81,7 +82,7 @@ def _truth(items: list[Item], scheme: Scheme, sigmas: list[float]) -> Truth:
     records = [item.record for item in items]
     points = np.array([record.points for record in records])
     return Truth.of(
-        np.where(placed(points)[..., None], points[..., :2].round(4), np.nan),
+        np.where(placed(points)[..., None], points[..., :2].round(coco.DECIMALS), np.nan),
         scheme.names,
         image=[item.picture.number for item in items],
         subject=[

@@ -9,10 +9,12 @@ from typing import NamedTuple
 from django.utils.translation import gettext as _
 
 from acumark.errors import Refusal
+from acumark.formats import yolo
 from acumark.formats.model import ImageFacts
 from acumark.metrics import origins
 from acumark.metrics.assembling import Located
 from acumark.metrics.files import Guess, Submission
+from acumark.splits import SPLITS
 from datasets.evaluating.ground import Ground, coco_ids, split_title
 from datasets.importing import finder, ledger
 from datasets.importing.files import File
@@ -20,20 +22,27 @@ from datasets.models import Release
 from projects.bulk import batches
 from projects.models.images import opaque_name
 
+_YOLO_FOLDERS = {f"images/{split}" for split in SPLITS}
+
 
 class Miss(NamedTuple):
     """Why an image is not scored."""
 
     cause: str
     split: str = ""
+    is_known: bool = False
+    """The project has it. A file may well cover more than is scored."""
 
 
 Found = dict[str | int, int | Miss]
 """The export's id for what the file writes."""
 
 
-def locate(ground: Ground, submission: Submission, opaque: bool) -> Located:
-    """With `opaque` the lab's names mean nothing, so that nobody can try them out."""
+def locate(ground: Ground, submission: Submission, opaque: bool) -> tuple[Located, int]:
+    """With the number of the project's other images that the file covers.
+
+    With `opaque` the lab's names mean nothing, so that nobody can try them out.
+    """
     written = dict.fromkeys(guess.image for guess in submission.guesses)
     found = _by_id(ground, [each for each in written if isinstance(each, int)])
     found |= _by_name(ground, [each for each in written if isinstance(each, str)], submission, opaque)
@@ -49,11 +58,12 @@ def locate(ground: Ground, submission: Submission, opaque: bool) -> Located:
                 message = _("“{name}” is not one of the release's original images.").format(name=guess.image)
                 raise Refusal(f"{message} {origins.advice()}")
             misses[guess.image] = image
-            submission.reading.skip(image.cause, guess.row)
+            if not image.is_known:
+                submission.reading.skip(image.cause, guess.row)
     if not located:
         raise Refusal(_why_nothing(ground, misses, opaque))
     _check_unit(ground, located)
-    return located
+    return located, sum(miss.is_known for miss in misses.values())
 
 
 def _check_size(guess: Guess, size: tuple[int, int]) -> None:
@@ -107,6 +117,9 @@ def _by_name(ground: Ground, names: Collection[str], submission: Submission, opa
     found: Found = {name: exact[name] for name in names if name in exact}
     if len(found) == len(names):
         return found
+    as_yolo = _by_yolo_name(ground, names, opaque)
+    if len(as_yolo) == len(names):
+        return as_yolo
     # The importer's search, which is slower, knows bare file names, other spellings and the other splits.
     reading = replace(submission.reading, facts=[ImageFacts(name, "") for name in names])
     with ledger.opened(ground.release.project, opaque) as known:
@@ -116,14 +129,33 @@ def _by_name(ground: Ground, names: Collection[str], submission: Submission, opa
     splits = _splits_of(ground.release, set(hashes.values()) - set(scored))
     for name in set(names) - set(found):
         if name not in hashes:
-            found[name] = Miss(str(matches[name]))
+            found[name] = as_yolo.get(name, Miss(str(matches[name])))
         elif hashes[name] in scored:
             found[name] = scored[hashes[name]]
         elif split := splits.get(hashes[name]):
             found[name] = _elsewhere(name, split)
         else:
             message = _("The image “{name}” is not in release {version}.")
-            found[name] = Miss(message.format(name=name, version=ground.release.version))
+            found[name] = Miss(message.format(name=name, version=ground.release.version), is_known=True)
+    return found
+
+
+def _by_yolo_name(ground: Ground, names: Collection[str], opaque: bool) -> Found:
+    """A YOLO export flattens folders and numbers equal stems. Trainers give its paths, names or stems."""
+    known: dict[str, tuple[int, str]] = {}
+    for hidden in {True, opaque}:
+        taken: set[str] = set()
+        for split in SPLITS:
+            for image, name in ground.source.image_names(split, hidden).items():
+                name = yolo.file_name(name, taken)
+                known[name] = known[name.rpartition(".")[0]] = image, split
+    found: Found = {}
+    for name in names:
+        *folders, base = name.replace("\\", "/").split("/")
+        # In any other folder, it is a photo that only shares the file name.
+        if base in known and (not folders or "/".join(folders[-2:]) in _YOLO_FOLDERS):
+            image, split = known[base]
+            found[name] = ground.numbers.get(image) or _elsewhere(name, split)
     return found
 
 
@@ -137,7 +169,8 @@ def _splits_of(release: Release, hashes: Collection[str]) -> dict[str, str]:
 
 
 def _elsewhere(image: str | int, split: str) -> Miss:
-    return Miss(_("The image “{name}” is in another split ({split}).").format(name=image, split=split), split)
+    message = _("The image “{name}” is in another split ({split}).")
+    return Miss(message.format(name=image, split=split), split, is_known=True)
 
 
 def _why_nothing(ground: Ground, misses: dict[str | int, Miss], opaque: bool) -> str:

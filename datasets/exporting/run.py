@@ -1,9 +1,12 @@
 """The export job, and who may start it and fetch what it made."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from django.core.cache import cache
+from django.core.exceptions import PermissionDenied
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.urls import reverse
@@ -27,9 +30,19 @@ MOST_LISTED = 1000
 """Of the targets that were left out, in a job's result. The README lists them all."""
 
 
+def sources_for(viewer: Viewer) -> list[Source]:
+    if viewer.can(Can.MANAGE):
+        return list(Source)
+    return [Source.RELEASE, Source.PREDICTIONS] if viewer.project.share_predictions else [Source.RELEASE]
+
+
 def allowed(viewer: Viewer, options: ExportOptions) -> ExportOptions:
-    """Model teams get releases alone, and under names that say nothing about the patients."""
-    if options.source != Source.RELEASE:
+    """Model teams get what is offered to them, and under names that say nothing about the patients."""
+    if options.source not in sources_for(viewer):
+        if options.source == Source.PREDICTIONS:
+            raise PermissionDenied(
+                _("Pre-labelled data is not offered to model teams. A manager can allow it in the settings.")
+            )
         viewer.require(Can.MANAGE)
     return replace(options, opaque=options.opaque or not viewer.can(Can.MANAGE))
 
@@ -77,15 +90,19 @@ def _facts(files: Files, count: int) -> dict[str, Any]:
 def open_download(viewer: Viewer, archive: Export) -> File:
     """Whoever takes others' points away can no longer annotate those targets blind."""
     if viewer.can(Can.ANNOTATE) and archive.source != Source.PREDICTIONS and not viewer.sees_all_marks():
-        seen = viewer.project.targets.filter(
-            ~viewer.has_seen("pk"), annotations__created__lte=archive.created
-        )
-        if archive.release:
-            seen = seen.filter(image__in=archive.release.items.values("image"))
-        elif archive.source == Source.CONSENSUS:
-            seen = seen.exclude(consensus=None)
-        unblind(viewer.project, viewer.user, seen.values_list("pk", flat=True).distinct())
+        # A pull asks once for every few megabytes, and the query reads every target.
+        cache.get_or_set(f"unblinded:{viewer.user.pk}:{archive.path}", partial(_unblind, viewer, archive))
     what = {"source": archive.source, "format": archive.format, "opaque": archive.opaque}
     version = archive.release and archive.release.version
     audit.record_once("download", viewer.project, export=archive.pk, version=version, **what)
     return default_storage.open(archive.path)
+
+
+def _unblind(viewer: Viewer, archive: Export) -> bool:
+    seen = viewer.project.targets.filter(~viewer.has_seen("pk"), annotations__created__lte=archive.created)
+    if archive.release:
+        seen = seen.filter(image__in=archive.release.items.values("image"))
+    elif archive.source == Source.CONSENSUS:
+        seen = seen.exclude(consensus=None)
+    unblind(viewer.project, viewer.user, seen.values_list("pk", flat=True).distinct())
+    return True

@@ -75,9 +75,9 @@ class Selection:
         sha256, width, height, image_format, name, version, points, subject, label, box, side, attributes = (
             row
         )
-        name, size = images.export_name(name, image_format), (width, height)
+        name, size = _exported_name(name, sha256, image_format, self.options.opaque), (width, height)
         if self.options.opaque:  # any attribute may be a name too
-            name, subject = opaque_name(sha256, name), subject and self.project.pseudonym(subject)
+            subject = subject and self.project.pseudonym(subject)
             label, attributes = opaque_label(self.project, label), None
         return Record(
             name,
@@ -94,6 +94,11 @@ class Selection:
             else None,  # PostgreSQL has its own order
             key=key,
         )
+
+
+def _exported_name(name: str, sha256: str, image_format: str, opaque: bool) -> str:
+    name = images.export_name(name, image_format)
+    return opaque_name(sha256, name) if opaque else name
 
 
 class Released(Selection):
@@ -135,6 +140,14 @@ class Released(Selection):
         if fold and split != "test":
             wanted = Q(fold=fold) if split == "val" else Q(fold__isnull=False) & ~Q(fold=fold)
         return self.release.items.filter(wanted).order_by("image", "pk")
+
+    def image_names(self, split: str, opaque: bool) -> dict[int, str]:
+        """By the database's id, in the order of an export."""
+        rows = self.items(split).values_list("image", "name", "image__sha256", "image__format")
+        return {
+            image: _exported_name(name, sha256, image_format, opaque)
+            for image, name, sha256, image_format in rows.iterator(2000)
+        }
 
     def training_size(self) -> tuple[int, int]:
         """Pictures, and their pixels before any are cut."""

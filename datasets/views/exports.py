@@ -12,7 +12,7 @@ from acumark.errors import Refusal
 from acumark.exports.options import AUGMENTATION, ExportOptions
 from acumark.formats.model import Record
 from acumark.points import placed
-from datasets.exporting.run import allowed, start_export
+from datasets.exporting.run import allowed, sources_for, start_export
 from datasets.exporting.sources import Selection
 from datasets.models import Export, Release, Source
 from projects.access import Can, Viewer
@@ -89,8 +89,7 @@ def exports(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         )
     releases = list(viewer.visible(Release).defer("facts")[:TABS])
     context: dict[str, Any] = {"releases": releases, "formats": FORMATS}
-    if viewer.can(Can.MANAGE):
-        context["sources"] = [source for source in Source if source != Source.RELEASE]
+    context["sources"] = [source for source in sources_for(viewer) if source != Source.RELEASE]
     try:
         context |= _choices(viewer, request.GET, bool(releases))
     except Refusal as refusal:

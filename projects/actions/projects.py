@@ -20,7 +20,7 @@ SETTINGS += [
     "gold_passes",
     "gold_tolerance_percent",
 ]
-SETTINGS += ["description", "credit", "licence", "card_attributes"]
+SETTINGS += ["description", "credit", "licence", "card_attributes", "share_predictions"]
 
 
 @transaction.atomic

@@ -117,6 +117,11 @@ class Project(models.Model):
         default="",
         help_text=_("Names, with commas between. Usual ones, such as sex and age, are on the card anyway."),
     )
+    share_predictions = models.BooleanField(
+        _("model teams get pre-labelled data"),
+        default=False,
+        help_text=_("They may then also download a model's predictions, with images that no release holds."),
+    )
     salt = models.UUIDField(default=uuid.uuid4, editable=False, help_text="Keys the pseudonyms in exports.")
     created = models.DateTimeField(auto_now_add=True)
 

@@ -9,12 +9,13 @@ from django.core.management import call_command
 
 from acumark.errors import Refusal
 from annotate.models import Annotation
-from datasets.evaluating import run
+from datasets import freezing, releases
+from datasets.evaluating import experts, run
 from datasets.models import Evaluation
 from projects.jobs.progress import Progress
 from projects.models import CopyGroup, Unblinding
 from tests.cocoeval import coco_figures
-from tests.pictures import jpeg
+from tests.pictures import encoded, jpeg, picture
 from tests.server.lab import table
 
 NAMES = ("LI4", "TE3", "TE5")
@@ -133,8 +134,8 @@ def test_the_command_gives_the_figures_and_names_what_it_skips(released, capsys)
     assert (report["name"], report["rank"]) == ("hrnet", 1)
     assert (report["mean_error"], report["mm"]["mean_error"]) == pytest.approx((5, 2.5))
     assert report["missing"] == released.truth["annotations"][0]["num_keypoints"]
-    causes = ["no image called", "another split (train)", "ST36", "not a number", "given again"]
-    assert [skip["row"] for skip in report["skipped"]] == list(range(rows + 1, rows + 6))
+    causes = ["no image called", "ST36", "not a number", "given again"]
+    assert [skip["row"] for skip in report["skipped"]] == [rows + 1, rows + 3, rows + 4, rows + 5]
     assert all(part in skip["cause"] for part, skip in zip(causes, report["skipped"], strict=True))
 
     file.write_text(as_table(released.truth, results(released.truth)))
@@ -146,6 +147,45 @@ def test_the_command_gives_the_figures_and_names_what_it_skips(released, capsys)
         "hrnet",
         "Experts",
     ]
+
+
+def test_a_table_of_every_split_is_no_bad_input(released):
+    text = (released.export("csv") / "points.csv").read_text()
+    released.add({"new.jpg": jpeg(99)})
+    report = score(released, text + "new.jpg,,1,,1,LI4,5,5,2,,,,\n")
+    assert (report["mean_error"], report["missing"], report["skipped"]) == (pytest.approx(0, abs=1e-6), 0, [])
+    others = 13 - len(released.truth["images"])
+    assert report["notes"] == [f"Images outside this split, which were not scored: {others}."]
+
+
+def test_predictions_under_the_names_of_a_yolo_export_are_scored(new_lab):
+    lab, names = new_lab(raters=1), ["a/1.jpg", "a_1.jpg", "x.jpg", "x.png", "张/b.v2.JPG"]
+    files = {name: encoded(picture(n), "PNG" if "png" in name else "JPEG") for n, name in enumerate(names)}
+    rows = [(name, "LI4", 20 + 30 * n, 30) for n, name in enumerate(names)]
+    lab.add(files | {"p.csv": table("image,point,x,y", rows)})
+    lab.run("release", split="0/0/1")
+    for opaque, spelt in [(False, "{0.name}"), (False, "{0.stem}"), (False, "{0}"), (True, "{0}")]:
+        folder = lab.export("yolo", opaque=opaque)
+        rows = [
+            (
+                spelt.format(image),
+                "LI4",
+                *np.loadtxt(folder / f"labels/test/{image.stem}.txt")[5:7] * (200, 150),
+            )
+            for image in (folder / "images/test").iterdir()
+        ]
+        report = score(lab, table("image,point,x,y", rows), opaque=opaque)
+        assert (report["count"], report["missing"], report["skipped"]) == (5, 0, [])
+        assert report["mean_error"] < 1e-3
+    with pytest.raises(Refusal, match="no image called"):
+        score(lab, "image,point,x,y\nx_2.png,LI4,5,5", opaque=True)
+
+
+def test_sigmas_are_shares_of_the_exported_area(released):
+    """By COCO's definition. Raters at -3, 0 and 3 px differ by a mean square of 18, half of it each one's."""
+    splits = [released.coco(split) for split in ("train", "val", "test")]
+    areas = np.array([row["area"] for split in splits for row in split["annotations"]])
+    assert released.truth["categories"][0]["sigmas"][2] == pytest.approx(np.mean(9 / areas) ** 0.5, rel=0.02)
 
 
 def test_a_file_that_would_be_scored_wrongly_is_refused_with_the_cause(released):
@@ -265,6 +305,20 @@ def test_the_bar_is_frozen_from_blind_work_and_needs_two_raters(released, new_la
     assert manager.get(alone.url + "releases/1/leaderboard/").status_code == 200
 
 
+def test_a_release_makes_its_bar_after_its_transaction_and_a_second_try_makes_up_for_it(
+    released, monkeypatch
+):
+    with monkeypatch.context() as failing:
+        failing.setattr(experts, "_bars", lambda release: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            releases.make_release(released.project, Progress())
+    release = released.project.releases.get(version=2)
+    assert (release.checksum, release.expert_errors.count()) == (freezing.recomputed_checksum(release), 0)
+    for _try in range(2):
+        experts.freeze_bar(release)
+    assert release.expert_errors.count() == 3
+
+
 def test_a_locator_that_knows_the_subjects_is_flagged_however_it_comes(released):
     project, truth = released.project, released.truth
     released.run("train", locator="mean-shape")
@@ -280,6 +334,11 @@ def test_a_locator_that_knows_the_subjects_is_flagged_however_it_comes(released)
     assert report["missing"] < report["count"]
     assert score(released, as_table(truth, results(truth), "mean-shape"), name="mine")["flagged"]
     assert score(released, truth | {"info": {"model_labelled_by": "mean-shape"}}, name="mine")["flagged"]
+
+    released.run("train", locator="mean-shape")  # it leaves the test split out, and replaces the first
+    assert not project.predictors.filter(pk=locator.pk).exists()
+    locator = project.predictors.get(name="mean-shape")
+    assert score(released, as_table(truth, results(truth), "Mean-Shape"), name="older")["flagged"]
 
     trained, tested = (project.images.filter(split=split).first() for split in ("train", "test"))
     learn(trained)

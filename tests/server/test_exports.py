@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 import yaml
 from django.core.files.storage import default_storage
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone, translation
 from PIL import Image
 from pycocotools.coco import COCO
@@ -18,6 +20,7 @@ from acumark.weights import Unavailable, permission
 from datasets import cards
 from datasets.exporting import archives
 from projects.actions import members
+from projects.models import Unblinding
 from tests.pictures import encoded, jpeg, picture, stored_turned
 from tests.server.lab import table
 
@@ -89,17 +92,53 @@ def test_names_that_clash_stay_apart_and_pictures_come_upright(new_lab):
     assert {Image.open(file).size for file in (yolo / "images/all").iterdir()} == {(200, 150)}
 
 
-def test_every_raters_points_survive_a_round_trip(finished, new_lab):
-    exported, other = finished.export("csv", source="annotations"), new_lab()
-    result = other.run("import", paths=[str(exported)])
-    assert (result["images"], result["annotations"], result["skipped"]) == (20, 60, [])
-    lines = [
-        (folder / "points.csv").read_text()
-        for folder in (exported, other.export("csv", source="annotations"))
+@pytest.mark.parametrize("format", ["coco", "yolo", "csv"])
+def test_every_raters_points_and_the_subjects_survive_a_round_trip(new_lab, format):
+    lab, other = new_lab(), new_lab()
+    authors = {"0.jpg": [("a", 1), ("a", 2), ("王", 1)], "1.jpg": [("王", 1)], "0__rater2.jpg": [("a", 1)]}
+    rows = [
+        (image, f"={n}", rater, round_, "LI4", 20 + at, 30 + n)
+        for n, image in enumerate(authors)
+        for at, (rater, round_) in enumerate(authors[image])
     ]
-    assert sorted(lines[0].splitlines()) == sorted(lines[1].replace("images/", "").splitlines())
-    with pytest.raises(Refusal, match="one set of points per target"):
-        finished.export("yolo", source="annotations")
+    files = {image: jpeg(n) for n, image in enumerate(authors)}
+    lab.add(files | {"p.csv": table("image,subject,rater,round,point,x,y", rows)})
+    result = other.run("import", paths=[str(lab.export(format, source="annotations"))])
+    assert (result["images"], result["annotations"], result["skipped"]) == (3, 5, [])
+    back = other.coco(source="annotations")
+    subjects = {image["id"]: image["subject"] for image in back["images"]}
+    assert {
+        (subjects[row["image_id"]], row["rater"], row["round"], "LI4", *row["keypoints"][:2])
+        for row in back["annotations"]
+    } == {row[1:] for row in rows}
+
+
+def test_a_model_team_gets_pre_labelled_data_while_a_manager_allows_it(lab):
+    lab.add({"zhang.jpg": jpeg(1), "p.csv": "image,point,x,y\nzhang.jpg,LI4,10,20"}, model="net")
+    team, manager, asked = lab.member("model_team"), lab.member("manager"), {"source": "predictions"}
+    assert "A manager can allow it" in team.send("POST", "exports/", 403, **asked)["detail"]
+    manager.send("PATCH", "", share_predictions=True)
+    url = team.finish(team.send("POST", "exports/", 202, format="csv", **asked))["result"]["url"]
+    points = zipfile.ZipFile(io.BytesIO(team.get(url).getvalue())).read("points.csv").decode()
+    assert (",LI4,10.0,20.0,2,all,net," in points, "zhang" in points) == (True, False)
+    assert url in team.get(lab.url + "exports/?source=predictions").text
+    team.send("POST", "exports/", 403, source="consensus")
+    named = manager.finish(manager.send("POST", "exports/", 202, **asked))["result"]["url"]
+    assert team.get(named).status_code == 404
+    manager.send("PATCH", "", share_predictions=False)
+    assert team.get(url).status_code == 404
+
+
+def test_a_pull_unblinds_each_manager_with_its_first_request_alone(finished):
+    finished.run("release")
+    for manager in (finished.member("manager"), finished.member("manager")):
+        url = manager.finish(manager.send("POST", "exports/", 202, images=False))["result"]["url"]
+        for is_first in (True, False):
+            with CaptureQueriesContext(connection) as queries:
+                answer = manager.post(url.replace(".zip", "/spans/"), {"spans": [[0, 2]]}, "application/json")
+            assert answer.getvalue() == b"PK"
+            assert any("annotate_annotation" in query["sql"] for query in queries) == is_first
+            assert Unblinding.objects.filter(user=manager.user).count() == 20
 
 
 def test_the_indirect_rules_give_the_acupoints_of_held_out_images(new_lab):
