@@ -7,7 +7,7 @@ import numpy as np
 from acumark.errors import Refusal
 from acumark.locators import Locator, Proposal
 from acumark.locators.base import DOUBTFUL
-from acumark.points import padded_box, placed
+from acumark.points import Pixels, padded_box, placed
 from annotate.crops import MARGIN, Crop
 from projects.actions.images import MAX_TARGETS, count_inside
 from projects.models import Target
@@ -34,6 +34,13 @@ def find(locator: Locator, target: Target) -> list[Proposal]:
     return (of_its_side or clear or found[:1])[:MAX_TARGETS]
 
 
+def pixels(crop: Crop) -> Pixels:
+    try:
+        return crop.pixels()
+    except (Refusal, OSError) as error:
+        raise Unreadable(getattr(error, "strerror", None) or str(error)) from error
+
+
 def is_clear(proposal: Proposal) -> bool:
     return bool(proposal.confidence[placed(proposal.points)].mean() >= DOUBTFUL)
 
@@ -47,11 +54,7 @@ def _in_box(locator: Locator, target: Target, margin: float) -> list[Proposal]:
 
 
 def _look(locator: Locator, crop: Crop) -> list[Proposal]:
-    try:
-        pixels = crop.pixels()
-    except (Refusal, OSError) as error:
-        raise Unreadable(getattr(error, "strerror", None) or str(error)) from error
-    return [_in_image(one, crop) for one in locator.predict_all(pixels) if placed(one.points).any()]
+    return [_in_image(one, crop) for one in locator.predict_all(pixels(crop)) if placed(one.points).any()]
 
 
 def _in_image(proposal: Proposal, crop: Crop) -> Proposal:

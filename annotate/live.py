@@ -13,6 +13,7 @@ from PIL import Image
 from acumark import images, landmarks, locators, rules, weights
 from acumark.errors import Refusal
 from acumark.locators import Locator, Proposal, by_rules
+from acumark.locators.detected import OnLandmarks
 from acumark.points import Array, Pixels, placed
 from annotate import locating
 from annotate.models import Predictor
@@ -96,10 +97,10 @@ def _track(stream: Hashable) -> Track:
 
 
 def _propose(locator: Locator, pixels: Pixels, track: Track) -> list[Proposal]:
-    if not isinstance(locator, by_rules.ByRules):
+    if not isinstance(locator, OnLandmarks):
         return locator.predict_all(pixels)
     hints = track.found if track.frames % SEARCH_EVERY else ()
-    found = landmarks.detect(locator.body, pixels, by_rules.MOST, hints)
+    found = landmarks.detect(locator.body, pixels, hints=hints)
     track.found, track.frames = found, track.frames + 1
     return locator.propose(pixels, found)
 

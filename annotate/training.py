@@ -1,30 +1,27 @@
 """Training a locator on the consensus, and putting it in use if it does better."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 from django.db import transaction
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from acumark import locators
 from acumark.errors import Refusal
-from acumark.points import Array, placed
+from acumark.points import Array
 from acumark.ratings import lengths, ratio
 from annotate import consensus, locating, ratings
-from annotate.crops import Crop
-from annotate.models import Consensus, Predictor, Task
+from annotate.examples import Lessons, gather, group
+from annotate.models import Consensus, Predictor
 from projects import consent
 from projects.jobs.progress import Progress
-from projects.models import Image, Project, Target
-from projects.models.images import scale
+from projects.models import Project, Target
 from projects.models.projects import scheme_of
-
-ENOUGH_INDEPENDENT = 8
-"""Subjects on which to compare two locators, if the rest were annotated from the earlier one's proposals."""
 
 Result = dict[str, Any]
 
@@ -52,12 +49,13 @@ def train(project: Project, progress: Progress, name: str | None = None) -> Resu
     count = settled(project).count()
     truths = settled(project).exclude(_in_test_split(project))
     left_out = count - truths.count()
-    targets, examples, unit = _examples(project, truths)
+    lessons = gather(project, truths, progress)
+    targets, examples, unit = lessons.targets, lessons.examples, lessons.unit
     if not examples and name != locating.RULES:
-        raise Refusal(_nothing_to_learn(project, count, left_out))
+        raise Refusal(_nothing_to_learn(project, count, left_out, lessons))
 
     progress.begin(_("Training"))
-    incumbent, rival = _incumbent(project, targets)
+    incumbent, rival = _incumbent(project, lessons)
     trained = locators.train(name, examples, project.scheme, progress=progress.report, incumbent=rival)
     measured = [targets[place] for place in trained.used]
     learned = [] if trained.name == locating.RULES else measured
@@ -70,7 +68,8 @@ def train(project: Project, progress: Progress, name: str | None = None) -> Resu
         "held_out": trained.held_out_count,
         "declined": trained.declined_count,
         "tried": [asdict(tried) for tried in trained.tried],
-        "why": _why(trained, name),
+        "backed": trained.backed,
+        "why": " ".join([_why(trained, name), *_remarks(trained, measured)]),
         "incumbent": incumbent and incumbent.name,
         "incumbent_error": trained.incumbent_error,
         "in_use": wins,
@@ -89,7 +88,7 @@ def train(project: Project, progress: Progress, name: str | None = None) -> Resu
         predictor.subjects.set({target.image.subject_id for target in learned if target.image.subject_id})
         locating.note(project, learned_from=count, **({"locator": predictor} if wins else {}))
         locating.prune(project)
-    return result
+    return result | {"skipped": [asdict(skip) for skip in lessons.skips]}
 
 
 def _in_test_split(project: Project) -> Q:
@@ -102,47 +101,23 @@ def _in_test_split(project: Project) -> Q:
     )
 
 
-def _examples(
-    project: Project, truths: QuerySet[Consensus]
-) -> tuple[list[Target], list[locators.Example], str]:
-    """Each example's `scale` leads to the unit: millimetres if every image has a scale, else its pixels."""
-    # Imported annotations bring boxes that new photos lack, and a locator must learn on what it will be shown.
-    included = project.targets.filter(image__excluded=False)
-    all_boxed = not included.filter(box__isnull=True).exists()
-    per_image = included.values_list("image").annotate(count=Count("pk"))
-    shared = set(per_image.filter(count__gt=1).values_list("image", flat=True))
-    in_mm = bool(project.mm_per_px) or not truths.filter(target__image__mm_per_px_x=None).exists()
-    targets, examples = [], []
-    for truth in truths.select_related("target__image").order_by("pk").iterator(2000):
-        target, image, points = truth.target, truth.target.image, truth.array(project.scheme)
-        if not placed(points).any():
-            continue
-        crop = Crop.of(target, boxed=all_boxed or target.image_id in shared)
-        mm = in_mm and scale(image.mm_per_px_x, image.mm_per_px_y, project.mm_per_px)
-        to_unit = float(crop.extent.max() / crop.size.max()) * (math.sqrt(mm[0] * mm[1]) if mm else 1)
-        targets.append(target)
-        examples.append(locators.Example(crop.pixels, crop.into(points), _group(image), target.side, to_unit))
-    return targets, examples, "mm" if in_mm else "px"
-
-
-def _nothing_to_learn(project: Project, count: int, left_out: int) -> str:
+def _nothing_to_learn(project: Project, count: int, left_out: int, lessons: Lessons) -> str:
+    if lessons.skips:
+        return _("There is nothing to learn from: the images' files cannot be read. Run “acumark verify”.")
     if count and count == left_out:
         return _("There is nothing to learn from: every finished target belongs to the test split.")
     if count:
         return _("There is nothing to learn from: no annotation places any point of the current scheme.")
-    message = _("There is nothing to learn from yet: no target has been annotated by {count} raters.")
+    message = ngettext(
+        "There is nothing to learn from yet: no target has been annotated by {count} rater.",
+        "There is nothing to learn from yet: no target has been annotated by {count} raters.",
+        project.raters,
+    )
     return message.format(count=project.raters)
 
 
-def _group(image: Image) -> str:
-    """What must not lie on both sides when a locator is measured."""
-    if image.subject_id:
-        return f"subject {image.subject_id}"
-    return f"copies {image.copy_group_id}" if image.copy_group_id else f"image {image.pk}"
-
-
 def _incumbent(
-    project: Project, targets: Sequence[Target]
+    project: Project, lessons: Lessons
 ) -> tuple[Predictor | None, tuple[locators.Locator, set[str]] | None]:
     """The locator to beat, and the groups that it knows. One for other points, or unreadable, is no rival."""
     in_use = locating.standing(project).locator
@@ -152,12 +127,9 @@ def _incumbent(
         model = locating.loaded(in_use)
     except (Refusal, FileNotFoundError):
         return None, None
-    known = {_group(target.image) for target in in_use.trained_on.select_related("image")}
-    # A consensus that began from its proposals flatters it, and could keep it in use for ever.
-    began = set(Task.objects.filter(predictor=in_use, revision__gt=0).values_list("target", flat=True))
-    led = known | {_group(target.image) for target in targets if target.pk in began}
-    independent = {_group(target.image) for target in targets} - led
-    return in_use, (model, led if len(independent) >= ENOUGH_INDEPENDENT else known)
+    known = {group(target.image) for target in in_use.trained_on.select_related("image")}
+    pairs = zip(lessons.targets, lessons.examples, strict=True)
+    return in_use, (model, {example.group for target, example in pairs if group(target.image) in known})
 
 
 def _why(trained: locators.Trained, name: str | None) -> str:
@@ -171,6 +143,13 @@ def _why(trained: locators.Trained, name: str | None) -> str:
         "It did best on held-out subjects. Declined images count against a locator, "
         "and a near tie goes to the faster one."
     )
+
+
+def _remarks(trained: locators.Trained, targets: Sequence[Target]) -> Iterator[str]:
+    if trained.held_out_count and not all(target.image.subject_id for target in targets):
+        yield _("Some images name no subject. If a person is in several, the held-out error is too low.")
+    if trained.backed:
+        yield _("The rules stand in for the views and points that it has not learnt.")
 
 
 def _verdict(trained: locators.Trained, incumbent: Predictor | None) -> tuple[bool, str]:

@@ -1,7 +1,12 @@
 """Runs a model on a square window of an image. Places are complex numbers, x + iy."""
 
+import os
+import threading
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from tempfile import TemporaryFile
 from typing import Any
 
 import cv2
@@ -16,6 +21,8 @@ Places = NDArray[np.complex128]
 
 # An interpreter serves one thread at a time. They are lent out, since threads come and go with requests.
 _idle: dict[str, list[Interpreter]] = defaultdict(list)
+_starting, _greeted = threading.Lock(), threading.Event()
+GREETING = b"INFO: Created TensorFlow Lite XNNPACK delegate for CPU.\n"
 
 
 @dataclass(frozen=True)
@@ -71,9 +78,29 @@ class Network:
         try:
             return _idle[self.name].pop()
         except IndexError:
-            interpreter = Interpreter(model_content=weights.path(self.name).read_bytes(), num_threads=1)
-            interpreter.allocate_tensors()
+            model = weights.path(self.name).read_bytes()
+            with _without_greeting():
+                interpreter = Interpreter(model_content=model, num_threads=1)
+                interpreter.allocate_tensors()
             return interpreter
+
+
+@contextmanager
+def _without_greeting() -> Iterator[None]:
+    """LiteRT's first interpreter prints a line that no setting turns off. All other output is passed on."""
+    with _starting:
+        if _greeted.is_set():
+            yield
+            return
+        with TemporaryFile() as caught, os.fdopen(os.dup(2), "wb") as stderr:
+            os.dup2(caught.fileno(), 2)
+            try:
+                yield
+                _greeted.set()
+            finally:
+                os.dup2(stderr.fileno(), 2)
+                caught.seek(0)
+                stderr.write(caught.read().replace(GREETING, b""))
 
 
 def sigmoid(logits: Any) -> Any:

@@ -12,7 +12,7 @@ from types import ModuleType
 
 from acumark.errors import Refusal
 from acumark.i18n import gettext as _
-from acumark.locators import choosing, holdout
+from acumark.locators import backing, choosing, holdout
 from acumark.locators.base import WORKING_SIZE, Example, Locator, Progress, Proposal, part
 from acumark.locators.choosing import Candidate, Traits, Tried
 from acumark.points import Array
@@ -47,9 +47,10 @@ DEFAULT = "sift"
 
 # What `train` tries when it is given no name, in this order. Any other locator runs only when named.
 TRIED_BY_DEFAULT = {
-    "landmarks": Traits(handicap=1, blind_rank=0, good_enough=0.04),
-    "rules": Traits(handicap=1, blind_rank=1, good_enough=0.04, needs_examples=False),
-    "sift": Traits(handicap=1.1, blind_rank=4, good_enough=0.015),
+    # Its detector has seen thousands of people. The others can be flattered by a trial on a few.
+    "landmarks": Traits(handicap=0.8, blind_rank=0, good_enough=0.03),
+    "rules": Traits(handicap=1, blind_rank=1, good_enough=0.03, needs_examples=False),
+    "sift": Traits(handicap=1.1, blind_rank=4, good_enough=0.015, slow=True),
     "dino": Traits(handicap=1.2, blind_rank=2, good_enough=0.06, slow=True),
     "resnet": Traits(handicap=1.15, blind_rank=3, slow=True),
 }
@@ -84,6 +85,11 @@ class Trained:
     None where there is no incumbent, or it was trained on every group, which leaves no fair test.
     """
 
+    @property
+    def backed(self) -> bool:
+        """Whether the scheme's rules stand behind it."""
+        return isinstance(self.locator, backing.Backed)
+
 
 def train(
     name: str | None,
@@ -95,6 +101,7 @@ def train(
 ) -> Trained:
     """Measure the named locator, or all that apply, on held-out groups, then fit the best to all groups.
 
+    With no name, the scheme's rules stand behind a learner, for the views and points that it has not learnt.
     `incumbent` is the locator in use, which must give this scheme's points, and the groups it was trained on.
     """
     used = holdout.sample(examples, seed)
@@ -125,7 +132,7 @@ def train(
 
 def load(name: str, data: bytes) -> Locator:
     """Restore a locator from what its `to_bytes` gave."""
-    return _module(name).load(data)
+    return backing.load(data, _module(name).load)
 
 
 def weights_of(name: str) -> tuple[str, ...]:
@@ -138,6 +145,11 @@ def _candidates(name: str | None, scheme: Scheme, seed: int, taught: bool) -> li
     found = [
         Candidate(one, TRIED_BY_DEFAULT.get(one, Traits()), _module(one).fit, scheme, seed) for one in names
     ]
+    if not name:
+        found = [
+            replace(one, fit=backing.with_rules(one.fit)) if one.traits.needs_examples else one
+            for one in found
+        ]
     if usable := [one for one in found if taught or not one.traits.needs_examples]:
         return usable
     raise Refusal(_("A locator needs at least one image with placed points to learn from."))

@@ -3,7 +3,7 @@
 import io
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Protocol, Self
 
@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from acumark.errors import Refusal
 from acumark.i18n import gettext as _
-from acumark.points import VISIBLE, Array, Pixels, blank
+from acumark.points import UNASKED, VISIBLE, Array, Origin, Pixels, blank
+from acumark.schemes.model import Scheme
 
 WORKING_SIZE = 640
 """The longest side to which callers shrink an image, or a target's box, before a locator sees it."""
@@ -35,13 +36,28 @@ class Example:
     """`left` or `right`, where the limb's side is recorded."""
     scale: float = 1
     """Pixels of the original image for each pixel of this one."""
+    origins: NDArray[np.uint8] | Origin = Origin.PLACED
+    """Of each point, where the raters began from a proposal."""
     memo: dict[Any, Any] = field(default_factory=dict, compare=False, repr=False)
     """Kept for one training run, so that features and detections are computed once across its fits."""
+
+    @property
+    def is_independent(self) -> bool:
+        """Whether it owes nothing to a proposal."""
+        return not np.any(self.origins)
+
+    def nearest(self, proposals: Sequence["Proposal"]) -> "Proposal | None":
+        def gap(proposal: Proposal) -> float:
+            distances = np.linalg.norm((proposal.points - self.points)[:, :2], axis=1)
+            return float(np.nanmean(distances)) if np.isfinite(distances).any() else np.inf
+
+        return min(proposals, key=gap, default=None)
 
 
 @dataclass(frozen=True)
 class Proposal:
     points: Array
+    """ABSENT says that a point is out of view. One that the locator knows nothing of is UNASKED."""
     confidence: Array
     """From 0 to 1 for each point. It ranks points by how far to trust them, and is no probability."""
     side: str = ""
@@ -52,10 +68,14 @@ class Proposal:
     """From 0 to 1: how unlike what the locator knows the image is."""
 
     @classmethod
-    def within(cls, image: Pixels, xy: Array, confidence: Array) -> Self:
-        """Propose the places that lie in the image, and leave the other points absent."""
+    def within(
+        cls, image: Pixels, xy: Array, confidence: Array, known: NDArray[np.bool_] | None = None
+    ) -> Self:
+        """Propose the places that lie in the image. The other points are absent, if they are `known`."""
         inside = ((xy >= 0) & (xy <= image.shape[1::-1])).all(axis=1)
         points = blank(len(xy))
+        if known is not None:
+            points[~known, 2] = UNASKED
         points[inside, :2], points[inside, 2] = xy[inside], VISIBLE
         return cls(points, np.where(inside, np.clip(confidence, 0, 1), 0).astype(float))
 
@@ -74,6 +94,9 @@ class Locator(Protocol):
         return self.predict(example.load())
 
     def to_bytes(self) -> bytes: ...
+
+
+Fit = Callable[[Sequence[Example], Scheme, int, Progress], Locator]
 
 
 def part(progress: Progress | None, start: int, end: int) -> Progress:

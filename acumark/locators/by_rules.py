@@ -11,34 +11,30 @@ from acumark import landmarks, rules
 from acumark.errors import Refusal
 from acumark.i18n import gettext as _
 from acumark.landmarks import BODIES, Detection
-from acumark.locators.base import Example, Locator, Progress, Proposal, pack, unpack
+from acumark.locators.base import Example, Progress, Proposal, pack, unpack
+from acumark.locators.detected import OnLandmarks
 from acumark.points import Array, Pixels, placed
 from acumark.rules import RuleSet
 from acumark.schemes.model import Scheme
 
 WEIGHTS = tuple(name for body in BODIES.values() for name in body.weights)
-MOST = 4
 BEST = 0.9
 """The confidence in a clear view. Rules know the usual anatomy, not this person's."""
 
 
 @dataclass(frozen=True)
-class ByRules(Locator):
+class ByRules(OnLandmarks):
     names: tuple[str, ...]
     body: str
     rule_set: RuleSet
 
-    def predict(self, image: Pixels) -> Proposal | None:
-        return next(iter(self.predict_all(image)), None)
-
-    def predict_all(self, image: Pixels) -> list[Proposal]:
-        return self.propose(image, landmarks.detect(self.body, image, MOST))
+    @property
+    def joins_hands(self) -> bool:
+        return any("side" in rule for rule in self.rule_set.rules.values())
 
     def propose(self, image: Pixels, found: Sequence[Detection]) -> list[Proposal]:
-        """For detections that are at hand, such as those tracked through a video."""
         proposals = [one for one in (self._on(image, each) for each in found) if placed(one.points).any()]
-        both_hands = any("side" in rule for rule in self.rule_set.rules.values())
-        return [_joined(proposals)] if both_hands and proposals else proposals
+        return [_joined(proposals)] if self.joins_hands and proposals else proposals
 
     def to_bytes(self) -> bytes:
         return pack(names=self.names, rule_set=json.dumps(asdict(self.rule_set)))
@@ -54,7 +50,8 @@ class ByRules(Locator):
         support = np.array(
             [trust[rows].mean() * _flatness(found, rows) if rows else 0 for rows in self._rows]
         )
-        proposal = Proposal.within(image, xy, BEST * clarity * support)
+        known = np.array([name in self.rule_set.rules for name in self.names])
+        proposal = Proposal.within(image, xy, BEST * clarity * support, known)
         return replace(proposal, side=found.side, box=_clipped(found.box, image), novelty=1 - clarity)
 
     @cached_property

@@ -4,7 +4,7 @@ Nothing here depends on the clock, so a seed gives the same choice on a busy mac
 """
 
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -13,7 +13,7 @@ import numpy as np
 from acumark.errors import Refusal
 from acumark.i18n import gettext as _
 from acumark.locators import holdout
-from acumark.locators.base import Example, Locator, Progress, part
+from acumark.locators.base import Example, Fit, Locator, Progress, part
 from acumark.locators.holdout import Score, Split
 from acumark.schemes.model import Scheme
 
@@ -51,7 +51,7 @@ class Tried:
 class Candidate:
     name: str
     traits: Traits
-    fit: Callable[[Sequence[Example], Scheme, int, Progress], Locator]
+    fit: Fit
     scheme: Scheme
     seed: int
     score: Score = field(default_factory=Score)
@@ -127,6 +127,9 @@ def fit_best(
     ranked = sorted(candidates, key=lambda one: (bool(one.reason), one.cost, one.traits.blind_rank))
     for candidate in ranked:
         if locator := candidate.fitted(examples, progress):
+            for other in ranked:
+                if not (other.folds or other.reason):
+                    other.reason = _("It was not tried, as there is nobody to measure it on.")
             candidate.reason = ""
             return candidate, locator
         candidate.reason = str(candidate.refusal)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from acumark.locators.base import Example, Locator, Progress, Proposal
-from acumark.points import Array, normalising_length, placed
+from acumark.points import Array, Origin, normalising_length, placed
 from acumark.schemes.model import Scheme
 
 MOST_EXAMPLES = 160
@@ -21,6 +21,10 @@ MANY_EXAMPLES = 60
 ENOUGH_HELD_OUT = 24
 DECLINED_COST, GREATEST_COST = 0.15, 0.3
 """What a point left out and a point far astray count for, as shares of the diagonal of the points' box."""
+LET_PASS = 0.02
+"""A rater who accepts a point says only that it is about this near, so no locator gains by being nearer."""
+ENOUGH_INDEPENDENT = 8
+"""With so many examples that began from no proposal, locators are measured on those alone."""
 
 Split = tuple[list[Example], list[Example]]
 """Examples to learn from and to measure on, with no group in both."""
@@ -28,7 +32,7 @@ Split = tuple[list[Example], list[Example]]
 
 @dataclass(frozen=True)
 class Miss:
-    """How far one proposal is from an example's points. NaN stands where either lacks a point."""
+    """How far one proposal is from an example's points. NaN where either lacks one, or it was accepted."""
 
     shares: Array
     """Of the normalising length."""
@@ -62,7 +66,7 @@ class Score:
 
     def by_point(self, count: int) -> tuple[Array, Array]:
         """Each point's mean error as a share and in pixels."""
-        rows = [(miss.shares, miss.pixels) for miss in self.misses] or [np.full((2, count), np.nan)]
+        rows = [np.array([miss.shares, miss.pixels]) for miss in self.misses] or [np.full((2, count), np.nan)]
         shares, pixels = np.ma.masked_invalid(rows).mean(axis=0).filled(np.nan)
         return shares, pixels
 
@@ -86,13 +90,16 @@ def folds(
 ) -> list[Split]:
     """Cross-validation by group, cut short once enough images are held out. One group gives no folds."""
     count = count or (FOLDS if len(examples) < MANY_EXAMPLES else round(1 / HELD_OUT_SHARE))
-    groups = sorted({example.group for example in examples}.difference(never_held))
+    eligible = [example for example in examples if example.group not in never_held]
+    independent = [example for example in eligible if example.is_independent]
+    eligible = independent if len(independent) >= ENOUGH_INDEPENDENT else eligible
+    groups = sorted({example.group for example in eligible})
     random.Random(seed).shuffle(groups)
     splits: list[Split] = []
     for number in range(min(count, len(groups))):
         held = set(groups[number::count])
         kept = [example for example in examples if example.group not in held]
-        held_out = [example for example in examples if example.group in held]
+        held_out = [example for example in eligible if example.group in held]
         if kept and sum(len(earlier) for _, earlier in splits) < ENOUGH_HELD_OUT:
             splits.append((kept, [held_out[index] for index in sample(held_out, seed, MOST_HELD_OUT)]))
     return splits
@@ -122,6 +129,9 @@ def miss(proposal: Proposal | None, example: Example, scheme: Scheme) -> Miss:
         # A single point has no box, and locators must be compared all the same.
         extent = float(np.hypot(*example.load().shape[:2])) / 2
     costs = np.nan_to_num(np.minimum(distances / extent, GREATEST_COST), nan=DECLINED_COST)
+    accepted = example.origins == Origin.ACCEPTED
+    costs = np.where(accepted, np.maximum(costs, LET_PASS), costs)
+    distances = np.where(accepted, np.nan, distances)
     return Miss(
         shares=distances / normalising_length(truth, scheme.normalising_pair),
         pixels=distances * example.scale,

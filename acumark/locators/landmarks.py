@@ -13,9 +13,10 @@ from acumark import landmarks
 from acumark.landmarks import Detection
 from acumark.locators import limbs
 from acumark.locators.alignment import Aligned
-from acumark.locators.base import Example, Locator, Progress, Proposal, pack, unpack
+from acumark.locators.base import Example, Progress, Proposal, pack, unpack
 from acumark.locators.combination import Combination, fit_combination
 from acumark.locators.descriptors import Picture, Places, Pose
+from acumark.locators.detected import OnLandmarks
 from acumark.locators.limbs import SIDES, Limb, Rows, marks_of
 from acumark.locators.polisher import CELLS, FOLDS, Stage, fit_stage, usual_misses
 from acumark.locators.postures import Postures, fit_postures
@@ -37,7 +38,7 @@ UNLIKE_SHAPE = 0.06
 
 
 @dataclass(frozen=True)
-class Landmarks(Locator):
+class Landmarks(OnLandmarks):
     body: str
     count: int
     """Of the scheme's points."""
@@ -53,31 +54,16 @@ class Landmarks(Locator):
     postures: Postures
     stages: Sequence[Stage]
 
-    def predict(self, image: Pixels) -> Proposal | None:
-        return next(iter(self._propose(image, landmarks.detect(self.body, image), 1)), None)
-
-    def predict_all(self, image: Pixels) -> list[Proposal]:
-        found = landmarks.detect(self.body, image)
-        return self._propose(image, found, len(found))
-
-    def predict_example(self, example: Example) -> Proposal | None:
-        return next(iter(self._propose(example.load(), limbs.detections(self.body, example), 1)), None)
+    def propose(self, image: Pixels, found: Sequence[Detection]) -> list[Proposal]:
+        picture, two_handed = Picture(image), (self.rows[0] != self.rows[1]).any()
+        proposals = [proposal for one in found if (proposal := self._locate(image, picture, one))]
+        return _pair_up(proposals) if two_handed else proposals
 
     def to_bytes(self) -> bytes:
         own = {name: getattr(self, name) for name in _PLAIN}
         stages = {field.name: [getattr(one, field.name) for one in self.stages] for field in fields(Stage)}
         staged = {f"stage_{name}": values for name, values in stages.items()}
         return pack(**own, **vars(self.combination), **vars(self.postures), **staged)
-
-    def _propose(self, image: Pixels, found: Sequence[Detection], most: int) -> list[Proposal]:
-        picture, two_handed = Picture(image), (self.rows[0] != self.rows[1]).any()
-        proposals: list[Proposal] = []
-        for detection in found:
-            if not two_handed and len(proposals) == most:
-                break
-            if proposal := self._locate(image, picture, detection):
-                proposals.append(proposal)
-        return (_pair_up(proposals) if two_handed else proposals)[:most]
 
     def _locate(self, image: Pixels, picture: Picture, detection: Detection) -> Proposal | None:
         turned, shown = self.postures.nearest(detection)
@@ -96,7 +82,7 @@ class Landmarks(Locator):
         xy, confidence = np.full((self.count, 2), np.nan), np.zeros(self.count)
         xy[rows[shown]] = pose.to_image(places[shown]).view(float).reshape(-1, 2)
         confidence[rows[shown]] = 1 / (1 + (expected[shown] / DOUBTFUL_MISS) ** 2)
-        inside = Proposal.within(image, xy, confidence)
+        inside = Proposal.within(image, xy, confidence, np.isin(np.arange(self.count), self.rows))
         if not placed(inside.points).any():
             return None
         unlike = np.average(np.abs(self.shapes - marks), axis=1, weights=self.trust).min() / UNLIKE_SHAPE

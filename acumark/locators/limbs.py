@@ -12,7 +12,7 @@ from acumark.errors import Refusal
 from acumark.i18n import gettext as _
 from acumark.landmarks import Detection
 from acumark.locators.base import Example
-from acumark.locators.descriptors import Places
+from acumark.points import Array
 from acumark.schemes.model import Scheme
 
 SIDES = ("left", "right")
@@ -22,6 +22,7 @@ ON, BESIDE = 0.6, 3
 """Limits to the points' median distance from the nearest landmark, in the landmarks' root mean square radius."""
 
 Rows = NDArray[np.intp]
+Places = NDArray[np.complex128]  # as in `descriptors`, which would load OpenCV into the server
 
 
 @dataclass(frozen=True)
@@ -75,11 +76,15 @@ def limbs(body: str, example: Example, scheme: Scheme) -> list[Limb]:
         labelled = {side: np.where(sided, own, np.nan) for side, own in labelled.items()}
     found = []
     for side, own in (labelled or {"": places[rows[0]]}).items():
-        if np.isfinite(own).any() and (seen := detections(body, example)):
-            gaps = [_gap(own, one) for one in seen]
-            if min(gaps) <= BESIDE:
-                found.append(Limb(example, seen[int(np.argmin(gaps))], own, side))
+        if np.isfinite(own).any() and (detection := _nearest(own, detections(body, example))):
+            found.append(Limb(example, detection, own, side))
     return found
+
+
+def under(points: Array, found: Sequence[Detection]) -> Detection | None:
+    """The limb that these points lie on or beside."""
+    places = points[:, 0] + 1j * points[:, 1]
+    return _nearest(places, found) if np.isfinite(places).any() else None
 
 
 def detections(body: str, example: Example) -> list[Detection]:
@@ -91,6 +96,11 @@ def detections(body: str, example: Example) -> list[Detection]:
 
 def marks_of(detection: Detection) -> Places:
     return detection.xy[:, 0] + 1j * detection.xy[:, 1]
+
+
+def _nearest(places: Places, found: Sequence[Detection]) -> Detection | None:
+    gaps = [_gap(places, one) for one in found]
+    return found[int(np.argmin(gaps))] if min(gaps, default=np.inf) <= BESIDE else None
 
 
 def _gap(places: Places, detection: Detection) -> float:

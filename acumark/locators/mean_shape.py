@@ -20,7 +20,8 @@ class MeanShape(Locator):
     confidence: Array
 
     def predict(self, image: Pixels) -> Proposal:
-        return Proposal.within(image, self.shares * image.shape[1::-1], self.confidence)
+        known = np.isfinite(self.shares[:, 0])
+        return Proposal.within(image, self.shares * image.shape[1::-1], self.confidence, known)
 
     def to_bytes(self) -> bytes:
         return pack(shares=self.shares, confidence=self.confidence)

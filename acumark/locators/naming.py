@@ -8,12 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from acumark.locators.alignment import Aligned
-from acumark.locators.base import Example, Proposal
+from acumark.locators.base import DOUBTFUL, Example, Proposal
 from acumark.locators.descriptors import Places
 from acumark.points import Array, Pixels
 from acumark.schemes.model import Scheme
 
 _SIGNS = {"left": -1, "right": 1}
+BARELY = 0.75
+"""Beyond this novelty the whole fit may be astray, however well some points match, so all are doubtful."""
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,12 @@ class Naming:
         known = self.frequency > 0
         xy, trust = np.full((len(known), 2), np.nan), self.frequency.copy()
         xy[known] = np.column_stack([places.real, places.imag])
-        trust[known] *= confidence
+        trust[known] *= np.minimum(confidence, DOUBTFUL + BARELY - novelty)
         if mirrored:
             xy, trust = xy[self.mirror_order], trust[self.mirror_order]
         side = next((name for name, sign in _SIGNS.items() if sign == self.side * (-1) ** mirrored), "")
-        return replace(Proposal.within(image, xy, trust), side=side, novelty=float(np.clip(novelty, 0, 1)))
+        if len(self.mirror_order):  # a point learnt as its partner is on the other limb, and so absent
+            known = known | known[self.mirror_order]
+        return replace(
+            Proposal.within(image, xy, trust, known), side=side, novelty=float(np.clip(novelty, 0, 1))
+        )

@@ -172,3 +172,12 @@ def test_real_hands_have_their_recorded_side_and_surface(models, shared_data):
         assert f"{hand.posture} {hand.side}" == row["view"].replace("dorsal", "back").replace(
             "palmar", "palm"
         )
+
+
+def test_the_runtime_starts_in_silence_and_standard_error_works_afterwards(need_models):
+    need_models(*BODIES["hand"].weights)
+    script = (
+        "import os, numpy; from acumark import landmarks;"
+        "landmarks.detect('hand', numpy.zeros((9, 9, 3), 'uint8')); os.write(2, b'after')"
+    )
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stderr == b"after"

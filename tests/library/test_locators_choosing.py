@@ -13,7 +13,7 @@ from acumark import locators
 from acumark.errors import Refusal
 from acumark.locators import Example, Locator, Proposal, holdout
 from acumark.locators.choosing import Traits
-from acumark.points import VISIBLE, blank
+from acumark.points import VISIBLE, Origin, blank
 from acumark.schemes.model import Point, Scheme
 
 SCHEME = Scheme((Point("a"), Point("b")))
@@ -119,6 +119,7 @@ def test_one_group_is_chosen_for_by_rank_and_gets_no_error(enter):
     enter("first", 5)
     trained = locators.train(None, people(1) * 4, SCHEME)
     assert (trained.name, trained.held_out_error, second) == ("first", None, [])
+    assert "not tried" in trained.tried[0].reason
     assert np.isnan([trained.point_errors, trained.point_errors_px]).all()
 
 
@@ -160,6 +161,17 @@ def test_there_is_no_verdict_where_the_incumbent_has_seen_everyone(enter):
     enter("new", 3)
     trained = locators.train(None, people(4), SCHEME, incumbent=(Made(lambda *_: 0), set("0123")))
     assert (trained.beats_incumbent, trained.incumbent_error) == (None, None)
+
+
+@pytest.mark.parametrize(("independent", "measured"), [(4, 24), (8, 8)])
+def test_points_that_raters_merely_accepted_do_not_flatter_their_proposer(enter, independent, measured):
+    enter("proposer", lambda person, _: 4 if person < independent else 0)
+    enter("better", 1.5)
+    examples = people(independent) + people(24, origins=Origin.ACCEPTED)[independent:]
+    trained = locators.train(None, examples, SCHEME)
+    assert (trained.name, trained.held_out_count) == ("better", measured)
+    assert trained.held_out_error == pytest.approx(0.015)
+    assert len(trained.locator.seen) == 24
 
 
 @given(st.lists(st.integers(0, 40), min_size=1, max_size=160), st.integers(0, 99))

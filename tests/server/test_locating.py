@@ -60,6 +60,21 @@ def test_rules_propose_with_no_labels_and_give_two_hands_a_target_each(new_lab, 
     assert lab.project.predictors.count() == 1
 
 
+def test_rules_complete_a_learned_locator_unless_it_was_named(new_lab, need_models):
+    need_models(*BODIES["hand"].weights)
+    lab = new_lab([*synthetic.ACUPOINTS, "LU11", "my point"], raters=1)
+    known, new = (synthetic.hand(person, size=(480, 360)) for person in range(2))
+    rows = [("known.jpg", name, *known.points[name]) for name in synthetic.ACUPOINTS]
+    files = {"known.jpg": encoded(known.image), "new.jpg": encoded(new.image)}
+    lab.add(files | {"p.csv": table("image,point,x,y", rows)})
+    expert = lab.member()
+    for name, extra in ((None, ["LU11"]), ("landmarks", [])):
+        assert lab.run("preannotate", locator=name)["locator"] == "landmarks"
+        proposal = expert.tasks(refresh=True)[0]["proposal"]
+        assert [mark["name"] for mark in proposal if mark["visibility"]] == [*synthetic.ACUPOINTS, *extra]
+        assert len(proposal) == len(synthetic.ACUPOINTS) + len(extra)  # the rest are open, and not absent
+
+
 def test_without_the_weights_the_job_says_what_to_do(new_lab, monkeypatch, tmp_path):
     monkeypatch.setenv("ACUMARK_MODELS", str(tmp_path))
     lab = new_lab(schemes.to_dict(schemes.load("hand")))

@@ -147,6 +147,36 @@ def test_work_that_began_from_the_locator_in_use_does_not_defend_it(lab):
     assert result["incumbent_error"] == pytest.approx(10 / 100 / 2**0.5)
 
 
+def test_accepted_proposals_are_no_measure_of_a_locator(lab):
+    change_settings(lab.project, keep_learning=False)
+    label(lab, [0], shift=0)
+    add(lab, **{f"led{n}": [(50 + 60 * n, 60, 100, 255)] for n in range(3)})
+    lab.run("preannotate")
+    expert = lab.member()
+    for task in expert.tasks(3):
+        first, *rest = task["proposal"]
+        expert.submit(task, [first | {"x": first["x"] + 8}, *rest])
+    lab.project.images.filter(name="0.png").update(excluded=True)
+    errors = [point["error"] for point in lab.run("train")["points"]]
+    assert errors == [pytest.approx(8 * 2 / 3), None, None]
+
+
+def test_a_burst_without_subjects_is_one_person_and_a_lost_file_is_passed_over(lab):
+    squares = {"a": SQUARE, "b": SQUARE, "c": SQUARE, "lost": (250, 150, 90, 255)}
+    add(lab, **{name: [square] for name, square in squares.items()})
+    rows = [
+        (f"{image}.png", name, *place)
+        for image, square in squares.items()
+        for name, place in zip(NAMES, spots.corners(*square), strict=True)
+    ]
+    lab.add({"p.csv": table("image,point,x,y", rows)})
+    assert "no subject" in lab.run("train")["why"]
+    default_storage.delete(target(lab, "lost").image.path)
+    result = lab.run("train")
+    assert (result["examples"], result["held_out"], result["skipped"][0]["file"]) == (3, 0, "lost.png")
+    assert "lost" not in str(standing(lab).locator.training)
+
+
 def test_the_test_split_is_left_out_and_errors_are_in_millimetres_where_known(lab):
     change_settings(lab.project, mm_per_px=0.5)
     label(lab, range(8), raters="rs")

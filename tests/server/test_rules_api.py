@@ -9,6 +9,7 @@ from PIL import Image
 from acumark import schemes
 from acumark.landmarks import BODIES
 from annotate import live
+from projects.actions.projects import change_settings
 from tests.pictures import encoded, jpeg
 
 HAND = "Hand_0000002.jpg"
@@ -75,6 +76,18 @@ def test_a_preview_and_a_frame_find_the_labelled_point_in_their_own_pixels(hands
         assert [point["name"] for point in found["points"]] == ["LI4", "TE3", "LI1"]
         assert [found["points"][2]["x"], found["points"][2]["y"]] == wanted
     assert send_frame(expert, jpeg(1), "stream=a")["found"] == []
+
+
+def test_a_trained_locator_follows_the_hand_from_frame_to_frame(hands, hand, monkeypatch):
+    frame = encoded(hand.reduce(3))
+    hands.add({"a.jpg": frame, "p.csv": "image,point,x,y\na.jpg,LI4,300,40\na.jpg,LI1,325,290"})
+    change_settings(hands.project, raters=1, keep_learning=False)
+    assert hands.run("train")["locator"] == "landmarks"
+    manager = hands.member("manager")
+    send_frame(manager, frame, "locator=trained&stream=a")
+    monkeypatch.setattr("acumark.landmarks.search.Look.candidates", lambda *_: pytest.fail("searched"))
+    (found,) = send_frame(manager, frame, "locator=trained&stream=a")["found"]
+    assert [point["name"] for point in found["points"]] == ["LI4", "TE3", "LI1"]
 
 
 def test_experts_never_get_the_locator_that_learnt_from_their_colleagues(lab):
