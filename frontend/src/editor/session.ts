@@ -234,7 +234,7 @@ export class Session {
     }
     sheet.onChange = (change) => this.onChange(sheet, change);
     sheet.absorb(sheet.task.draft);
-    sheet.resume();
+    sheet.clock.resume();
     prepare?.(sheet);
     if (this.isSweeping) this.sweep?.arrive(sheet);
     this.sheet = sheet;

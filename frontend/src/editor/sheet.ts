@@ -14,8 +14,10 @@ import {
   type Visibility,
   type Work,
 } from "./api";
+import { Clock } from "./clock";
 import { COMMENT, newerIn } from "./drafts";
 import { Untouched } from "./proposal";
+import { nextOpen, overtaken, type State, turnTo } from "./state";
 
 export type PointState = "open" | "proposed" | "doubtful" | "visible" | "occluded" | "absent";
 
@@ -25,24 +27,6 @@ export type PointState = "open" | "proposed" | "doubtful" | "visible" | "occlude
  */
 export type Change = "decided" | "edited" | "chosen" | "merged";
 
-interface State {
-  /** In the scheme's order; null while a point is undecided. */
-  marks: readonly (Mark | null)[];
-  current: number;
-  /** Whether the next click places the current point. */
-  isArmed: boolean;
-  /** The point that was last placed or moved. */
-  touched: number | null;
-}
-
-/** A longer pause is a break, and does not count as work. */
-const PAUSE_SECONDS = 30;
-
-/** Wait for the next point, or with none (-1) stay at the current one. */
-function turnTo(next: number, current: number): Pick<State, "current" | "isArmed"> {
-  return { current: next >= 0 ? next : current, isArmed: next >= 0 };
-}
-
 /** One rater's marks on one task, with their history. It knows nothing of the page. */
 export class Sheet {
   onChange: (change: Change) => void = () => {};
@@ -51,14 +35,13 @@ export class Sheet {
   isNextOccluded = false;
   /** The landmarks from which other points follow. */
   readonly anchors: number[];
+  readonly clock: Clock;
   private readonly untouched: Untouched;
   private state: State;
   private past: State[] = [];
   private future: State[] = [];
   private isNudging = false;
   private readonly edited: Map<string, number>;
-  private seconds: number;
-  private activeAt = performance.now();
 
   constructor(
     readonly task: Task,
@@ -67,10 +50,10 @@ export class Sheet {
     const marks = this.inOrder(task.draft?.points ?? task.points ?? task.proposal ?? []);
     this.anchors = task.anchors.map((name) => this.indexOf(name));
     this.untouched = new Untouched(task, marks);
-    const open = this.requested[0] ?? this.nextOpen(marks, 0);
+    const open = this.requested[0] ?? nextOpen(marks, this.anchors);
     this.state = { marks, ...turnTo(open, 0), touched: null };
     this.comment = task.draft?.comment ?? task.comment;
-    this.seconds = task.draft?.seconds ?? 0;
+    this.clock = new Clock(task.draft?.seconds ?? 0);
     this.edited = new Map(Object.entries(task.draft?.edited ?? {}));
   }
 
@@ -142,21 +125,15 @@ export class Sheet {
     return this.task.revision === 0 && isProposed(this.task, mark) ? "proposed" : "visible";
   }
 
-  /** Restart the clock, so that time spent on other images is not counted here. */
-  resume(): void {
-    this.activeAt = performance.now();
-  }
-
   toWork(): Work {
-    this.seconds += Math.min((performance.now() - this.activeAt) / 1000, PAUSE_SECONDS);
-    this.resume();
+    this.clock.tick();
     const { revision, scheme, box } = this.task;
     return { ...this.toDraft(), revision: revision + 1, scheme, box: box ?? [] };
   }
 
   toDraft(): Draft {
     const points = this.marks.filter((mark) => mark !== null);
-    const seconds = Math.round(this.seconds * 10) / 10;
+    const seconds = Math.round(this.clock.seconds * 10) / 10;
     return { points, comment: this.comment, seconds, edited: Object.fromEntries(this.edited) };
   }
 
@@ -169,12 +146,12 @@ export class Sheet {
       const marks = this.scheme.points.map(
         ({ name }, at) => (newer.has(name) ? theirs : state.marks)[at] ?? null,
       );
-      return this.overtaken(state, marks);
+      return overtaken(state, marks, this.anchors);
     };
     [this.past, this.future] = [this.past.map(patch), this.future.map(patch)];
     for (const [name, time] of newer) this.edited.set(name, time);
     if (newer.has(COMMENT)) this.comment = draft.comment;
-    this.seconds = Math.max(this.seconds, draft.seconds);
+    this.clock.seconds = Math.max(this.clock.seconds, draft.seconds);
     this.enter(patch(this.state), "merged");
   }
 
@@ -185,7 +162,7 @@ export class Sheet {
     if (marks.every((mark, at) => mark === this.marks[at])) return;
     this.untouched.addFollowers(answer);
     const { isNudging } = this;
-    this.enter(this.overtaken(this.state, marks), "edited");
+    this.enter(overtaken(this.state, marks, this.anchors), "edited");
     this.isNudging = isNudging;
   }
 
@@ -298,24 +275,12 @@ export class Sheet {
     return this.marks.map((mark, index) => (mark && index === which ? { ...mark, ...at } : mark));
   }
 
-  /** A landmark that others wait for, or else the next undecided point; -1 if there is none. */
-  private nextOpen(marks: State["marks"], from: number): number {
-    const later = marks.indexOf(null, from);
-    return this.anchors.find((index) => !marks[index]) ?? (later >= 0 ? later : marks.indexOf(null));
-  }
-
-  /** With marks that came from elsewhere. If they hold the point that was waiting, the next one waits. */
-  private overtaken(state: State, marks: State["marks"]): State {
-    const isOvertaken = state.isArmed && !state.marks[state.current] && marks[state.current];
-    return { ...state, marks, ...(isOvertaken && turnTo(this.nextOpen(marks, 0), state.current)) };
-  }
-
   /** Settle the current point and go on to the next that was asked about or is undecided, wrapping round. */
   private decide(mark: Mark): void {
     const marks = this.with(mark);
     const { requested } = this;
     const asked = requested.find((_, place) => requested[place - 1] === this.current);
-    const next = asked ?? this.nextOpen(marks, this.current);
+    const next = asked ?? nextOpen(marks, this.anchors, this.current);
     this.commit({ marks, ...turnTo(next, this.current), touched: this.current }, "decided");
   }
 

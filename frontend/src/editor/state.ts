@@ -1,0 +1,29 @@
+import type { Mark } from "./api";
+
+/** What undo returns to. */
+export interface State {
+  /** In the scheme's order; null while a point is undecided. */
+  marks: readonly (Mark | null)[];
+  current: number;
+  /** Whether the next click places the current point. */
+  isArmed: boolean;
+  /** The point that was last placed or moved. */
+  touched: number | null;
+}
+
+/** Wait for the next point, or with none (-1) stay at the current one. */
+export function turnTo(next: number, current: number): Pick<State, "current" | "isArmed"> {
+  return { current: next >= 0 ? next : current, isArmed: next >= 0 };
+}
+
+/** A landmark that others wait for, or else the next undecided point; -1 if there is none. */
+export function nextOpen(marks: State["marks"], anchors: number[], from = 0): number {
+  const later = marks.indexOf(null, from);
+  return anchors.find((index) => !marks[index]) ?? (later >= 0 ? later : marks.indexOf(null));
+}
+
+/** With marks that came from elsewhere. If they hold the point that was waiting, the next one waits. */
+export function overtaken(state: State, marks: State["marks"], anchors: number[]): State {
+  const isOvertaken = state.isArmed && !state.marks[state.current] && marks[state.current];
+  return { ...state, marks, ...(isOvertaken && turnTo(nextOpen(marks, anchors), state.current)) };
+}
