@@ -502,7 +502,7 @@ class Migration(migrations.Migration):
                 "indexes": [
                     models.Index(
                         condition=models.Q(("to_review", True)),
-                        fields=["-unsettled", "-severity"],
+                        fields=["-unsettled", "-severity", "target"],
                         name="worst_first",
                     ),
                     models.Index(

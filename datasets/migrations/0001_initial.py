@@ -407,6 +407,10 @@ class Migration(migrations.Migration):
             model_name="releaseitem",
             index=models.Index(fields=["release", "split", "image"], name="release_order"),
         ),
+        migrations.AddIndex(
+            model_name="releaseitem",
+            index=models.Index(fields=["release", "subject"], name="release_subjects"),
+        ),
         migrations.AddConstraint(
             model_name="release",
             constraint=models.UniqueConstraint(fields=("project", "version"), name="release_numbers"),
