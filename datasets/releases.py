@@ -144,7 +144,7 @@ def _barred(project: Project, scope: str) -> set[int]:
 def _consent_counts(entries: Sequence[Entry]) -> dict[str, int]:
     """Of the subjects who go in."""
     counts = Counter[str]()
-    for ids in batches({entry.member.subject for entry in entries} - {None}):
+    for ids in batches({entry.member.subject for entry in entries if entry.member.subject}):
         counts.update(consent.tally(Subject.objects.filter(pk__in=ids)))
     return {name: counts[name] for name in ("shared", "internal", "unknown")}
 

@@ -198,7 +198,7 @@ def _not_revoked() -> Q:
 def _free_of_the_withdrawn() -> Q:
     """A running export may still store a zip that a withdrawal has yet to delete."""
     erasing = Withdrawal.objects.filter(project=OuterRef("project"), finished=None)
-    return _not_revoked() & (Q(release__isnull=False) | ~Exists(erasing))
+    return _not_revoked() & (Q(release__isnull=False) | Q(~Exists(erasing)))
 
 
 def _marks(viewer: Viewer) -> Q | None:

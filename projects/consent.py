@@ -18,7 +18,8 @@ from projects.jobs.kinds import kind
 from projects.jobs.progress import Progress
 from projects.models import Image, Job, Project, Subject, Withdrawal
 
-State, Scope = Subject.Consent, Subject.Scope
+State = Subject.Consent
+Scope = Subject.Scope
 FIELDS = ["consent", "consent_scope", "consent_date", "consent_note"]
 COPY_SET = "comparison__copy_set"
 

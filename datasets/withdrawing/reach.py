@@ -22,9 +22,9 @@ def images_of(subject: Subject) -> QuerySet[Image]:
 
 def items_of(subject: Subject, images: QuerySet[Image]) -> QuerySet[ReleaseItem]:
     """Also those that were released under their code, and have been filed under another since."""
-    return ReleaseItem.objects.filter(
-        Q(image__in=images) | Q(subject=subject.code), release__project=subject.project
-    )
+    ids = ReleaseItem.objects.values("pk")
+    by_code = ids.filter(subject=subject.code, release__project=subject.project)
+    return ReleaseItem.objects.filter(pk__in=ids.filter(image__in=images).union(by_code))
 
 
 def releases_of(subject: Subject, images: QuerySet[Image]) -> QuerySet[Release]:

@@ -119,7 +119,7 @@ def unblind(project: Project, user: User, target_ids: Iterable[int] | None = Non
         Unblinding.objects.bulk_create(rows, BATCH, ignore_conflicts=True)
         if rows:
             image = (
-                Target.objects.values_list("image", flat=True).get(pk=rows[0].target_id)
+                Target.objects.values_list("image", flat=True).get(pk=rows[0].target_id or 0)
                 if len(rows) == 1
                 else None
             )

@@ -47,6 +47,7 @@ def test_a_table_narrows_and_never_widens(clinic):
 def test_a_refusal_keeps_them_and_their_copies_out(clinic):
     manager, pk = clinic.member("manager"), clinic.project.subjects.get(code="P0").pk
     earlier = manager.finish(manager.send("POST", "exports/", 202, source="consensus"))["result"]["url"]
+    assert manager.get(clinic.url + "releases/").context["outlook"]["targets"] == 6
     assert manager.send("PATCH", f"subjects/{pk}/", consent="refused")["images"] == 1
     assert manager.get(earlier).status_code == 404
     assert [row["code"] for row in manager.send("GET", "subjects/?consent=refused")["results"]] == ["P0"]

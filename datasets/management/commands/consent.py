@@ -22,7 +22,7 @@ class Command(AcumarkCommand):
         note: Annotated[str | None, Option(help="Such as the number of the form.")] = None,
         as_json: AsJson = False,
     ) -> None:
-        given = (state and state.value, scope and scope.value, date and date.date(), note)
+        given = (state and str(state), scope and str(scope), date and date.date(), note)
         values = {name: value for name, value in zip(consent.FIELDS, given, strict=True) if value is not None}
         if values and not subjects:
             raise BadParameter("name the subjects whose consent it is")
