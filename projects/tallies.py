@@ -6,7 +6,7 @@ nothing is kept.
 """
 
 import secrets
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache, wraps
@@ -22,6 +22,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 BLOCK, WHOLE = 1000, -1
+MOST_KEPT = 32
 MOST_SINGLY = 20
 """With more blocks changed, one query for all is quicker than one for each."""
 HARMLESS_JOBS = ["refresh", "consensus", "agreement", "export", "evaluate", "preview"]
@@ -43,13 +44,14 @@ def stamp_targets(target_ids: Iterable[int]) -> None:
 
 def kept(count: Callable[Concatenate[Project, P], T]) -> Callable[Concatenate[Project, P], T]:
     """For what no annotation changes. Callers share the result, so they must leave it as it is."""
+    shelves = _shelves()
 
     @wraps(count)
     def result(project: Project, /, *arguments: Any, **options: Any) -> Any:
-        shelf, stamps = _shelf(count, _key(project, arguments, options)), _stamps(project, whole=True)
-        entry = shelf.get("result")
+        shelf, stamps = shelves(_key(project, arguments, options)), _stamps(project, whole=True)
+        entry = shelf.get("kept")
         if entry is None or stamps is None or entry[0] != stamps:
-            entry = shelf["result"] = stamps, count(project, *arguments, **options)
+            entry = shelf["kept"] = stamps, count(project, *arguments, **options)
         return entry[1]
 
     return result
@@ -69,32 +71,49 @@ class Part:
         return rows.values(block=F(target) / BLOCK)
 
 
+def by_block(
+    read: Callable[Concatenate[Project, Part, P], Mapping[int, T]],
+) -> Callable[Concatenate[Project, P], list[T]]:
+    """For what is known of each block of targets: after a submit, only its block is read again.
+
+    Callers pass no Part, and get every block's value.
+    """
+    shelves = _shelves()
+
+    @wraps(read)
+    def values(project: Project, /, *arguments: Any, **options: Any) -> list[T]:
+        shelf, now = shelves(_key(project, arguments, options)), _stamps(project)
+        then, blocks = shelf.get("kept", (None, {}))
+        changed = _changed(then, now)
+        blocks = {} if changed is None else {block: blocks[block] for block in blocks.keys() - changed}
+        for block in [None] if changed is None else changed:
+            blocks |= read(project, Part(block), *arguments, **options)
+        shelf["kept"] = now, blocks
+        return list(blocks.values())
+
+    return values
+
+
 def summed(
     count: Callable[Concatenate[Project, Part, P], Iterable[Mapping[Any, Any]]],
 ) -> Callable[Concatenate[Project, P], Counter[Any]]:
-    """For sums over targets: after a submit, only its block is counted again.
+    """`by_block` for sums. The function gives mappings of "block" and its counts; callers get the totals."""
 
-    The function gives mappings of "block" and that block's whole numbers. Callers pass no Part, and get the totals.
-    """
+    @by_block
+    def counts(project: Project, part: Part, /, *arguments: Any, **options: Any) -> dict[int, Counter[Any]]:
+        blocks: dict[int, Counter[Any]] = defaultdict(Counter)
+        for row in count(project, part, *arguments, **options):
+            blocks[row["block"]].update({key: value or 0 for key, value in row.items() if key != "block"})
+        return blocks
 
     @wraps(count)
     def total(project: Project, /, *arguments: Any, **options: Any) -> Counter[Any]:
-        shelf, now = _shelf(count, _key(project, arguments, options)), _stamps(project)
-        then, blocks, sums = shelf.get("counts", (None, {}, Counter()))
-        if now is not None and now == then:
-            return sums.copy()
-        changed = _changed(then, now)
-        blocks, sums = ({}, Counter()) if changed is None else (blocks.copy(), sums.copy())
-        for block in [None] if changed is None else changed:
-            sums.subtract(blocks.pop(block, {}))
-            for row in count(project, Part(block), *arguments, **options):
-                counts = {key: value or 0 for key, value in row.items() if key != "block"}
-                blocks.setdefault(row["block"], Counter()).update(counts)
-                sums.update(counts)
-        shelf["counts"] = now, blocks, sums
-        return sums.copy()
+        sums: Counter[Any] = Counter()
+        for block in counts(project, *arguments, **options):
+            sums.update(block)
+        return sums
 
-    return total  # type: ignore[return-value]
+    return total
 
 
 def _changed(then: Stamps | None, now: Stamps | None) -> set[int] | None:
@@ -110,9 +129,9 @@ def _key(project: Project, arguments: tuple[Any, ...], options: Mapping[str, Any
     return project.pk, project.salt, project.raters, project.scheme_version_id, arguments, *options.items()
 
 
-@lru_cache(maxsize=512)
-def _shelf(count: object, key: Hashable) -> dict[str, Any]:
-    return {}
+def _shelves() -> Callable[[Hashable], dict[str, Any]]:
+    """A place for each of the keys that were used last."""
+    return lru_cache(MOST_KEPT)(lambda _key: {})
 
 
 def _stamps(project: Project, whole: bool = False) -> Stamps | None:
@@ -145,7 +164,9 @@ def _stamp_rows(project: Project, *, whole: bool) -> QuerySet[Stamp, tuple[int, 
 
 @prepared
 def _blocks(target_ids: list[int]) -> QuerySet[Target, tuple[int, int]]:
-    return Target.objects.filter(pk__in=target_ids).values_list("project", F("pk") / BLOCK).distinct()
+    """Work on one target changes the state of its image, and so of the image's other targets."""
+    alike = Target.objects.filter(image__targets__id__in=target_ids)
+    return alike.values_list("project", F("pk") / BLOCK).distinct()
 
 
 @prepared

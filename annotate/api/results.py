@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.db.models import Exists, OuterRef, QuerySet
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -15,10 +16,18 @@ from annotate.models import Annotation, Consensus, Rater
 from projects.access import Can
 from projects.actions import members
 from projects.api.base import JobSerializer, ProjectApi
-from projects.models import Target
+from projects.models import Project, Target
 from projects.models.projects import scheme_of
 
 STARTED = {202: JobSerializer}
+LARGE = 5000
+
+
+def _for_paging(project: Project, rows: QuerySet[Any]) -> QuerySet[Any]:
+    """The same rows. In a large project the database then walks along their ids, and does not sort them all."""
+    if not project.targets.all()[LARGE:].exists():
+        return rows
+    return rows.model.objects.filter(Exists(rows.filter(pk=OuterRef("pk"))))
 
 
 class PlacedSerializer(serializers.ModelSerializer):
@@ -58,11 +67,8 @@ class ConsensusList(ProjectApi):
     @extend_schema(summary="The consensus, where you are unblinded", responses=ConsensusSerializer(many=True))
     def get(self, request: Request, slug: str) -> Response:
         self.raters = self.viewer.visible(Rater).in_bulk()
-        return self.page(
-            self.viewer.visible(Consensus)
-            .filter(target__image__excluded=False)
-            .select_related("target__image")
-        )
+        rows = self.viewer.visible(Consensus).filter(target__image__excluded=False)
+        return self.page(_for_paging(self.project, rows).select_related("target__image"))
 
     @extend_schema(summary="Compute the consensus", request=MethodSerializer, responses=STARTED)
     def post(self, request: Request, slug: str) -> Response:
@@ -101,7 +107,11 @@ class Annotations(ProjectApi):
         summary="Every revision, where you are unblinded", responses=AnnotationSerializer(many=True)
     )
     def get(self, request: Request, slug: str) -> Response:
-        return self.page(self.viewer.visible(Annotation).select_related("target__image", "rater"))
+        return self.page(
+            _for_paging(self.project, self.viewer.visible(Annotation)).select_related(
+                "target__image", "rater"
+            )
+        )
 
 
 class UnblindSerializer(serializers.Serializer):

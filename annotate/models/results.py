@@ -20,7 +20,9 @@ class Consensus(Marks):
     class Meta:
         indexes = [
             models.Index(
-                fields=["-unsettled", "-severity"], condition=models.Q(to_review=True), name="worst_first"
+                fields=["-unsettled", "-severity", "target"],
+                condition=models.Q(to_review=True),
+                name="worst_first",
             ),
             models.Index(
                 fields=["-unsettled", "-severity"], condition=models.Q(sent_back=True), name="sent_back"

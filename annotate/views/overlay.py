@@ -23,7 +23,9 @@ class Layer:
 
 
 def layers(viewer: Viewer, image: Image) -> list[Layer]:
-    annotations = viewer.visible(Annotation).filter(target__image=image, current=True).select_related("rater")
+    # By their ids, or the database would look for them among all the project's targets.
+    targets = list(image.targets.values_list("pk", flat=True))
+    annotations = viewer.visible(Annotation).filter(target__in=targets, current=True).select_related("rater")
     found: list[Layer] = []
     colours: dict[int, int] = {}
     for annotation in annotations.order_by("rater__name", "round"):
@@ -34,11 +36,11 @@ def layers(viewer: Viewer, image: Image) -> list[Layer]:
         found.append(_layer(name, f"rater-{colour}", annotation))
     if found:
         audit.record_once("view.points", viewer.project, image=image.pk)
-    for prediction in viewer.visible(Prediction).filter(target__image=image).select_related("predictor"):
+    for prediction in viewer.visible(Prediction).filter(target__in=targets).select_related("predictor"):
         found.append(
             _layer(_("Predicted by {name}").format(name=prediction.predictor.name), "prediction", prediction)
         )
-    truths = viewer.visible(Consensus).filter(target__image=image)
+    truths = viewer.visible(Consensus).filter(target__in=targets)
     return [*found, *(_layer(_("Consensus"), "consensus", truth) for truth in truths)]
 
 

@@ -30,17 +30,21 @@ def disputes(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if consensus.is_outdated(project) and not project.jobs.filter(kind="refresh").exists():
         queueing.start(project, "refresh", viewer.user)
     state = request.GET["state"] if request.GET.get("state") in review.STATES else "open"
-    rows = review.worst_first(project, state).values(
-        "pk", "unsettled", "severity", "disputes", "target__image__name"
+    counts, listed = consensus.counts(project), review.worst_first(project, state)
+    page = page_of(
+        request, listed.values_list("pk", flat=True), 50, counts["to_review"] if state == "open" else None
     )
-    counts = consensus.counts(project)
+    rows = listed.filter(
+        pk__in=list(page)
+    )  # ids first, so that a late page joins no names to the rows before it
+    page.object_list = rows.values("pk", "unsettled", "severity", "disputes", "target__image__name")
     return show(
         request,
         viewer,
         "annotate/consensus.html",
         "consensus",
         counts=counts,
-        page=page_of(request, rows, 50, counts["to_review"] if state == "open" else None),
+        page=page,
         state=state,
         states=STATE_TITLES,
         methods=Project._meta.get_field("consensus_method").choices,

@@ -1,21 +1,19 @@
-"""One page of the image browser. Its cost does not grow with the project: no offsets, and no full count."""
+"""One page of the image browser. Its cost does not grow with the project: it uses no offsets."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models import QuerySet
-
 from acumark.points import from_bytes, placed
 from annotate import predictions
 from annotate.models import Annotation, Consensus, Prediction
 from annotate.views.overlay import RATER_COLOURS
+from datasets.browsing.search import Search
 from projects.access import Viewer
 from projects.models import Image, Target
 
 PAGE = 100
-COUNTED = 1000
 END = 10**17
 """Past every id: the page before it is the last."""
 
@@ -42,25 +40,23 @@ class Page:
     before: str | None
     after: str | None
     count: int
-    """Of all that match, up to one more than COUNTED."""
+    """Of all that match, up to one more than `search.COUNTED`."""
 
 
-def page(viewer: Viewer, images: QuerySet[Image], after: int = 0, before: int | None = None) -> Page:
+def page(viewer: Viewer, search: Search, after: int = 0, before: int | None = None) -> Page:
     """The images that follow one id, or that come just before another."""
-    ids = images.values_list("pk", flat=True)
+    found, count = search.ids_from(after if before is None else before, backwards=before is not None)
     if before is None:
-        found = list(ids.filter(pk__gt=after).order_by("pk")[: PAGE + 1])
         shown, has_earlier, has_later = found[:PAGE], after > 0, len(found) > PAGE
     else:
-        found = list(ids.filter(pk__lt=before).order_by("-pk")[: PAGE + 1])
         shown, has_earlier, has_later = found[:PAGE][::-1], len(found) > PAGE, before < END
     if not shown and (after or before is not None):  # a bulk action has emptied this page
-        return page(viewer, images)
+        return page(viewer, search)
     return Page(
         _cards(viewer, shown),
         str(shown[0]) if has_earlier else None,
         str(shown[-1]) if has_later else None,
-        ids[: COUNTED + 1].count() if has_earlier or has_later else len(shown),
+        count,
     )
 
 

@@ -13,7 +13,9 @@ from acumark.errors import Refusal
 from datasets.evaluating import attributes
 from datasets.evaluating.ground import check_split
 from datasets.models import Evaluation, Release
+from projects import tallies
 from projects.access import Can, Viewer
+from projects.models import Project
 
 Ranked = tuple[int | None, Evaluation]
 
@@ -80,6 +82,11 @@ def without_details(figures: Figures, *names: str) -> Figures:
 def paired_test(first: Evaluation, second: Evaluation) -> Figures:
     if (first.release_id, first.split) != (second.release_id, second.split):
         raise Refusal(_("Only models that were scored on the same release and split can be compared."))
+    return _paired_test(first.release.project, first, second)
+
+
+@tallies.kept
+def _paired_test(_project: Project, first: Evaluation, second: Evaluation) -> Figures:
     return metrics.compare(*(metrics.Errors.from_bytes(each.errors) for each in (first, second)))
 
 

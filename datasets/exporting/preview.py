@@ -35,12 +35,11 @@ def preview(viewer: Viewer, options: ExportOptions, number: int = 0) -> Preview:
     preparing.check_points(dataset.scheme, options.points)
     small = replace(options, resize=min(options.resize or SIDE, SIDE), augment=min(options.augment, COPIES))
     mirrors = preparing.prepared(dataset, ExportOptions(points=options.points)).mirror_order is not None
-    items = selection.items("train").filter(
-        pk__in=viewer.visible(ReleaseItem).filter(release=selection.release)
-    )
-    if count := items.count():
+    items = selection.items("train") & viewer.visible(ReleaseItem)
+    if count := items[: number + 1].count():
         image = items.values_list("image", flat=True)[number % count]
-        records = list(selection.records_of(list(items.filter(image=image).values_list("pk", flat=True))))
+        ids = list(items.filter(image=image).values_list("pk", flat=True))
+        records = list(selection.records_of(ids, numbered=False))
         read: Callable[[str], bytes] = selection.original
     else:
         (data, record), small = _drawn(), replace(small, points=(), mirror=options.mirror and mirrors)

@@ -158,11 +158,12 @@ class Released(Selection):
         count = sums["all" if self.options.crop else "images"]
         return count, (sums["area"] or 0) * count // max(sums["all"], 1)
 
-    def records_of(self, ids: Sequence[int]) -> Iterator[Record]:
+    def records_of(self, ids: Sequence[int], numbered: bool = True) -> Iterator[Record]:
+        """To number the images, it reads the whole release."""
         rows, scheme = ReleaseItem.objects.filter(pk__in=ids).order_by("image", "pk"), self.scheme
         fields = [*(f"image__{name}" for name in IMAGE_FIELDS), *ITEM_FIELDS]
         for key, image, mm_per_px, *row in rows.values_list("pk", "image", "mm_per_px", *fields):
-            record = self._record(scheme, key, self._numbers[image], row)
+            record = self._record(scheme, key, self._numbers[image] if numbered else 1, row)
             record.mm_per_px = mm_per_px
             yield record
 

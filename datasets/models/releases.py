@@ -52,4 +52,7 @@ class ReleaseItem(Marks):
     mm_per_px = models.JSONField(null=True)
 
     class Meta:
-        indexes = [models.Index(fields=["release", "split", "image"], name="release_order")]
+        indexes = [
+            models.Index(fields=["release", "split", "image"], name="release_order"),
+            models.Index(fields=["release", "subject"], name="release_subjects"),
+        ]

@@ -6,7 +6,7 @@ from django.shortcuts import redirect
 
 from acumark.errors import Refusal
 from annotate.models import Rater
-from datasets.browsing import bulk, cards, filters
+from datasets.browsing import bulk, cards, filters, search
 from projects.access import Can, Viewer
 from projects.views.base import back, project_page, show
 
@@ -20,12 +20,12 @@ def images(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     except Refusal as refusal:
         messages.error(request, str(refusal))
         return redirect(request.path)
-    matching = filters.matching(viewer, chosen)
+    wanted = search.Search.of(viewer, chosen)
     if request.method == "POST":
-        done = bulk.apply(viewer.project, matching, filters.checked(bulk.Change(data=request.POST)))
+        done = bulk.apply(viewer.project, wanted.images, filters.checked(bulk.Change(data=request.POST)))
         announce(request, done.detail, done.annotated)
         return back(request)
-    page = cards.page(viewer, matching, id_in(request, "after") or 0, id_in(request, "before"))
+    page = cards.page(viewer, wanted, id_in(request, "after") or 0, id_in(request, "before"))
     raters = Rater.objects.filter(project=viewer.project).order_by("name").values_list("name", flat=True)
     attributes = {f"{name}={value}" for card in page.cards for name, value in card.attributes.items()}
     return show(
@@ -34,7 +34,7 @@ def images(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "datasets/images.html",
         "images",
         page=page,
-        counted=cards.COUNTED,
+        counted=search.COUNTED,
         last=str(cards.END),
         chosen=chosen,
         menus=_menus(chosen, list(raters)),

@@ -52,7 +52,7 @@ def image(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         radius=max(image.width, image.height) / 260,
         attributes=sorted(image.attributes.items()),
         other_names=image.names.exclude(name=image.name),
-        notes=viewer.visible(Note).filter(target__image=image).select_related("task__rater"),
+        notes=viewer.visible(Note).filter(target__in=list(targets)).select_related("task__rater"),
     )
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from acumark.points import to_bytes
 from annotate.annotations import raters_named, store_annotations
 from annotate.models import Annotation
+from projects.models import Image, Target
 from tests.server.lab import numbers
 
 SHAPE = np.array([[20.0, 30, 2], [60, 60, 2], [100, 90, 2]])
@@ -27,3 +28,11 @@ def add_rows(project, count, raters=1):
             )
     store_annotations(annotations)
     return images
+
+
+def add_bare_rows(project, count):
+    """Thousands of images that nobody has annotated. It gives their targets."""
+    facts = {"project": project, "format": "JPEG", "width": 200, "height": 150}
+    names = [next(numbers) for _image in range(count)]
+    images = Image.objects.bulk_create(Image(sha256=f"{n:064}", name=f"bare{n}.jpg", **facts) for n in names)
+    return Target.objects.bulk_create(Target(project=project, image=image) for image in images)

@@ -160,7 +160,8 @@ def test_a_page_takes_a_fixed_number_of_queries_and_no_offset(busy, monkeypatch)
     monkeypatch.setattr(cards, "PAGE", 20)
     reviewer = busy.member("reviewer")
     busy.add_images(40, start=10)
-    for url, count in ((busy.url, 14), (busy.api, 6)):
+    for url, count in ((busy.url, 16), (busy.api, 6)):
+        reviewer.get(url + "images/")  # the first visit is also written to the audit log
         with CaptureQueriesContext(connection) as queries:
             assert reviewer.get(url + "images/").status_code == 200
         assert len(queries) == count
