@@ -59,11 +59,11 @@ SCRIPT_BYTES = """performance.getEntriesByType("resource")
   .reduce((sum, entry) => sum + entry.decodedBodySize, 0)"""
 
 
-def photo(seed: int) -> bytes:
+def photo(seed: int, size: tuple[int, int] = SIZE) -> bytes:
     """Blotches with grain, so that the file is as large as a camera's."""
     random = np.random.default_rng(seed)
-    blotches = Image.fromarray(random.integers(40, 200, (30, 40, 3), np.uint8)).resize(SIZE)
-    grain = random.integers(0, 20, (SIZE[1], SIZE[0], 1), np.uint8)
+    blotches = Image.fromarray(random.integers(40, 200, (30, 40, 3), np.uint8)).resize(size)
+    grain = random.integers(0, 20, (size[1], size[0], 1), np.uint8)
     buffer = io.BytesIO()
     Image.fromarray(np.asarray(blotches) + grain).save(buffer, "JPEG", quality=90)
     return buffer.getvalue()

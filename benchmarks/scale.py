@@ -1,140 +1,160 @@
-"""Commands, pages and the queue on projects of growing size, with 5 simulated raters and 43 points.
+"""Every page, GET endpoint and command at 1,000 and at 100,000 images, as Markdown tables.
 
-python -m benchmarks.scale [--targets 1000 10000]
+python -m benchmarks.scale [--images 1000 100000] [--keep FOLDER] [--routes REGEX] [--commands [NAME ...]]
+
+The status is 1 if a page takes more than twice as long in the large project. docs/speed.md has the method.
 """
 
 import argparse
+import hashlib
 import os
-import statistics
-import subprocess
+import re
+import shutil
 import sys
 import tempfile
-import time
-from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import django
-import numpy as np
 
-RATERS, POINTS, UNFINISHED = 5, 43, 200
-COMMANDS = ["agreement", "consensus", "release"]
-PAGES = ["", "images/", "agreement/", "agreement/images/?point=P1", "consensus/", "raters/", "releases/"]
-PAGES += ["releases/changes/?old=1"]
+from acumark.cli import COMMANDS
+from benchmarks.exporting import measure
+
+ROOT, MOST = Path(__file__).parent.parent, 2
+ARGUMENTS = {
+    "create": "other --scheme hand-back",
+    "invite": "study",
+    "account": "",
+    "import": "study {scratch}/photos",
+    "dedup": "study",
+    "agreement": "study",
+    "consensus": "study",
+    "raters": "study",
+    "gold": "study",
+    "locators": "study",
+    "consent": "study",
+    "audit": "study",
+    "release": "study",
+    "card": "study",
+    "diff": "study",
+    "export": "study {scratch}/export --format coco --no-images",
+    "evaluate": "study --model model",
+    "train": "study --locator mean-shape",
+    "preannotate": "study --locator mean-shape",
+    "token": "study",
+    "webhook": "",
+    "backup": "{scratch}/backup",
+    "verify": "",
+    "withdraw": "study S7 --confirm S7",
+    "restore": "{scratch}/backup --overwrite",
+}
+"""In the order in which they run, on one copy of the home."""
 
 
-def build(count: int) -> None:
-    """Rows go straight into the database, and all share one picture: import has a benchmark of its own."""
-    from acumark import images, points, schemes, synthetic
-    from annotate.annotations import raters_named, store_annotations
-    from annotate.models import Annotation
-    from projects import storage
-    from projects.actions.projects import create_project
-    from projects.bulk import batches
-    from projects.models import Image, Subject, Target
+def process_in(home: Path) -> ProcessPoolExecutor:
+    """Django is set up for one home, so each has a process of its own."""
+    return ProcessPoolExecutor(1, get_context("spawn"), _set_up, (home,))
 
-    random = np.random.default_rng(count)
-    scheme = schemes.from_names([f"P{number}" for number in range(POINTS)])
-    project = create_project(f"p{count}", scheme=scheme, raters=RATERS, mm_per_px=0.3)
-    raters = raters_named(project, [f"simulated-{number}" for number in range(RATERS)]).values()
-    shape = random.uniform(200, 700, (POINTS, 2))
-    for numbers in batches(range(count + UNFINISHED)):
-        subjects = Subject.objects.bulk_create(Subject(project=project, code=str(n)) for n in numbers[::4])
-        size = {"project": project, "format": "JPEG", "width": 1200, "height": 900}
-        rows = (
-            Image(sha256=f"{n:064}", name=f"{n}.jpg", subject=subjects[at // 4], **size)
-            for at, n in enumerate(numbers)
+
+def _set_up(home: Path) -> None:
+    os.environ["ACUMARK_HOME"] = str(home)
+    django.setup()
+    _call("projects.serving.schema:migrate_if_needed")
+
+
+def _call(function: str, *arguments: object) -> Any:
+    return resolve_name(function)(*arguments)
+
+
+def time_routes(homes: list[Path], wanted: str) -> list[dict[str, Any]]:
+    """Each request in one home and then in the other, so that both meet the machine in the same state."""
+    found: list[dict[str, Any]] = [{}, {}]
+    with process_in(homes[0]) as small, process_in(homes[1]) as large:
+        labels = small.submit(_call, "benchmarks.routes:labels").result()
+        for label in filter(re.compile(wanted).search, labels):
+            for process, timings in zip((small, large), found, strict=True):
+                timings[label] = process.submit(_call, "benchmarks.routes:timing", label).result()
+    return found
+
+
+def built(folder: Path, count: int) -> Path:
+    """A home serves again for as long as the migrations stay the same."""
+    migrations = b"".join(file.read_bytes() for file in sorted(ROOT.glob("*/migrations/0*.py")))
+    home = folder / f"{count}-{hashlib.sha256(migrations).hexdigest()[:8]}"
+    if not home.exists():
+        shutil.rmtree(partial := folder / "partial", ignore_errors=True)
+        with process_in(partial) as process:
+            process.submit(_call, "benchmarks.filling:whole_project", count).result()
+        partial.rename(home)
+    return home
+
+
+def print_routes(sizes: list[int], small: dict[str, Any], large: dict[str, Any]) -> bool:
+    """Whether every page holds."""
+    print(f"| Request | {sizes[0]:,} | {sizes[1]:,} | Ratio | First after a change, {sizes[1]:,} |")
+    print("|---|--:|--:|--:|--:|")
+    timed = [label for label in small if "usual" in small[label] and "usual" in large[label]]
+    ratios = {label: large[label]["usual"] / small[label]["usual"] for label in timed}
+    for label in sorted(timed, key=lambda label: -ratios[label]):
+        ratio = f"**{ratios[label]:.1f}**" if ratios[label] > MOST else f"{ratios[label]:.1f}"
+        first = f"{large[label]['first']:.0f} ms" if "first" in large[label] else ""
+        times = f"{small[label]['usual']:.1f} ms | {large[label]['usual']:.1f} ms"
+        print(f"| {f'`{label}`' if label[0] == '/' else label} | {times} | {ratio} | {first} |")
+    statuses = {label: large[label].get("status") or small[label].get("status") for label in small}
+    others = [f"`{label}` ({status})" for label, status in statuses.items() if status not in (None, 405)]
+    print("\nNot timed, since they give another answer than 200 here:", ", ".join(others) or "none")
+    if any(status == 500 for status in statuses.values()):
+        return False
+    return all(ratio <= MOST for label, ratio in ratios.items() if not label.startswith("/api/"))
+
+
+def time_commands(home: Path, names: list[str]) -> dict[str, str]:
+    from benchmarks.editor import photo
+
+    with tempfile.TemporaryDirectory(dir=home.parent) as scratch:
+        # Stored files are never written in place, so links to them do for a copy.
+        shutil.copytree(home, copy := Path(scratch, "home"), ignore=shutil.ignore_patterns("files"))
+        shutil.copytree(home / "files", copy / "files", copy_function=os.link)
+        Path(scratch, "photos").mkdir()
+        Path(scratch, "photos/new.jpg").write_bytes(photo(0, (320, 240)))
+        os.environ["ACUMARK_HOME"] = str(copy)
+        found = {}
+        for name in names:
+            _wall, cpu, memory = measure(
+                "-m", "acumark", name, *ARGUMENTS[name].format(scratch=scratch).split()
+            )
+            found[name] = f"{cpu:.1f} s, {memory:.0f} MB"
+        return found
+
+
+def print_commands(sizes: list[int], small: dict[str, str], large: dict[str, str]) -> None:
+    print(f"\n| Command | {sizes[0]:,} | {sizes[1]:,} |\n|---|--:|--:|")
+    for name in small:
+        print(
+            f"| `{f'{name} {ARGUMENTS[name]}'.replace('{scratch}/', '').strip()}` | {small[name]} | {large[name]} |"
         )
-        targets = Target.objects.bulk_create(
-            Target(project=project, image=row) for row in Image.objects.bulk_create(rows)
-        )
-        annotations = []
-        for target in targets[: max(count - numbers[0], 0)]:
-            truth = shape + random.normal(0, 10, shape.shape) + random.uniform(-100, 100, 2)
-            for rater in raters:
-                marks = np.column_stack([truth + random.normal(0, 4, shape.shape), np.full(POINTS, 2)])
-                marks[:2] = marks[1::-1].copy() if random.random() < 0.01 else marks[:2]
-                fields = {"scheme_version": project.scheme_version, "points": points.to_bytes(marks)}
-                annotations.append(Annotation(target=target, rater=rater, **fields))
-        store_annotations(annotations)
-    storage.write(project.images.earliest("pk").path, images.encode(synthetic.hand(0).image, "JPEG"))
-
-
-def command(name: str, slug: str) -> str:
-    """Wall time, processor time and peak memory of the whole command, start-up included."""
-    started = time.perf_counter()
-    quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = subprocess.Popen([sys.executable, "-m", "acumark", name, slug], **quiet)
-    _pid, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, name
-    cpu = usage.ru_utime + usage.ru_stime
-    return f"{time.perf_counter() - started:.1f} s, CPU {cpu:.1f} s, {usage.ru_maxrss / 1024:.0f} MB"
-
-
-def milliseconds(action: Callable[[], object]) -> float:
-    started = time.thread_time()
-    action()
-    return (time.thread_time() - started) * 1000
-
-
-def requests(slug: str) -> dict[str, str]:
-    """Median processor time in the server, without the network."""
-    from django.test import Client
-
-    from annotate.consensus import refresh_consensus
-    from projects.actions.members import add_member
-    from projects.jobs.progress import Progress
-    from projects.models import Project, User
-
-    project = Project.objects.get(slug=slug)
-    clients = []
-    for number, role in enumerate(["manager"] + ["expert"] * RATERS):
-        user = User.objects.create_user(f"{slug}-{number}")
-        add_member(project, user, role)
-        clients.append(Client(SERVER_NAME="localhost"))
-        clients[-1].force_login(user)
-    refresh_consensus(project, Progress())
-    times: dict[str, list[float]] = {}
-
-    def call(label: str, method: Callable[..., Any], *arguments: Any) -> Any:
-        answers = []
-        times.setdefault(label, []).append(milliseconds(lambda: answers.append(method(*arguments))))
-        assert getattr(answers[0], "status_code", 200) == 200, label
-        return answers[0]
-
-    marks = {"points": [{"name": f"P{n}", "x": 10.0 * n, "y": 5.0 * n} for n in range(POINTS)]}
-    for _round in range(15):
-        for expert in clients[1:]:
-            (task,) = call(
-                "next", expert.post, f"/api/projects/{slug}/queue/", {}, "application/json"
-            ).json()["tasks"]
-            call("submit", expert.post, f"/api/tasks/{task['id']}/submit/", marks, "application/json")
-        call("consensus after a submit", refresh_consensus, project, Progress())
-    for page in PAGES * 5:
-        call(f"page /{page}", clients[0].get, f"/projects/{slug}/{page}")
-    return {label: f"{statistics.median(values):.1f} ms" for label, values in times.items()}
+    print("\nNot timed:", ", ".join(f"`{name}`" for name in COMMANDS if name not in small))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--targets", type=int, nargs="+", default=[1000, 10_000])
-    parser.add_argument("--home", type=Path, help="Keep the data here, to profile on it.")
+    parser.add_argument("--images", type=int, nargs=2, default=[1000, 100_000])
+    parser.add_argument("--keep", type=Path, help="Keep the homes in this folder, and use them again.")
+    parser.add_argument("--routes", default="", help="Only the requests that match.")
+    parser.add_argument("--commands", nargs="*", choices=ARGUMENTS, default=list(ARGUMENTS))
     options = parser.parse_args()
+    os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
+    for name in ("PYTHONDONTWRITEBYTECODE", "DATABASE_URL", "BROKER_URL", "STORAGE_URL"):
+        os.environ.pop(name, None)
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ.update(ACUMARK_HOME=str(options.home or scratch), DJANGO_SETTINGS_MODULE="config.settings")
-        django.setup()
-        from projects.serving.schema import migrate_if_needed
-
-        migrate_if_needed()
-        columns = []
-        for count in options.targets:
-            build(count)
-            columns.append(
-                {f"acumark {name}": command(name, f"p{count}") for name in COMMANDS} | requests(f"p{count}")
-            )
-    print("| Targets |", " | ".join(f"{count:,}" for count in options.targets), "|")
-    for label in columns[0]:
-        print(f"| {label} |", " | ".join(column[label] for column in columns), "|")
+        homes = [built((options.keep or Path(scratch)).resolve(), count) for count in options.images]
+        holds = print_routes(options.images, *time_routes(homes, options.routes))
+        if options.commands:
+            print_commands(options.images, *(time_commands(home, options.commands) for home in homes))
+    sys.exit(0 if holds else 1)
 
 
 if __name__ == "__main__":

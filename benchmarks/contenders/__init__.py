@@ -1,0 +1,1 @@
+"""The two servers of the side-by-side benchmark, behind one interface."""
