@@ -18,8 +18,7 @@ _SIDES = {"L": "left", "R": "right"}
 def best_body(scheme: Scheme) -> str | None:
     """The body whose built-in rules cover most points.
 
-    A proposal leaves the other points absent, so it would mislead if those were the majority, or if
-    another body covered as many.
+    If the other points are the majority, or another body covers as many, the photos may show something else.
     """
     (most, body), (second, _), *_rest = sorted(((len(_keys(scheme, b)), b) for b in BODIES), reverse=True)
     return body if 2 * most >= len(scheme.names) and most > second else None

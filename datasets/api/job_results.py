@@ -73,6 +73,7 @@ class TrainResultSerializer(serializers.Serializer):
     """Of `train`."""
 
     locator = CharField()
+    skipped = SkipSerializer(many=True)
 
 
 class PreannotateResultSerializer(serializers.Serializer):
