@@ -99,7 +99,8 @@ def test_an_instance_moves_to_postgresql_and_back_with_every_row_and_byte(sample
     instance.run("restore", "back.tar")
     back = sample.probe(instance)
 
-    assert back["rows"] == there["rows"]
+    log = {"projects.AuditEntry": None}  # backups and restores add to it
+    assert back["rows"] | log == there["rows"] | log
     assert back["releases"] == there["releases"] == sample.expected["releases"]
     assert (there["next_project"], back["next_project"]) == (4, 5)  # PostgreSQL takes no id back
     assert (instance.home / "secret_key").read_text() == (sample.folder / "home/secret_key").read_text()
