@@ -46,11 +46,6 @@ class Pairs:
         holds = [(self.raters == rater).any(axis=1) for rater in raters]
         return np.flatnonzero(np.logical_and.reduce([np.ones(len(self.target), bool), *holds]))
 
-    def mean_by(self, group: Index, selection: Selection = (EVERY, EVERY)) -> tuple[Array, Array]:
-        """The mean and the number of the selected distances, for each value of a target's `group`."""
-        totals, counts = self.sums_by(group, selection)
-        return ratio(totals, counts), counts
-
     def sums_by(self, group: Index, selection: Selection) -> tuple[Array, Array]:
         rows, columns = selection
         values, keys = self.distances[rows][:, columns], group[self.target[rows]]
