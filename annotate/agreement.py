@@ -66,7 +66,7 @@ def inputs(project: Project) -> list[Any]:
         .order_by("pk")
         .values_list("pk", "group")
     )
-    totals = [sums[name] for name in ("edits", "ids", "subjects", "scales", "count")]
+    totals = [int(sums[name]) for name in ("edits", "ids", "subjects", "scales", "count")]
     return [project.scheme_version_id, project.mm_per_px, totals, [list(entry) for entry in groups]]
 
 
