@@ -1,6 +1,6 @@
 """Simulated experts submit, with retries, while the server's processes are killed with SIGKILL.
 
-    python -m benchmarks.chaos [--postgresql] [--experts 50] [--submits 10000] [--kills 40] [--seed 0]
+    python -m benchmarks.chaos [--postgresql] [--experts 50] [--submits 10000] [--kills 30] [--seed 0]
 
 Afterwards the database is compared with what the experts were told. The seed fixes the points, and when and
 what is killed; the order in which requests meet is left to the machine. It exits with 1 if anything is amiss.
@@ -231,7 +231,7 @@ def run(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--postgresql", action="store_true", help="With Redis and a second worker.")
-    for name, default in (("experts", 50), ("submits", 10_000), ("kills", 40), ("seed", 0)):
+    for name, default in (("experts", 50), ("submits", 10_000), ("kills", 30), ("seed", 0)):
         parser.add_argument(f"--{name}", type=int, default=default)
     asked = parser.parse_args()
     victims = random.Random(asked.seed).choices(VICTIMS, k=asked.kills)

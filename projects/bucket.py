@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from boto3.exceptions import Boto3Error
 from botocore.config import Config
@@ -67,7 +67,7 @@ class BucketStorage(S3Storage):
         if mode != "rb":
             raise ValueError("A stored file is written whole, with save().")
 
-        return File(_Reader(self, name), name)
+        return File(cast(IO[bytes], _Reader(self, name)), name)
 
     def _save(self, name: str, content: IO[bytes]) -> str:
         content.seek(0)

@@ -42,7 +42,8 @@ def leave(project: Project, kind: str, user: User | None = None, **params: objec
     waiting = project.jobs.filter(kind=kind, user=user, state=Job.State.QUEUED, inline=False)
     if connection.in_atomic_block:
         # Or a worker could begin it before this transaction commits, and miss the change that it is asked for.
-        waiting = waiting.select_for_update(skip_locked=True, no_key=True)[: 1 if not params else None]
+        waiting = waiting.select_for_update(skip_locked=True, no_key=True)
+        waiting = waiting if params else waiting.filter(params={})[:1]  # leave the others to other submits
     if job := next((job for job in waiting if job.params == params), None):
         return job, False
     with transaction.atomic(savepoint=False):
@@ -109,8 +110,9 @@ def bury_the_silent() -> bool:
             end(lost.filter(inline=True), Job.State.FAILED, _("The command was interrupted."))
             cause = _("The worker died each time that it ran this job. Is memory short?")
             after_death(lost, MAX_WORKER_DEATHS, cause)
-        if (gone := Worker.objects.filter(is_lost)).exists():
-            gone.delete()
+        if gone := list(Worker.objects.filter(is_lost).values_list("pk", flat=True)):
+            Chunk.objects.filter(is_lost, state=Chunk.State.RUNNING).update(state=Chunk.State.RETURNED)
+            Worker.objects.filter(is_lost, pk__in=gone).delete()
     return found
 
 

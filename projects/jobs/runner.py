@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 
-from django.db import Error, IntegrityError, connection, transaction
+from django.db import DataError, Error, IntegrityError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
@@ -56,7 +56,10 @@ def run(job: Job, progress: Progress) -> None:
         try:
             ending = _attempt(job, progress)
         finally:
-            _keep_trying(job, partial(_store, job, row, ending))
+            try:
+                _keep_trying(job, partial(_store, job, row, ending))
+            except (DataError, TypeError) as failure:  # a result that the database cannot hold
+                _keep_trying(job, partial(_store, job, row, _failed(job, failure)))
         log.info("Job ended", extra={"state": job.state, "seconds": round(time.monotonic() - began, 3)})
 
 

@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import time
+from importlib import import_module
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
@@ -18,9 +19,7 @@ log = logging.getLogger("projects.serving.requests")
 
 
 def middleware(get_response: Handler) -> Handler:
-    count = None
-    if settings.METRICS_TOKEN:
-        from projects.serving.metrics import count
+    metrics = import_module("projects.serving.metrics") if settings.METRICS_TOKEN else None
 
     def watch(request: HttpRequest) -> HttpResponse:
         given, began = request.META.get("HTTP_X_REQUEST_ID", ""), time.perf_counter()
@@ -31,8 +30,8 @@ def middleware(get_response: Handler) -> Handler:
             seconds = time.perf_counter() - began
             log.info("Request", extra={"status": response.status_code, "seconds": round(seconds, 4)})
         response[ID_HEADER] = request_id
-        if count:
-            count(request, response.status_code, seconds)
+        if metrics:
+            metrics.count(request, response.status_code, seconds)
         return response
 
     return watch

@@ -1,4 +1,6 @@
+import fcntl
 import json
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -9,11 +11,12 @@ from django.conf import settings
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 from django.db import connection, transaction
+from django.db.utils import ConnectionHandler
 from django.utils import timezone
 
 from datasets import duplicates
 from datasets.models import UploadedFile
-from projects.jobs import lanes, presence, queueing, runner
+from projects.jobs import lanes, presence, queueing, runner, turns
 from projects.jobs.progress import Progress
 from projects.jobs.worker import run_job
 from projects.management.base import run_here
@@ -150,3 +153,19 @@ def test_a_waiting_job_does_not_begin_before_the_change_that_it_is_asked_for_is_
             assert queueing.leave(lab.project, "refresh") == (job, False)
             assert wait([claimed := pool.submit(claim)], timeout=0.5).not_done
         assert claimed.result() == job
+
+
+def test_a_long_job_lets_whoever_waits_for_sqlite_go_first(monkeypatch):
+    def write(is_long):
+        own = ConnectionHandler({"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": ":memory:"}})
+        with turns.giving_way(is_long):
+            own["default"].cursor().execute("BEGIN IMMEDIATE")
+
+    monkeypatch.setattr(turns, "LONGEST_PAUSE", 60)
+    fcntl.flock(waiter := os.open(settings.HOME / "database", os.O_RDONLY), fcntl.LOCK_SH)
+    with ThreadPoolExecutor(2) as pool:
+        long = pool.submit(write, True)
+        pool.submit(write, False).result()
+        has_waited = wait([long], timeout=0.3).not_done
+        os.close(waiter)
+        assert has_waited and long.result() is None
