@@ -46,9 +46,10 @@ ARGUMENTS = {
     "preannotate": "study --locator mean-shape",
     "token": "study",
     "webhook": "",
+    "jobs": "study",
     "backup": "{scratch}/backup",
     "verify": "",
-    "withdraw": "study S7 --confirm S7",
+    "withdraw": "study S7 --yes",
     "restore": "{scratch}/backup --overwrite",
 }
 """In the order in which they run, on one copy of the home."""

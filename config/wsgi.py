@@ -1,3 +1,4 @@
+import gc
 import logging
 
 from django.conf import settings
@@ -12,8 +13,11 @@ def _name_our_variable(record: logging.LogRecord) -> bool:
     return True
 
 
+gc.disable()  # loading makes many objects and no garbage
 # Behind a proxy, log-in limits need each visitor's own address, and links need the visitor's scheme.
 application = wrap_wsgi_with_proxy_headers(get_wsgi_application(), settings.PROXIES)
 logging.getLogger("django.security.DisallowedHost").addFilter(_name_our_variable)
 # Load every view now, so that the first visitor does not wait for it.
 get_resolver().check()
+gc.freeze()
+gc.enable()
