@@ -63,6 +63,7 @@ class RankingSerializer(FigureSerializer):
 
 class AgreementImages(AgreementApi):
     pagination_class: Any = None
+    repeatable = ("rater", "group")
 
     @extend_schema(
         summary="The images behind a figure, the widest spread first",

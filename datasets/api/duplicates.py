@@ -59,6 +59,8 @@ class ExcludeDuplicates(ProjectApi):
     def post(self, request: Request, slug: str) -> Response:
         return self.show(review.exclude_copies(self.project, self.valid(ExclusionSerializer)["look_alikes"]))
 
-    @extend_schema(summary="Bring back all that was excluded this way", responses=BroughtBackSerializer)
+    @extend_schema(
+        summary="Bring back all that was excluded this way", responses={200: BroughtBackSerializer}
+    )
     def delete(self, request: Request, slug: str) -> Response:
         return Response({"brought_back": review.bring_back_copies(self.project)})

@@ -1,5 +1,5 @@
 from drf_spectacular.utils import extend_schema
-from rest_framework import parsers, serializers
+from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -144,7 +144,6 @@ class EvaluationApi(ProjectApi):
 
 class Evaluations(EvaluationApi):
     serializer_class = LeaderboardSerializer
-    parser_classes = [parsers.MultiPartParser, parsers.FormParser, parsers.JSONParser]
 
     @extend_schema(
         summary="The leaderboard of a release's split",

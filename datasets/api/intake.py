@@ -97,7 +97,6 @@ class OneUpload(ProjectApi):
 
 
 class Imports(ProjectApi):
-    parser_classes = [parsers.MultiPartParser, parsers.JSONParser]
     to_write = Can.PREDICT
 
     @extend_schema(

@@ -40,8 +40,6 @@ class ExportSpans(ProjectApi):
         responses={(200, BYTES): OpenApiTypes.BINARY},
     )
     def post(self, request: Request, slug: str, pk: int) -> StreamingHttpResponse:
-        if len(request.body) > MAX_SPANS * 50:  # a list's length is checked only after each of its items
-            raise Refusal(_("Ask for at most {limit} spans at a time.").format(limit=MAX_SPANS))
         archive, spans = self.find(Export, pk=pk), self.valid(SpansSerializer)["spans"]
         edges = [*(edge for span in spans for edge in span), archive.size]
         if any(first > second for first, second in pairwise(edges)):

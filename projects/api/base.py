@@ -1,7 +1,7 @@
 from typing import Any, TypeVar, cast
 
 from django.db.models import Model, QuerySet
-from django.http import Http404
+from django.http import Http404, QueryDict
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from rest_framework import generics, serializers
@@ -10,7 +10,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.reverse import reverse
 
+from acumark.errors import Refusal
 from projects.access import Can, Viewer
+from projects.api.checking import check_types, check_values
 from projects.jobs import kinds, queueing
 from projects.models import Job, Project, User
 
@@ -54,21 +56,36 @@ class JobSerializer(serializers.ModelSerializer):
         return kinds.outcome(job)
 
 
+def _validated(instance: serializers.Serializer) -> dict[str, Any]:
+    instance.is_valid(raise_exception=True)
+    if isinstance(instance.initial_data, QueryDict):  # whose texts have only now become numbers
+        check_values(instance.validated_data)
+    return instance.validated_data
+
+
 class Api(generics.GenericAPIView):
+    repeatable: tuple[str, ...] = ()
+    """The query parameters that are lists."""
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        for name, values in request.query_params.lists():
+            if len(values) > 1 and name not in self.repeatable:
+                raise Refusal(_("The parameter “{name}” is given twice.").format(name=name))
+
     @property
     def user(self) -> User:
         return cast(User, self.request.user)
 
     def valid(self, serializer: type[serializers.Serializer], **options: Any) -> dict[str, Any]:
         instance = serializer(data=self.request.data, **options)
-        instance.is_valid(raise_exception=True)
-        return instance.validated_data
+        if not isinstance(self.request.data, QueryDict):
+            check_types(instance, self.request.data)
+        return _validated(instance)
 
     def asked(self, serializer: type[serializers.Serializer]) -> dict[str, Any]:
         """The query string's parameters."""
-        instance = serializer(data=self.request.query_params)
-        instance.is_valid(raise_exception=True)
-        return instance.validated_data
+        return _validated(serializer(data=self.request.query_params))
 
     def show(self, value: object, status: int = 200) -> Response:
         return Response(self.get_serializer(value).data, status=status)

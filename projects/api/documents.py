@@ -3,6 +3,7 @@
 from typing import Any
 
 from drf_spectacular.drainage import set_override
+from drf_spectacular.extensions import OpenApiSerializerExtension
 from rest_framework import serializers
 from rest_framework.serializers import BooleanField, CharField, ChoiceField, DictField, FloatField, ListField
 
@@ -56,8 +57,6 @@ def rules(**options: Any) -> serializers.JSONField:
 
 
 class PointDocumentSerializer(serializers.Serializer):
-    """Where it is sent, a plain name will do too."""
-
     name = CharField()
     landmark = BooleanField(required=False)
     hint = DictField(child=CharField(), required=False, help_text="By language: `en` and `zh`.")
@@ -65,6 +64,16 @@ class PointDocumentSerializer(serializers.Serializer):
     reference = numbers(
         required=False, allow_null=True, help_text="Shares of the picture's width and height."
     )
+
+
+class PointOrName(OpenApiSerializerExtension):
+    target_class = PointDocumentSerializer
+
+    def map_serializer(self, auto_schema: Any, direction: Any) -> dict[str, Any]:
+        point = auto_schema._map_serializer(self.target, direction, bypass_extensions=True)
+        return {
+            "oneOf": [point, {"type": "string", "description": "Where it is sent, a plain name will do."}]
+        }
 
 
 class SchemeDocumentSerializer(serializers.Serializer):

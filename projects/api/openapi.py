@@ -3,6 +3,7 @@ from typing import Any
 
 from django.utils.module_loading import autodiscover_modules
 from drf_spectacular import openapi
+from drf_spectacular.plumbing import force_instance, is_serializer
 from rest_framework import serializers
 
 from projects.access import RIGHTS, Can, scope_for
@@ -36,7 +37,18 @@ class AutoSchema(openapi.AutoSchema):
                     parameter["schema"].get("default") == ""
                 ):  # it stands for "not given", and is no valid value
                     del parameter["schema"]["default"]
+                if parameter["in"] == "query":
+                    parameter["allowEmptyValue"] = True
         return operation
+
+    def map_parsers(self) -> list[Any]:
+        """A form is read too, but cannot say all that JSON can. So it is offered only for files."""
+        kinds, body = super().map_parsers(), self.get_request_serializer()
+        if not is_serializer(body) or "application/json" not in kinds:
+            return kinds
+        fields = force_instance(body).fields.values()
+        has_files = any(isinstance(getattr(each, "child", each), serializers.FileField) for each in fields)
+        return ["multipart/form-data", "application/json"] if has_files else ["application/json"]
 
     def get_operation_id(self) -> str:
         """Code generators make a function's name of it."""

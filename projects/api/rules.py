@@ -54,7 +54,7 @@ class RulesPreviewSerializer(serializers.Serializer):
         allow_null=True, help_text="The one that was tried, and its neighbours."
     )
     drawing = documents.document(
-        documents.DrawingSerializer(allow_null=True),
+        documents.DrawingSerializer(),
         allow_null=True,
         help_text="If set, the places are on this picture.",
     )
