@@ -19,6 +19,8 @@ from acumark.schemes.syntax import read_yaml
 
 MAX_DEPTH = 64
 MAX_ELEMENTS = 5_000_000
+"""Of XML, or lists and objects of JSON."""
+MAX_VALUES = 50_000_000
 MAX_YAML_BYTES = 2**20
 YAML_SUFFIXES = (".yaml", ".yml")
 
@@ -51,6 +53,9 @@ class Document:
         named_so = self.suffix == ".json"
         if not named_so and not self._starts_with("{", "["):
             return None
+        # Counted before parsing, which takes up to 25 times the file's size.
+        _check_count(self.text.count("[") + self.text.count("{"), MAX_ELEMENTS)
+        _check_count(self.text.count(","), MAX_VALUES)
         try:
             content = json.loads(self.text, object_pairs_hook=lambda pairs: {k.lower(): v for k, v in pairs})
         except RecursionError as error:
@@ -66,6 +71,7 @@ class Document:
     def xml(self) -> Element | None:
         if self.suffix != ".xml" and not self._starts_with("<?xml", "<annotations"):
             return None
+        _check_count(self.text.count("<") - self.text.count("</"), MAX_ELEMENTS)
         parser = XMLParser(target=_BoundedTree())
         try:
             parser.feed(self.text.lstrip())
@@ -102,22 +108,22 @@ class Document:
 class _BoundedTree(TreeBuilder):
     """Tags and attribute names are in lower case."""
 
-    depth = count = 0
+    depth = 0
 
     def start(self, tag: str, attrs: dict[str, str]) -> Element:
         self.depth += 1
-        self.count += 1
         if self.depth > MAX_DEPTH:
             raise _too_deep()
-        if self.count > MAX_ELEMENTS:
-            raise Refusal(
-                _("The file expands to more than {limit} values.").format(limit=f"{MAX_ELEMENTS:,}")
-            )
         return super().start(tag.lower(), {key.lower(): value for key, value in attrs.items()})
 
     def end(self, tag: str) -> Element:
         self.depth -= 1
         return super().end(tag.lower())
+
+
+def _check_count(count: int, limit: int) -> None:
+    if count > limit:
+        raise Refusal(_("The file expands to more than {limit} values.").format(limit=f"{limit:,}"))
 
 
 def _check_depth(content: Any) -> None:

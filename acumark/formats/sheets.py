@@ -4,30 +4,24 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
-from zipfile import ZipFile
-
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from acumark.errors import Refusal
-from acumark.formats import zips
+from acumark.formats import workbooks
 from acumark.formats.text import decode
 from acumark.i18n import gettext as _
 
 MAX_BYTES = 256 * 2**20
 MAX_ROWS = 5_000_000
-MAX_CELLS = 15_000_000
-"""From A1 to the last row and column in use: a sheet is held in memory with its empty cells."""
+MAX_LINE_LENGTH = 1_000_000
 HEADER_WITHIN = 30
 ZIP_SIGNATURE = b"PK\x03\x04"
 SEPARATORS = ",;\t|，"
 
 # Some spreadsheets skip leading blanks, and take the full-width signs too.
 _FORMULA = re.compile(r"['\s]*[-=+@－＝＋＠]")
-_FILLED_CELL = re.compile(rb"""[<:]c\s[^<>]{0,200}?\br=["']([A-Z]{1,7})(\d{1,10})["'][^<>]{0,200}(?<!/)>""")
 
 Rows = Iterator[tuple[int, list[str]]]
 
@@ -46,7 +40,9 @@ class Sheet:
 def read(data: bytes | str, columns: Mapping[str, str]) -> list[Sheet]:
     """The tables in a file. `columns` maps each accepted heading, in folded form, to its standard name."""
     if isinstance(data, bytes) and data.startswith(ZIP_SIGNATURE):
-        found = [_find_header(title, rows, columns) for title, rows in _workbook(data)]
+        found = [
+            _find_header(title, enumerate(rows, 1), columns) for title, rows in workbooks.sheets_of(data)
+        ]
         return [sheet for sheet in found if sheet]
     text = decode(data) if isinstance(data, bytes) else data
     candidates = (_find_header("", rows, columns) for rows in splittings(text))
@@ -57,6 +53,7 @@ def read(data: bytes | str, columns: Mapping[str, str]) -> list[Sheet]:
 def splittings(text: str) -> Iterator[Rows]:
     """The text's rows as each separator would cut them."""
     _check_length(max(text.count("\n"), text.count("\r")))
+    _check_lines(text)
     return (_csv_rows(text, separator) for separator in SEPARATORS)
 
 
@@ -102,6 +99,14 @@ def _check_length(rows: int) -> None:
         raise Refusal(_("The table has more than {limit} rows.").format(limit=f"{MAX_ROWS:,}"))
 
 
+def _check_lines(text: str) -> None:
+    """A line of nothing but commas would take eight times its size as a row."""
+    at = 0
+    while (end := at + MAX_LINE_LENGTH + 1) <= len(text):
+        if not (at := max(text.rfind("\n", at, end), text.rfind("\r", at, end)) + 1):
+            raise Refusal(_("A line has more than {limit} characters.").format(limit=f"{MAX_LINE_LENGTH:,}"))
+
+
 def _csv_rows(text: str, separator: str) -> Rows:
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
     number = 0
@@ -111,50 +116,3 @@ def _csv_rows(text: str, separator: str) -> Rows:
     except csv.Error as error:
         message = _("Row {row} cannot be read: is a quotation mark left open? ({detail})")
         raise Refusal(message.format(row=number + 1, detail=error)) from error
-
-
-def _workbook(data: bytes) -> Iterator[tuple[str, Rows]]:
-    try:
-        _check_size(zips.open_zip(io.BytesIO(data)))
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        for title in book.sheet_names:
-            rows = _unmerged(book.get_sheet_by_name(title, load_merged_cells=True))
-            yield title, enumerate(map(_cell_texts, rows), 1)
-    except (*zips.FAULTS, ValueError, CalamineError) as error:
-        raise Refusal(_("The workbook is corrupt ({detail}).").format(detail=error)) from error
-
-
-def _check_size(archive: ZipFile) -> None:
-    """Before the workbook is loaded, which takes the memory for every cell at once."""
-    if sum(member.file_size for member in archive.infolist()) > 4 * MAX_BYTES:
-        raise Refusal(_("The workbook is too large. Save it as CSV."))
-    for member in archive.infolist():
-        height, column, text = 0, b"", b""
-        with archive.open(member) as stream:
-            while chunk := stream.read(2**20):
-                text = text[-500:] + chunk
-                if cells := _FILLED_CELL.findall(text):
-                    height = max(height, *(int(row) for _column, row in cells))
-                    column = max(column, *{letters for letters, _row in cells}, key=_column_number)
-                if height * _column_number(column) > MAX_CELLS:
-                    message = _(
-                        "A sheet reaches to {cell}, which makes more than {limit} cells. Is there a stray one?"
-                    )
-                    raise Refusal(message.format(cell=f"{column.decode()}{height}", limit=f"{MAX_CELLS:,}"))
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
-
-
-def _unmerged(sheet: CalamineSheet) -> list[list[Any]]:
-    """People merge an image's name down over its rows; the workbook keeps it in the first alone."""
-    rows = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, _right) in sheet.merged_cell_ranges or ():
-        for row in rows[top + 1 : bottom + 1]:
-            row[left : left + 1] = rows[top][left : left + 1]
-    return rows
-
-
-def _cell_texts(cells: Iterable[object]) -> list[str]:
-    return [str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell) for cell in cells]

@@ -12,6 +12,7 @@ from PIL import Image
 
 from acumark import images
 from acumark.errors import Refusal
+from acumark.formats import zips
 from acumark.i18n import gettext as _
 
 MAX_BYTES = 20 * 2**30
@@ -24,6 +25,25 @@ _SIGNATURE = re.compile(
 )
 # FFmpeg gets the bytes as a stream, no protocol with which to open anything else, and no playlist formats.
 _FFMPEG_OPTIONS = "protocol_whitelist;none|format_whitelist;mov,avi,matroska"
+
+
+class _Quiet(io.BufferedIOBase):
+    """OpenCV crashes the process if its stream raises, as on a seek to where a damaged index points."""
+
+    def __init__(self, stream: io.BufferedIOBase) -> None:
+        self._stream = stream
+
+    def read(self, size: int | None = -1) -> bytes:
+        try:
+            return self._stream.read(size)
+        except zips.FAULTS:
+            return b""
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        try:
+            return self._stream.seek(offset, whence)
+        except zips.FAULTS:
+            return -1
 
 
 def is_video(head: bytes) -> bool:
@@ -43,7 +63,7 @@ def frames(stream: io.BufferedIOBase, per_second: float) -> Iterator[tuple[int, 
     if not is_video(stream.read(16)):
         raise _unreadable()
     stream.seek(0)
-    source: Any = stream  # OpenCV's type stubs do not know that it takes a file
+    source: Any = _Quiet(stream)  # OpenCV's type stubs do not know that it takes a file
     capture = cv2.VideoCapture(source, cv2.CAP_FFMPEG, [])
     try:
         capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)

@@ -13,7 +13,7 @@ from types import ModuleType
 from acumark.errors import Refusal
 from acumark.i18n import gettext as _
 from acumark.locators import backing, choosing, holdout
-from acumark.locators.base import WORKING_SIZE, Example, Locator, Progress, Proposal, part
+from acumark.locators.base import WORKING_SIZE, Example, Locator, Progress, Proposal, part, unpacking
 from acumark.locators.choosing import Candidate, Traits, Tried
 from acumark.points import Array
 from acumark.schemes.model import Scheme
@@ -132,7 +132,9 @@ def train(
 
 def load(name: str, data: bytes) -> Locator:
     """Restore a locator from what its `to_bytes` gave."""
-    return backing.load(data, _module(name).load)
+    module = _module(name)
+    with unpacking():
+        return backing.load(data, module.load)
 
 
 def weights_of(name: str) -> tuple[str, ...]:

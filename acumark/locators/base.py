@@ -1,16 +1,17 @@
 """What every locator takes and gives."""
 
 import io
-import zipfile
-import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
+from tokenize import TokenError
 from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from acumark.errors import Refusal
+from acumark.formats import zips
 from acumark.i18n import gettext as _
 from acumark.points import UNASKED, VISIBLE, Array, Origin, Pixels, blank
 from acumark.schemes.model import Scheme
@@ -20,6 +21,9 @@ WORKING_SIZE = 640
 
 DOUBTFUL = 0.5
 """A proposed point with less confidence than this is marked for the expert to check."""
+
+# NumPy reads an array's header as Python, and takes its stated size on trust.
+_DAMAGE = (*zips.FAULTS, LookupError, TypeError, AttributeError, SyntaxError, TokenError, MemoryError)
 
 Progress = Callable[[int, int], None]
 
@@ -115,12 +119,17 @@ def pack(**arrays: Any) -> bytes:
     return file.getvalue()
 
 
-def unpack(data: bytes, *names: str) -> list[NDArray[Any]]:
+@contextmanager
+def unpacking() -> Iterator[None]:
     try:
-        with np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False) as arrays:
-            return [arrays[name] for name in names]
-    except (EOFError, KeyError, OSError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+        yield
+    except _DAMAGE as error:
         raise Refusal(_("The stored locator cannot be read. Train it again.")) from error
+
+
+def unpack(data: bytes, *names: str) -> list[NDArray[Any]]:
+    with unpacking(), np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False) as arrays:
+        return [arrays[name] for name in names]
 
 
 def unpack_fields(data: bytes, kind: Any) -> Any:

@@ -106,7 +106,8 @@ class Reader:
     def read(self, name: str, limit: int) -> bytes:
         member = self.find(name)
         if member is None or member.size > limit:
-            raise Damaged(_("{name} is missing or too large.").format(name=name))
+            message = _("{name} is missing or too large (over {limit} MB).")
+            raise Damaged(message.format(name=name, limit=limit >> 20))
         return os.pread(self._handle, member.size, member.start)
 
     def _walk(self) -> Iterator[Member]:

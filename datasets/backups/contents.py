@@ -149,7 +149,8 @@ def _read_parts(reader: archive.Reader, table: Table) -> Iterator[bytes]:
         except zlib.error as error:
             raise Damaged(_("{name} cannot be read.").format(name=name)) from error
         if not stream.eof:
-            raise Damaged(_("{name} is cut short or too large.").format(name=name))
+            message = _("{name} is cut short or too large (over {limit} MB).")
+            raise Damaged(message.format(name=name, limit=MAX_PART_BYTES >> 20))
         yield part
 
 

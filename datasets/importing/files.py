@@ -18,6 +18,7 @@ from acumark.formats.text import decode
 from datasets.exporting.targets import SIDE_FILES
 from projects.models.images import MAX_NAME_LENGTH
 
+MAX_PART_BYTES = 230
 CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", *SIDE_FILES}
 NOTICES = ("readme", "license", "licence")
 
@@ -52,8 +53,9 @@ class File:
 
     @contextmanager
     def opened(self, limit: int) -> Iterator[IO[bytes]]:
-        if len(self.name) > MAX_NAME_LENGTH or any(len(part.encode()) > 230 for part in self.name.split("/")):
-            raise Refusal(_("The file's name is too long."))
+        if len(self.name) > MAX_NAME_LENGTH or max(map(len, self.name.encode().split(b"/"))) > MAX_PART_BYTES:
+            message = _("The file's name is too long: over {limit} characters, or {part} bytes in one part.")
+            raise Refusal(message.format(limit=MAX_NAME_LENGTH, part=MAX_PART_BYTES))
         if self.size > limit:
             raise Refusal(_("The file is larger than {limit} MB.").format(limit=limit // 2**20))
         if not self.size:

@@ -15,7 +15,6 @@ from datasets.importing.files import File, as_text, clean_name, is_clutter
 from projects.jobs.progress import Progress
 
 MAX_ZIP_BYTES = 2**40
-MAX_ZIP_MEMBERS = 500_000
 MAX_ZIP_EXPANSION = 200
 """Times the zip's own size. Photos barely compress, and tables about tenfold."""
 ALWAYS_ALLOWED_BYTES = 2**30
@@ -112,8 +111,6 @@ def _kind(file: File) -> Kind:
 
 def _members(file: File, archive: ZipFile) -> Iterator[File]:
     entries = files_in(archive)
-    if len(entries) > MAX_ZIP_MEMBERS:
-        raise Refusal(_("The zip file holds more than {limit} files.").format(limit=f"{MAX_ZIP_MEMBERS:,}"))
     if sum(entry.file_size for entry in entries) > max(MAX_ZIP_EXPANSION * file.size, ALWAYS_ALLOWED_BYTES):
         raise Refusal(
             _("The zip file unpacks to more than {limit} times its size.").format(limit=MAX_ZIP_EXPANSION)
@@ -125,7 +122,7 @@ def _members(file: File, archive: ZipFile) -> Iterator[File]:
 
 
 def files_in(archive: ZipFile) -> list[ZipInfo]:
-    return [entry for entry in archive.infolist() if not entry.is_dir()]
+    return [entry for entry in archive.infolist() if not entry.filename.endswith("/")]
 
 
 def _names(entries: list[ZipInfo]) -> list[str]:
