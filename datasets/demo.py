@@ -19,6 +19,12 @@ from projects.demo import SLUG, username
 from projects.management.base import run_here
 from projects.models import Project, Role, User
 
+DESCRIPTION = (
+    "A demo. The hands are drawn by a program and the raters are simulated: no photo, patient or expert is in it.\n"
+    "演示数据。手部图像由程序绘制，标注者均为模拟，不含任何真实照片、患者或专家。"
+)
+LOCATORS = ("mean-shape", "sift")
+"""Those that need no download."""
 PEOPLE, FINISHED, SHOTS = 16, 11, 2
 RATERS = {"simulated-A": 4.0, "simulated-B": 5.0, "simulated-C": 8.0}
 """How far each scatters, in pixels."""
@@ -36,7 +42,11 @@ def ensure_demo() -> None:
     print(_("Drawing the demo's pictures..."), file=sys.stderr)
     Project.objects.filter(slug=SLUG).delete()  # what an interrupted first start left
     project = create_project(
-        SLUG, "Hands 手部 (demo)", schemes.load("hand-indirect"), mm_per_px=synthetic.MM_PER_PX
+        SLUG,
+        "Hands 手部 (demo)",
+        schemes.load("hand-indirect"),
+        mm_per_px=synthetic.MM_PER_PX,
+        description=DESCRIPTION,
     )
     with tempfile.TemporaryDirectory() as folder:
         _write_files(Path(folder))
@@ -44,8 +54,10 @@ def ensure_demo() -> None:
     change_rater(Rater.objects.get(project=project, name="simulated-C"), group="trainees")
     for kind in ("dedup", "agreement", "consensus"):
         run_here(project, kind)
-    run_here(project, "release", split="70/15/15")
-    run_here(project, "train", locator="sift")  # the one that needs no download
+    run_here(project, "release", split="65/15/20")
+    for locator in LOCATORS:
+        run_here(project, "train", locator=locator)
+        run_here(project, "evaluate", model=locator)
     run_here(project, "preannotate")
     for role in Role:  # the manager comes last, and marks the demo as complete
         user = User.objects.filter(username=username(role)).first() or User.objects.create_user(

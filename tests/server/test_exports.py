@@ -2,6 +2,9 @@ import csv
 import io
 import json
 import math
+import os
+import subprocess
+import sys
 import zipfile
 
 import numpy as np
@@ -15,6 +18,7 @@ from PIL import Image
 from pycocotools.coco import COCO
 
 from acumark import landmarks, rules
+from acumark.cli import server_folder
 from acumark.errors import Refusal
 from acumark.weights import Unavailable, permission
 from datasets import cards
@@ -108,7 +112,7 @@ def test_every_raters_points_and_the_subjects_survive_a_round_trip(new_lab, form
     back = other.coco(source="annotations")
     subjects = {image["id"]: image["subject"] for image in back["images"]}
     assert {
-        (subjects[row["image_id"]], row["rater"], row["round"], "LI4", *row["keypoints"][:2])
+        (subjects[row["image_id"]], row["rater"], row["round"], "LI4", *np.round(row["keypoints"][:2], 3))
         for row in back["annotations"]
     } == {row[1:] for row in rows}
 
@@ -406,3 +410,15 @@ def test_the_preview_shows_released_points_only_to_those_who_may_see_them(finish
     members.unblind(finished.project, manager.user)
     assert real in manager.post(url, asked).text
     assert "less than or equal to 20" in manager.post(url, {"augment": 99}).text
+
+
+def test_an_export_starts_without_the_libraries_that_it_does_not_use(tmp_path):
+    code = (
+        "import sys, django; django.setup(); import datasets.exporting.run, acumark.formats.coco; "
+        "print(*{'cv2', 'scipy', 'psutil', 'charset_normalizer'} & set(sys.modules))"
+    )
+    variables = os.environ | {"ACUMARK_HOME": str(tmp_path), "DJANGO_SETTINGS_MODULE": "config.settings"}
+    done = subprocess.run(
+        [sys.executable, "-c", code], env=variables, capture_output=True, cwd=server_folder()
+    )
+    assert (done.returncode, done.stdout.split()) == (0, []), done.stderr

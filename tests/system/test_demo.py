@@ -25,6 +25,14 @@ def test_the_demo_keeps_to_its_own_home_database_and_broker(demo):
     assert manager.job("/api/projects/demo/duplicates/")["groups"]
 
 
+def test_the_demo_says_what_it_is_made_of_and_ranks_its_locators(demo):
+    team, _answer = enter_demo(demo, "model_team")
+    card = team.get("/api/projects/demo/releases/1/").json()["card"]
+    assert "hands are drawn by a program and the raters are simulated" in card
+    board = team.get("/api/projects/demo/evaluations/").json()["results"]
+    assert {(row["name"], row["flagged"]) for row in board} == {("sift", False), ("mean-shape", False)}
+
+
 @pytest.mark.parametrize("role", ["manager", "expert", "reviewer", "model_team"])
 def test_one_click_enters_as_each_role(demo, role):
     client, answer = enter_demo(demo, role)
