@@ -6,6 +6,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db.models import QuerySet
 from django.forms.renderers import TemplatesSetting
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from acumark import schemes
 from acumark.errors import Refusal
@@ -120,7 +121,12 @@ class TokenForm(forms.Form):
         coerce=int,
         empty_value=None,
         required=False,
-        choices=[(7, _("In a week")), (90, _("In 90 days")), (365, _("In a year")), ("", _("Never"))],
+        choices=[
+            (7, _("In a week")),
+            (90, _("In 90 days")),
+            (365, _("In a year")),
+            ("", pgettext_lazy("expiry", "Never")),
+        ],
         initial=90,
     )
     scopes = forms.MultipleChoiceField(

@@ -14,7 +14,8 @@ from django.template.base import Lexer, TokenType
 from tests.conftest import ROOT
 
 SOURCES = ("acumark", "annotate", "config", "datasets", "projects", "templates", "frontend/src", "locale")
-SAME_IN_CHINESE = {"Acumark", "API", "CSV", "YAML", "HTML", "SHA", "SSIM", "ICC", "OKS", "mm", "px"}
+SAME_IN_CHINESE = {"Acumark", "API", "CSV", "YAML", "HTML", "SHA", "mm", "px"}
+METRICS = {"AP", "AR", "AUC", "ICC", "NME", "OKS", "PCK", "SSIM"}
 KEY_NAMES = {"Enter", "Tab", "Shift", "Ctrl", "Esc", "Space", "Alt", "Delete", "Backspace"}
 
 
@@ -59,7 +60,8 @@ def unmarked_words(template):
         text += token.contents if token.token_type == TokenType.TEXT and not inside else " "
     shown = re.findall(r'\b(?:alt|title|placeholder|aria-label|data-confirm)="([^"]*)"', text)
     shown.append(re.sub(r"<(style|code)\b.*?</\1>|<[^>]*>", " ", text, flags=re.DOTALL))
-    return set(re.findall(r"[A-Za-z]{2,}", html.unescape(" ".join(shown)))) - SAME_IN_CHINESE - KEY_NAMES
+    words = set(re.findall(r"[A-Za-z]{2,}", html.unescape(" ".join(shown))))
+    return words - SAME_IN_CHINESE - METRICS - KEY_NAMES
 
 
 def test_templates_hold_no_unmarked_words():

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 
 class Kind(models.TextChoices):
@@ -13,7 +14,7 @@ class Kind(models.TextChoices):
     CHANGE = "change", _("Changes")
     REVIEW = "review", _("Reviews and unblinding")
     ACCESS = "access", _("Log-ins, roles and tokens")
-    SUBMIT = "submit", _("Annotations")
+    SUBMIT = "submit", pgettext_lazy("kind of entry", "Annotations")
     TASK = "task", _("Open and skipped tasks")
 
 
