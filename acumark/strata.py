@@ -10,6 +10,8 @@ from itertools import pairwise
 import numpy as np
 
 MISSING = {"", "-", "--", "?", "na", "n/a", "nan", "null", "unknown", "未知", "不详"}
+FEWEST_SUBJECTS = 5
+"""A value that fewer subjects share could point at a person. Images with no subject count for nothing here."""
 FEW_NUMBERS = 6
 """So few different numbers are codes, such as skin types, and each is a stratum."""
 MOSTLY = 0.8

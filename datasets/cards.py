@@ -8,8 +8,8 @@ from django.utils.translation import gettext as _
 
 from acumark import prose, splits
 from acumark.prose import Blocks, Bullets, Section, Table
+from acumark.strata import FEWEST_SUBJECTS
 from datasets.models import Release
-from datasets.release_facts import FEWEST_SUBJECTS
 from projects.models.images import SPLIT_TITLES
 from projects.templatetags.ui import UNDEFINED, figure, group_title, percent
 

@@ -20,8 +20,6 @@ from datasets.splitting import Member, Place
 from projects.bulk import batches
 from projects.models import Project
 
-FEWEST_SUBJECTS = 5
-"""A value that fewer subjects share could point at a person. Images with no subject count for nothing here."""
 MAX_VALUES, MAX_VALUE_LENGTH = 12, 40
 USUAL_ATTRIBUTES = (
     "sex, gender, age, age group, age_group, height, weight, bmi, skin tone, skin_tone, skin type, skin_type, "
@@ -196,7 +194,7 @@ def _rows(entries: Sequence[Entry], labels: list[str], places: Iterable[int | No
     common = [
         place
         for place, label in enumerate(labels)
-        if len(label) <= MAX_VALUE_LENGTH and _sizes(by_place[place])["subjects"] >= FEWEST_SUBJECTS
+        if len(label) <= MAX_VALUE_LENGTH and _sizes(by_place[place])["subjects"] >= strata.FEWEST_SUBJECTS
     ]
     rows = [_row(labels[place], by_place.pop(place)) for place in common[:MAX_VALUES]]
     rest = [entry for its_entries in by_place.values() for entry in its_entries]

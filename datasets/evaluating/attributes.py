@@ -8,7 +8,7 @@ import numpy as np
 from acumark import strata
 from acumark.ratings import Index
 from datasets.evaluating.ground import Ground
-from datasets.release_facts import FEWEST_SUBJECTS, MAX_VALUE_LENGTH
+from datasets.release_facts import MAX_VALUE_LENGTH
 
 MAX_ATTRIBUTES = 20
 MAX_VALUES = 20
@@ -50,7 +50,7 @@ def groups(ground: Ground) -> list[Group]:
 
 def _is_common(ground: Ground, value: str, rows: Index) -> bool:
     subjects = {ground.items[row].record.subject for row in rows.tolist()} - {""}
-    return len(subjects) >= FEWEST_SUBJECTS and len(value) <= MAX_VALUE_LENGTH
+    return len(subjects) >= strata.FEWEST_SUBJECTS and len(value) <= MAX_VALUE_LENGTH
 
 
 def shown(rows: Sequence[dict[str, Any]], opaque: bool) -> list[dict[str, Any]]:

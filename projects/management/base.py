@@ -5,15 +5,13 @@ import signal
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Annotated, Any, NoReturn
 
 from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django_typer.management import TyperCommand
-from rich import progress as bars
-from rich.console import Console
 from typer import Argument, Option
 
 from acumark.errors import Refusal, Skip
@@ -105,7 +103,7 @@ def run_here(project: Project, job_kind: str, **params: object) -> Job:
 
 def run_row(row: Job) -> Job:
     progress, waiting = Progress(row.pk), Job.objects.filter(pk=row.pk, state=Job.State.QUEUED)
-    with _Bar(str(kind(row.kind).label), progress):
+    with _showing(str(kind(row.kind).label), progress):
         queueing.bury_the_silent()
         while (job := runner.claim(row.pk)) is None:
             if not waiting.update(heartbeat=timezone.now()):
@@ -122,32 +120,15 @@ def run_row(row: Job) -> Job:
 @contextmanager
 def shown_progress(label: str) -> Iterator[Progress]:
     """For work that is no project's job."""
-    with _Bar(label, progress := Progress()):
+    with _showing(label, progress := Progress()):
         yield progress
 
 
-class _Bar(bars.Progress):
-    """Draws a job's progress on standard error. Off a terminal, it prints each step's name instead."""
+def _showing(label: str, progress: Progress) -> AbstractContextManager[object]:
+    """On standard error: a bar on a terminal, and elsewhere each step's name."""
+    if sys.stderr.isatty():
+        from projects.management.bar import Bar  # Rich is slow to load
 
-    def __init__(self, label: str, source: Progress) -> None:
-        self.source: Progress | None = None
-        columns = (
-            bars.TextColumn("{task.description}", markup=False),
-            bars.BarColumn(),
-            bars.TaskProgressColumn(),
-        )
-        console = Console(stderr=True)
-        super().__init__(*columns, console=console, transient=True, disable=not console.is_terminal)
-        self.source, self.label, self.line = source, label, self.add_task(label, total=None)
-        if not console.is_terminal:
-            source.on_step = lambda step: print(f"{step}...", file=sys.stderr)
-
-    def get_renderable(self) -> Any:
-        if self.source:
-            step, total = self.source.step or self.label, self.source.total or None
-            self.update(self.line, description=step, completed=self.source.done, total=total)
-        return super().get_renderable()
-
-    def stop(self) -> None:
-        if not self.disable:
-            super().stop()
+        return Bar(label, progress)
+    progress.on_step = lambda step: print(f"{step}...", file=sys.stderr)
+    return nullcontext()

@@ -414,8 +414,9 @@ def test_the_preview_shows_released_points_only_to_those_who_may_see_them(finish
 
 def test_an_export_starts_without_the_libraries_that_it_does_not_use(tmp_path):
     code = (
-        "import sys, django; django.setup(); import datasets.exporting.run, acumark.formats.coco; "
-        "print(*{'cv2', 'scipy', 'psutil', 'charset_normalizer'} & set(sys.modules))"
+        "import sys, django; django.setup(); import acumark.formats.coco; "
+        "import datasets.management.commands.export, datasets.exporting.run; "
+        "print(*{'cv2', 'scipy', 'psutil', 'charset_normalizer', 'rich.progress'} & set(sys.modules))"
     )
     variables = os.environ | {"ACUMARK_HOME": str(tmp_path), "DJANGO_SETTINGS_MODULE": "config.settings"}
     done = subprocess.run(
