@@ -73,7 +73,7 @@ def lock(task: Task) -> dict[str, Any] | None:
 
 
 @prepared
-def _standing(pk: UUID) -> QuerySet[Task, tuple[str, int, Any, bytes | None, dict[str, Any] | None]]:
+def _standing(pk: UUID) -> QuerySet[Task, tuple[str, int, Any, Any, dict[str, Any] | None]]:
     return Task.objects.filter(pk=pk).values_list(
         "state", "revision", "request", "proposal", "draft__content"
     )

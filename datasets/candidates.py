@@ -78,7 +78,7 @@ def _outlook(project: Project, part: tallies.Part) -> Iterable[dict[str, Any]]:
     earlier = Consensus.objects.filter(
         settled, target__image=OuterRef("target__image"), pk__lt=OuterRef("pk")
     )
-    conditions = {
+    conditions: dict[str, Any] = {
         "merged": ~barred,
         "ready": settled & ~barred,
         "unreviewed": settled & Q(to_review=True) & ~barred,

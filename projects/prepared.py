@@ -119,7 +119,7 @@ def _cached(build: Callable[..., Any], kind: type[_Select | _Update]) -> Callabl
     return run
 
 
-def _take_apart(argument: Any, values: list[Any]) -> Hashable:
+def _take_apart(argument: Any, values: list[Any]) -> object:
     """Add its values to the list, and give what the SQL depends on."""
     if isinstance(argument, Holder):
         return argument.shape, _take_apart([getattr(argument, name) for name in argument.values], values)
