@@ -44,13 +44,12 @@ def next_tasks(viewer: Viewer, count: int, exclude: Collection[UUID] = ()) -> tu
     gold.update_standing(viewer, rater)
     now = timezone.now()
     still_open = _still_wanted(viewer, rater, project.raters, now, practice=not rater.qualified)
-    ids = [pk for pk in still_open if pk not in exclude][:count]
-    if ids:
-        _lease(ids, now + LEASE)
-    if len(ids) < count:
-        hand_out = _hand_out if rater.qualified else _hand_out_practice
-        ids += [task.pk for task in hand_out(viewer, rater, count - len(ids))]
-    return _open_tasks(ids), rater
+    held = [pk for pk in still_open if pk not in exclude][:count]
+    hand_out = _hand_out if rater.qualified else _hand_out_practice
+    new = hand_out(viewer, rater, count - len(held)) if len(held) < count else []
+    if held:  # after the rater's row: see `lock_targets`
+        _lease(held, now + LEASE)
+    return _open_tasks(held + [task.pk for task in new]), rater
 
 
 @prepared_update

@@ -17,7 +17,7 @@ from acumark.points import Pixels
 from acumark.similarity import detail, edits
 from datasets.duplicates.threshold import LOWEST, threshold_of
 from datasets.models import Comparison, Fingerprint, SimilarPair
-from projects import storage
+from projects import storage, tallies
 from projects.bulk import batches, update_rows
 from projects.jobs import chunks
 from projects.jobs.progress import Progress
@@ -176,6 +176,7 @@ def _regroup(project: Project) -> None:
             if _state(project) == state:
                 _store_groups(project, groups)
                 _store_copy_sets(project, copy_sets)
+                tallies.stamp_project(project.pk)  # an export may search too, and is no change
                 return
 
 

@@ -82,7 +82,7 @@ def login_name() -> str:
 def record(action: str, project: Project | int | None = None, /, **details: Any) -> None:
     """Call it within the change's transaction. `subject` and `image` are ids; `who` overrides the actor."""
     entry = AuditEntry.objects.create(**_columns(action, project, details))
-    if entry.project_id and entry.kind in (Kind.CHANGE, Kind.CONSENT):
+    if entry.project_id and entry.kind in (Kind.CHANGE, Kind.CONSENT) and action != "job.start":
         tallies.stamp_project(entry.project_id)
     current().recorded = True
 
