@@ -1,11 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 FRONTEND := frontend/dist/manifest.json
 TRANSLATIONS := $(patsubst %.po,%.mo,$(wildcard locale/*/LC_MESSAGES/*.po))
 MESSAGES := --locale zh_Hans --no-location --no-obsolete --no-wrap -i .venv -i node_modules -i dist -i tests -i benchmarks -i docs
 
-.PHONY: install demo test lint messages lock
+.PHONY: install demo test lint messages lock audit
 .DELETE_ON_ERROR:
 
 install: .venv/.run $(FRONTEND) $(TRANSLATIONS)
@@ -14,8 +15,8 @@ demo: install
 	$(BIN)/acumark demo $(if $(PORT),--port $(PORT))
 
 test: install .venv/.dev
-	$(BIN)/pytest
-	$(BIN)/pytest --postgresql tests/server
+	$(PYTEST)
+	$(PYTEST) --postgresql tests/server
 
 lint: install .venv/.dev
 	$(BIN)/ruff check .
@@ -33,6 +34,16 @@ messages: .venv/.run
 		msgattrib --clear-fuzzy --empty --clear-previous --no-wrap -o $$po $$po && \
 		sed -i.bak -e '/^"POT-Creation-Date:/d' -e '/^"Report-Msgid-Bugs-To:/d' $$po && rm $$po.bak || exit 1; \
 	done
+
+# Asks PyPI and npm about known vulnerabilities. Without --strict, pip-audit passes what it could not look up.
+audit: .venv/audit/bin/pip-audit
+	status=0; \
+	for lock in requirements/*.txt; do $< --strict --disable-pip --no-deps --requirement $$lock || status=1; done; \
+	cd frontend && npm audit && exit $$status
+
+.venv/audit/bin/pip-audit:
+	$(PYTHON) -m venv .venv/audit
+	.venv/audit/bin/pip install --quiet --disable-pip-version-check pip-audit
 
 # Needs uv.
 lock: COMPILE = uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
