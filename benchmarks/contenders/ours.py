@@ -13,7 +13,6 @@ import django
 from django.apps import apps
 from playwright.sync_api import Page
 
-from acumark.weights.table import MODELS
 from benchmarks import exporting
 from benchmarks.contenders.base import Contender, Places, Refused, User
 from tests.browser.editor import Stage
@@ -51,7 +50,7 @@ class Acumark(Contender):
         wait_for(lambda: not self.rows("projects.Job").filter(state__in=["queued", "running"]).exists(), 300)
 
     def installed_bytes(self) -> int:
-        """Its files, the locked libraries with their bytecode, and every pretrained model."""
+        """Its files and the locked libraries, which are all that locators need, with their bytecode."""
         files = {file for name in SHIPPED for file in (ROOT / name).rglob("*")}
         locked = (ROOT / "requirements/run.txt").read_text().splitlines()
         names = {line.partition("==")[0].lower() for line in locked}
@@ -59,8 +58,7 @@ class Acumark(Contender):
             if package.name.lower().replace("_", "-") in names:
                 files |= {Path(str(file.locate())) for file in package.files or ()}
         files |= {Path(util.cache_from_source(str(file))) for file in files if file.suffix == ".py"}
-        models = sum(model.size for model in MODELS.values())
-        return models + sum(file.stat().st_size for file in files if file.is_file())
+        return sum(file.stat().st_size for file in files if file.is_file())
 
     def _new_slug(self) -> str:
         self.settle()

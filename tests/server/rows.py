@@ -1,6 +1,7 @@
 """Annotated images straight in the database, with no files: quick, for tests that need many releases."""
 
 import numpy as np
+from django.db import connection
 
 from acumark.points import to_bytes
 from annotate.annotations import raters_named, store_annotations
@@ -35,4 +36,7 @@ def add_bare_rows(project, count):
     facts = {"project": project, "format": "JPEG", "width": 200, "height": 150}
     names = [next(numbers) for _image in range(count)]
     images = Image.objects.bulk_create(Image(sha256=f"{n:064}", name=f"bare{n}.jpg", **facts) for n in names)
-    return Target.objects.bulk_create(Target(project=project, image=image) for image in images)
+    targets = Target.objects.bulk_create(Target(project=project, image=image) for image in images)
+    if connection.vendor == "postgresql":  # autovacuum cannot see a test's rows, and reports empty tables
+        connection.cursor().execute("ANALYZE projects_image, projects_target")
+    return targets
