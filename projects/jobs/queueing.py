@@ -16,6 +16,7 @@ from projects.audit import jobs as audit_jobs
 from projects.jobs import kinds, presence
 from projects.language import current_language
 from projects.models import Chunk, Job, Project, User, Worker
+from projects.prepared import prepared
 from projects.webhooks.events import announce
 
 TASK_NAME = "acumark.run_job"
@@ -39,11 +40,8 @@ def start(project: Project, kind: str, user: User | None = None, **params: objec
 
 def leave(project: Project, kind: str, user: User | None = None, **params: object) -> tuple[Job, bool]:
     """Queue a job for a worker to find, whenever one runs. Asking again while it waits gives the same job."""
-    waiting = project.jobs.filter(kind=kind, user=user, state=Job.State.QUEUED, inline=False)
-    if connection.in_atomic_block:
-        # Or a worker could begin it before this transaction commits, and miss the change that it is asked for.
-        waiting = waiting.select_for_update(skip_locked=True, no_key=True)
-        waiting = waiting if params else waiting.filter(params={})[:1]  # leave the others to other submits
+    form = {"has_user": user is not None, "has_params": bool(params), "lock": connection.in_atomic_block}
+    waiting = _waiting(project, kind, user.pk if user else 0, **form)
     if job := next((job for job in waiting if job.params == params), None):
         return job, False
     with transaction.atomic(savepoint=False):
@@ -51,6 +49,19 @@ def leave(project: Project, kind: str, user: User | None = None, **params: objec
         if user:
             audit_jobs.started(job)
     return job, True
+
+
+@prepared
+def _waiting(
+    project: Project, kind: str, user_id: int, *, has_user: bool, has_params: bool, lock: bool
+) -> QuerySet[Job]:
+    waiting = Job.objects.filter(project=project, kind=kind, state=Job.State.QUEUED, inline=False)
+    waiting = waiting.filter(user=user_id if has_user else None)
+    if not lock:
+        return waiting
+    # Or a worker could begin it before this transaction commits, and miss the change that it is asked for.
+    waiting = waiting.select_for_update(skip_locked=True, no_key=True)
+    return waiting if has_params else waiting.filter(params={})[:1]  # leave the others to other submits
 
 
 def send(job_id: int) -> None:
@@ -85,8 +96,6 @@ def retry(job: Job, inline: bool = False) -> None:
         raise Conflict(_("This job's details were erased when a subject withdrew. Start it anew."))
     if job.inline and not inline:
         raise Conflict(_("A command ran this job, with files of its own. Run the command again."))
-    if job.params.get("erased"):
-        raise Conflict(_("This job's details were erased when a subject withdrew. Start a new one."))
     if job.unfinished and (check := kinds.kind(job.kind).check_retry):
         import_string(check)(job)
     unfinished = Job.objects.filter(pk=job.pk, state__in=[Job.State.FAILED, Job.State.CANCELLED])
