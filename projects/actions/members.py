@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Iterable
 from datetime import timedelta
 
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
@@ -23,9 +24,16 @@ def secret_hash(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
+def check_may_let_in(user: User | None) -> None:
+    """An account or a role does not expire, so it would be a way back in for whoever held the token."""
+    if user and user.token and user.token.expires:
+        raise PermissionDenied(_("A token that expires cannot invite people or change roles."))
+
+
 @transaction.atomic
 def invite(project: Project | None, role: str, maker: User | None = None) -> str:
     """The path of a new invitation link."""
+    check_may_let_in(maker)
     secret = secrets.token_urlsafe(24)
     expires = timezone.now() + INVITATION_LIFE
     Invitation.objects.create(
@@ -54,6 +62,13 @@ def withdraw_invitation(invitation: Invitation) -> None:
     invitation.delete()
 
 
+def withdraw_invitations_by(token: Token) -> None:
+    """A link knows only its maker, so all go that the token could have made."""
+    since = Invitation.objects.filter(maker=token.user, expires__gte=token.created + INVITATION_LIFE)
+    for invitation in since.filter(project=token.project_id) if token.project_id else since:
+        withdraw_invitation(invitation)
+
+
 @transaction.atomic
 def accept_invitation(invitation: Invitation, user: User) -> None:
     """Use the invitation up. `user` is saved here, so that a spent link creates no account."""
@@ -78,7 +93,8 @@ def add_member(project: Project, user: User, role: str, maker: User | None = Non
 
 
 @transaction.atomic
-def set_role(membership: Membership, role: str) -> None:
+def set_role(membership: Membership, role: str, by: User | None = None) -> None:
+    check_may_let_in(by)
     if role != Role.MANAGER:
         _step_down(membership)
     membership.role = role

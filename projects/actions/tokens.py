@@ -13,13 +13,15 @@ from django.utils.translation import gettext as _
 
 from acumark.errors import Refusal
 from projects import audit
-from projects.access import RIGHTS, Viewer, granted_by
+from projects.access import RIGHTS, Can, Viewer, granted_by
 from projects.actions import members
 from projects.actions.checks import check
 from projects.models import Project, Role, Scope, Token, User
 
 MAX_DAYS = 3650
 MAX_PER_USER = 100
+MAX_GENERATIONS = 10
+"""Revoking follows the whole chain, so none may be too long for that."""
 USE_PRECISION = timedelta(minutes=5)
 
 
@@ -62,9 +64,11 @@ def create_project_token(
 
 @transaction.atomic
 def revoke(token: Token) -> None:
-    """The tokens that it made go with it."""
+    """The tokens and the unused invitations that it made go with it."""
     for child in token.children.select_related("user"):
         revoke(child)
+    if not token.expires and Can.MANAGE in granted_by(token.scopes):
+        members.withdraw_invitations_by(token)
     Token.objects.filter(pk=token.pk).delete()
     audit.record("token.revoke", token.project_id, id=token.pk, account=token.user.username)
     if token.user.is_program and not token.user.tokens.exists():
@@ -105,12 +109,19 @@ def _issue(token: Token, scopes: Collection[str], days: int | None) -> Issued:
 
 
 def _keep_within(token: Token, parent: Token) -> None:
+    if _generation(parent) >= MAX_GENERATIONS:
+        message = _("A chain of tokens that made each other has at most {limit}.")
+        raise Refusal(message.format(limit=MAX_GENERATIONS))
     token.scopes = token.scopes or parent.scopes
     if parent.expires:
         token.expires = min(token.expires or parent.expires, parent.expires)
     is_elsewhere = parent.project_id not in (None, token.project_id)
     if is_elsewhere or not granted_by(token.scopes) <= granted_by(parent.scopes):
         raise PermissionDenied(_("A token cannot make one with more scopes or projects than it has itself."))
+
+
+def _generation(token: Token) -> int:
+    return 1 + _generation(token.parent) if token.parent else 1
 
 
 def _least_role(scopes: Collection[str]) -> str:

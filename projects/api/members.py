@@ -36,7 +36,7 @@ class MemberDetail(ProjectApi):
     @extend_schema(summary="Change a member's role")
     def put(self, request: Request, slug: str, pk: int) -> Response:
         membership = self.find(Membership, pk=pk)
-        members.set_role(membership, self.valid(MemberSerializer)["role"])
+        members.set_role(membership, self.valid(MemberSerializer)["role"], self.user)
         return self.show(membership)
 
     @extend_schema(summary="Remove a member, with their tokens for this project")

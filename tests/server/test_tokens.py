@@ -171,3 +171,36 @@ def test_spans_are_the_zips_bytes_and_bad_ones_are_refused(released):
     assert (answer.getvalue(), answer["Archive-Size"]) == (whole[1:9] + whole[30:], str(len(whole)))
     for spans in ([[5, 2]], [[0, 9], [8, 10]], [[0, len(whole) + 1]], [[-1, 2]], [[1]], [[0, 0]] * 20_000):
         team.send("POST", url, 400, spans=spans)
+
+
+def test_a_token_that_expires_lets_nobody_in_for_longer(lab):
+    manager, expert = lab.member("manager"), lab.member()
+    lasting = shared(manager)
+    for program in (own(manager, days=1), shared(manager, role="manager", days=1)):
+        assert "expires" in program.send("POST", "invitations/", 403, role="manager")["detail"]
+        for membership in Membership.objects.filter(
+            user__username__in=[expert.user.username, lasting.issued["user"]]
+        ):
+            program.send("PUT", f"members/{membership.pk}/", 403, role="manager")
+    assert not lab.project.invitations.exists() and lasting.status("members/") == 403
+
+
+@pytest.mark.parametrize("everywhere", [False, True])
+def test_a_revoked_token_takes_its_unused_invitations_along(lab, everywhere):
+    manager = lab.member("manager")
+    earlier = manager.send("POST", "invitations/", 201)["url"]
+    program = own(manager, project=None) if everywhere else own(manager)
+    narrow, link = own(manager, scopes=["pull"]), program.send("POST", "invitations/", 201)["url"]
+    for revoked, statuses in [(narrow, [200, 200]), (program, [200, 404])]:
+        manager.send("DELETE", f"{OWN}{revoked.issued['id']}/", 204)
+        assert [Client().get(url).status_code for url in (earlier, link)] == statuses
+
+
+def test_no_chain_of_tokens_grows_too_long_to_revoke(lab):
+    manager = lab.member("manager")
+    first = last = shared(manager, role="manager")
+    for _generation in range(9):
+        last = shared(last, role="manager")
+    assert "at most 10" in last.send("POST", "tokens/", 400)["detail"]
+    manager.send("DELETE", f"tokens/{first.issued['id']}/", 204)
+    assert last.status() == 401
