@@ -12,7 +12,7 @@ from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 
 from acumark.errors import Conflict, Refusal
-from projects import audit
+from projects import audit, tallies
 from projects.actions.checks import check
 from projects.jobs.kinds import kind
 from projects.jobs.progress import Progress
@@ -46,6 +46,12 @@ def record_consent(project: Project, changes: Iterable[tuple[int, dict[str, Any]
     if anyone_refused:
         _drop_live_exports(project)
     return count
+
+
+def note_new_images(project: Project, subjects: Iterable[Subject | None]) -> None:
+    """Images have been filed under these, which for someone who said no is like a new refusal."""
+    if any(subject and subject.consent == State.REFUSED for subject in subjects):
+        _drop_live_exports(project)
 
 
 def _drop_live_exports(project: Project) -> None:
@@ -98,7 +104,10 @@ def barred(project: Project, scope: str = Scope.INTERNAL, at: str = "") -> Q:
 def find_copies_of_refused(project: Project, progress: Progress) -> None:
     """Images that were never compared may be copies of those who said no."""
     if project.subjects.filter(consent=State.REFUSED).exists():
-        kind("dedup").run(Job(project=project), progress)
+        try:
+            kind("dedup").run(Job(project=project), progress)
+        finally:
+            tallies.stamp_project(project.pk)  # an export stamps nothing as it ends
 
 
 class Standing(NamedTuple):

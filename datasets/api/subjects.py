@@ -70,7 +70,7 @@ class OutlineSerializer(serializers.Serializer):
     releases = serializers.ListField(child=serializers.IntegerField(), help_text="These are revoked.")
     locators = serializers.IntegerField()
     uploads = serializers.IntegerField(help_text="Files that wait for an import. All are dropped.")
-    look_alikes = _names("Similar images with no subject. They stay.")
+    look_alikes = _names("Similar images with no subject. They stay, and are excluded.")
     other_projects = _names("Those that you manage, with the same code or photos. They are not touched.")
     unnamed_projects = serializers.IntegerField(help_text="Others with the same photos.")
     kept_backups = serializers.IntegerField(help_text="Left by restores. They stay.")

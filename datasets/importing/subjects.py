@@ -18,6 +18,7 @@ from datasets.importing import finder
 from datasets.importing.consent import import_consent
 from datasets.importing.ledger import Ledger
 from datasets.importing.options import FROM_FOLDERS
+from projects import consent
 from projects.actions.images import subjects_for
 from projects.bulk import batches, update_rows
 from projects.models import Project
@@ -112,15 +113,29 @@ class SubjectImport:
 
     def _store(self, found: Iterable[tuple[str, Facts]]) -> None:
         for batch in map(dict, batches(found)):
+            self._keep_refusals(batch)
             codes = [facts.subject for facts in batch.values() if facts.subject]
             self.codes.update(map(str.casefold, codes))
             if not self.dry_run:
                 self._update(batch, codes)
 
+    def _keep_refusals(self, batch: dict[str, Facts]) -> None:
+        """Under another code, the images of someone who said no would be released."""
+        theirs = self.project.images.filter(sha256__in=batch, subject__consent=consent.State.REFUSED)
+        for sha256, name, code in theirs.values_list("sha256", "name", "subject__code"):
+            if batch[sha256].subject.casefold() not in ("", code.casefold()):
+                cause = _(
+                    "It stays with “{code}”, who is on record as not consenting. "
+                    "An import cannot give it another subject: use the image's page."
+                )
+                self.skips.append(Skip(name, cause.format(code=code)))
+                batch[sha256].subject = ""
+
     @transaction.atomic
     def _update(self, batch: dict[str, Facts], codes: list[str]) -> None:
         subjects = subjects_for(self.project, codes)
         images = list(self.project.images.filter(sha256__in=batch))
+        earlier = {image.pk: image.subject_id for image in images}
         for image in images:
             facts = batch[image.sha256]
             image.attributes |= facts.attributes
@@ -130,6 +145,8 @@ class SubjectImport:
             if facts.mm_per_px and not image.mm_per_px_x and facts.mm_per_px != image.mm_per_px:
                 image.mm_per_px_x, image.mm_per_px_y = facts.mm_per_px
         update_rows(images, ["subject", "attributes", "mm_per_px_x", "mm_per_px_y"])
+        moved = [image for image in images if image.subject_id != earlier[image.pk]]
+        consent.note_new_images(self.project, [image.subject for image in moved])
 
 
 def _folder(name: str) -> dict[str, str]:

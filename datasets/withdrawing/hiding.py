@@ -15,6 +15,7 @@ from annotate.models import Annotation, Limits, Preannotation, Predictor, Report
 from datasets.models import Evaluation, ExpertError
 from datasets.withdrawing import reach, traces
 from projects import audit, consent
+from projects.actions.images import set_excluded
 from projects.bulk import BATCH
 from projects.jobs import queueing
 from projects.models import BarredFile, HiddenImage, Image, Job, Project, Subject, Target, User, Withdrawal
@@ -62,7 +63,11 @@ def hide(withdrawal: Withdrawal, subject: Subject) -> int:
     HiddenImage.objects.bulk_create((HiddenImage(pk=pk, withdrawal=withdrawal) for pk in new), BATCH)
     barred = (BarredFile(project=project, digest=consent.digest(project, sha256)) for sha256 in new.values())
     BarredFile.objects.bulk_create(barred, BATCH, ignore_conflicts=True)
+    for pk in new:  # the log knows who viewed an image, and soon only this says whose it was
+        audit.record("withdraw.image", project, subject=subject.pk, image=pk)
     targets.delete()
+    # A refusal kept these out of releases by their likeness, which goes with the person's images.
+    set_excluded(reach.look_alikes_of(images), True)
     images.update(excluded=True, excluded_as_copy=False, copy_group=None)
     withdrawal.counts = dict(counts)
     withdrawal.save(update_fields=["counts"])
@@ -82,7 +87,7 @@ def _revoke(subject: Subject, images: QuerySet[Image]) -> int:
     """The others' items stay, since they are the memory of each subject's fold."""
     project, holding = subject.project, reach.releases_of(subject, images)
     for version in holding.values_list("version", flat=True):
-        audit.record("release.revoke", project, version=version)
+        audit.record("release.revoke", project, subject=subject.pk, version=version)
     count = holding.update(revoked=timezone.now())
     reach.items_of(subject, images).delete()
     names = set(images.values_list("name", flat=True))

@@ -20,6 +20,12 @@ def images_of(subject: Subject) -> QuerySet[Image]:
     return Image.objects.filter(pk__in=subject.images.values("pk").union(copies))
 
 
+def look_alikes_of(images: QuerySet[Image]) -> QuerySet[Image]:
+    """Other photos, filed under nobody, that may show the same person."""
+    groups = images.exclude(copy_group=None).values("copy_group")
+    return Image.objects.filter(copy_group__in=groups, subject=None).exclude(pk__in=images)
+
+
 def items_of(subject: Subject, images: QuerySet[Image]) -> QuerySet[ReleaseItem]:
     """Also those that were released under their code, and have been filed under another since."""
     ids = ReleaseItem.objects.values("pk")
@@ -40,8 +46,6 @@ def locators_of(subject: Subject, images: QuerySet[Image]) -> QuerySet[Predictor
 def outline(subject: Subject, viewer: Viewer | None = None) -> dict[str, Any]:
     """For the confirmation. The viewer learns the names of only those other projects that they manage."""
     project, images = subject.project, images_of(subject)
-    groups = images.exclude(copy_group=None).values("copy_group")
-    look_alikes = Image.objects.filter(copy_group__in=groups, subject=None).exclude(pk__in=images)
     elsewhere = _elsewhere(subject, images, viewer)
     return {
         "images": images.count(),
@@ -51,7 +55,7 @@ def outline(subject: Subject, viewer: Viewer | None = None) -> dict[str, Any]:
         "releases": sorted(releases_of(subject, images).values_list("version", flat=True)),
         "locators": locators_of(subject, images).count(),
         "uploads": UploadedFile.objects.filter(project=project).count(),
-        "look_alikes": sorted(look_alikes.values_list("name", flat=True)),
+        "look_alikes": sorted(look_alikes_of(images).values_list("name", flat=True)),
         "other_projects": sorted(slug for slug in elsewhere if slug),
         "unnamed_projects": elsewhere.count(""),
         "kept_backups": len(list((settings.HOME / "kept").glob("before-restore-*"))),
@@ -100,7 +104,8 @@ def what_goes(found: dict[str, Any]) -> list[str]:
 def what_stays(found: dict[str, Any]) -> list[str]:
     when = {
         "look_alikes": _(
-            "Look-alikes with no subject. If one shows this person, file it under them first: {look_alikes}."
+            "Look-alikes with no subject are excluded, not erased. "
+            "If one shows this person, file it under them first: {look_alikes}."
         ),
         "other_projects": _(
             "Other projects with this code or these photos. Withdraw there too: {other_projects}."

@@ -22,12 +22,15 @@ COUNTS = ("images", "annotations", "releases", "locators")
 
 
 def erase(project: Project, progress: Progress) -> dict[str, Any]:
-    """Finish every withdrawal of the project that is not finished."""
+    """Finish every withdrawal of the project that is not finished. With none, clear the later jobs."""
     pending = list(project.withdrawals.filter(finished=None).order_by("pk"))
     if pending:
         _erase_rows(project, pending, progress)
         _erase_traces(project, pending, progress)
         _finish(project, pending)
+    elif project.withdrawals.exists():  # an import of the old folder has listed their files among its skips
+        traces.scrub_jobs(project)
+        traces.compact_database(progress)
     return receipt(pending)
 
 

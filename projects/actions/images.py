@@ -110,6 +110,7 @@ def set_subjects(project: Project, images: QuerySet[Image], code: str) -> int:
     code = code.strip()
     subject = subjects_for(project, [code])[code.casefold()] if code else None
     _record("images.subject", images, subject=subject and subject.pk)
+    consent.note_new_images(project, [subject])
     return images.update(subject=subject)
 
 

@@ -33,6 +33,7 @@ BY_KIND: dict[Kind, dict[str, Any]] = {
     Kind.VIEW: {
         "view.images": _("Browsed the images"),
         "view.pictures": _("Loaded pictures"),
+        "view.picture": _("Loaded a large picture"),
         "view.image": _("Viewed an image"),
         "view.points": _("Viewed raters' points"),
         "view.subjects": _("Browsed the subjects"),
@@ -51,6 +52,7 @@ BY_KIND: dict[Kind, dict[str, Any]] = {
     Kind.CONSENT: {
         "consent": _("Recorded consent"),
         "withdraw": _("Withdrew a subject"),
+        "withdraw.image": _("An image was withdrawn"),
         "withdraw.end": _("A subject's data was erased"),
         "release.revoke": _("A release was revoked"),
     },

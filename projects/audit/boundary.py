@@ -91,6 +91,10 @@ def _log_request(request: Any, status: int, tables: list[str]) -> None:
         record("change", _project_id(slug), route=route, tables=tables, **ids)
     elif status < 300 or status == 304:
         action = VIEWS.get(route, "view")
+        if (
+            route == "api-image-picture" and asked["size"] != "thumbnail"
+        ):  # a page shows thumbnails by the hundred
+            action = "view.picture"
         details = {} if action == "view.pictures" else {"route": route} | ids | _page(request)
         if not is_repeat("request", action, slug, details):  # before the project costs a query
             record_once(action, _project_id(slug), **_about_whom(action, details))

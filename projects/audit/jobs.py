@@ -19,7 +19,10 @@ def started(job: Job) -> None:
 
 
 def ended(job: Job) -> None:
-    counts = [(name, value) for name, value in (job.summary or {}).items() if type(value) is int and value]
+    # Of a table in the result, the summary holds the number of its keys, which would pass for a count.
+    tables = {name for name, value in (job.result or {}).items() if isinstance(value, dict)}
+    figures = ((name, value) for name, value in (job.summary or {}).items() if name not in tables)
+    counts = [(name, value) for name, value in figures if type(value) is int and value]
     details = dict(counts[:MOST_COUNTS]) | _about(job) | {"state": job.state}
     with acting(actor_of(job)):
         record("export.end" if job.kind == "export" else "job.end", job.project_id, **details)

@@ -108,7 +108,10 @@ def _about(query: Query) -> QuerySet[Any]:
     """A union, so that each part takes its own index."""
     ids = AuditEntry.objects.values("pk")
     of_images = ids.filter(image__in=[query.image] if query.image else _images(query))
-    return of_images if query.image else of_images.union(ids.filter(subject=query.subject))
+    if query.image:
+        return of_images
+    own = ids.filter(subject=query.subject)
+    return of_images.union(own, ids.filter(image__in=own.filter(action="withdraw.image").values("image")))
 
 
 def _images(query: Query) -> QuerySet[Any]:

@@ -59,6 +59,7 @@ def test_changes_exports_and_views_say_who_and_from_where(new_lab):
     assert (download["via"], download["token"], download["address"]) == ("token", issued["id"], "192.0.2.7")
     assert download["details"]["version"] == 1 and by_action["denied"]["token"] == issued["id"]
     assert by_action["job.end"]["via"] == "command" and "Zhang" not in json.dumps(lines)
+    assert not any({"splits", "formats"} & line["details"].keys() for line in lines)  # these are no counts
     about = [line["action"] for line in log(manager, f"subject={lab.project.subjects.get().pk}")]
     assert about == ["view.points", "view.image", "images.exclude", "images.subject"]
     assert "Zhang" in manager.get(lab.url + "audit/").text  # from the subject's own row

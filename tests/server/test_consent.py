@@ -2,6 +2,9 @@ import pytest
 
 from acumark.errors import Refusal
 from datasets import cards, release_facts
+from projects import counts
+from projects.jobs import queueing
+from projects.management.base import run_here
 from tests.pictures import jpeg
 from tests.server.lab import table
 
@@ -88,3 +91,34 @@ def test_a_refusal_during_a_release_stops_it(clinic, monkeypatch):
     with pytest.raises(Refusal, match="while this ran"):
         clinic.run("release")
     assert not clinic.project.releases.exists()
+
+
+def test_an_import_files_no_image_of_someone_who_refused_under_another_code(clinic):
+    tell(clinic, ("P1", "no", ""))
+    result = clinic.add({"s.csv": table("image,subject", [("1.jpg", "001"), ("2.jpg", "002")])})
+    assert [skip["file"] for skip in result["skipped"]] == ["1.jpg"]
+    codes = dict(clinic.project.images.values_list("name", "subject__code"))
+    assert (codes["1.jpg"], codes["2.jpg"]) == ("P1", "002") and "1.jpg" not in released(clinic)[1]
+
+
+@pytest.mark.parametrize("way", ["page", "table"])
+def test_filing_an_image_under_someone_who_refused_drops_the_live_zips(clinic, way):
+    tell(clinic, ("P1", "no", ""))
+    manager = clinic.member("manager")
+    url = manager.finish(manager.send("POST", "exports/", 202, source="consensus"))["result"]["url"]
+    clinic.add({"s.csv": table("image,subject", [("1.jpg", "P1"), ("3.jpg", "P4")])})
+    assert manager.get(url).getvalue()
+    if way == "page":
+        manager.send("PATCH", f"images/{clinic.project.images.get(name='2.jpg').pk}/", subject="P1")
+    else:
+        clinic.add({"s.csv": table("image,subject", [("2.jpg", "P1")])})
+    assert manager.get(url).status_code == 404
+
+
+def test_copies_that_an_export_finds_are_counted_afterwards(clinic):
+    tell(clinic, ("P1", "no", ""))
+    run_here(clinic.project, "import", paths=[str(clinic.new_folder({"6.jpg": jpeg(1, (320, 240))}))])
+    queueing.cancel(clinic.project.jobs.get(kind="dedup", state="queued"))
+    assert counts.images(clinic.project)["copies"] == 1
+    clinic.export("csv", source="annotations")
+    assert counts.images(clinic.project)["copies"] == 2

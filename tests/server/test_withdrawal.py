@@ -19,7 +19,7 @@ from annotate import gold, training
 from annotate.models import Annotation, Task, Trial
 from datasets import duplicates
 from datasets.backups.verifying import verify
-from datasets.models import ItemLandmarks, ReleaseItem
+from datasets.models import ItemLandmarks, ReleaseItem, SimilarPair
 from datasets.withdrawing import hiding, traces
 from projects.jobs.progress import Progress
 from projects.models import AuditEntry, Image, Job, Subject, Target
@@ -166,7 +166,7 @@ def test_nothing_of_them_is_left_in_any_table_or_file(ward):
     assert Annotation.objects.count() == 5 and verify(Progress())["faults"] == []
     assert all(ward.manager.get(url).status_code != 500 for url in addresses.values())
     story = AuditEntry.objects.filter(subject=ward.person.pk).order_by("pk").values_list("action", flat=True)
-    assert list(story) == ["consent", "withdraw", "withdraw.end"]
+    assert list(story) == ["consent", "release.revoke", *["withdraw.image"] * 2, "withdraw", "withdraw.end"]
 
 
 def places(release):
@@ -272,3 +272,36 @@ def test_other_projects_with_the_same_photo_are_told_of_and_left_alone(ward, new
         and (settings.HOME / "files" / image.path).read_bytes() == PHOTO
     )
     (settings.HOME / "files" / image.path).unlink()  # the tests share a home
+
+
+def test_look_alikes_that_a_refusal_kept_out_stay_out_after_the_withdrawal(ward):
+    other = ward.project.images.filter(name="0.jpg")
+    other.update(subject=None)
+    pair = {"first": other.get(), "second": ward.person.images.get()}
+    SimilarPair.objects.update_or_create(**pair, defaults={"score": 0.99, "is_copy": False})
+    ward.manager.send("PATCH", f"subjects/{ward.person.pk}/", consent="refused")
+    assert "0.jpg" not in {image["file_name"] for image in ward.coco(source="annotations")["images"]}
+    ward.manager.finish(withdraw(ward))
+    ward.run("release")
+    assert other.get().excluded and not ReleaseItem.objects.filter(name="0.jpg").exists()
+
+
+def test_the_log_still_tells_who_saw_their_images(ward):
+    theirs, other = ward.person.images.get(), ward.project.images.get(name="0.jpg")
+    reviewer = ward.member("reviewer")
+    for image in (theirs, other):
+        reviewer.get(f"{ward.url}images/{image.pk}/")
+        reviewer.get(f"{ward.api}images/{image.pk}/full.jpg")
+    ward.manager.finish(withdraw(ward))
+    lines = ward.manager.send("GET", f"audit/?subject={ward.person.pk}&kind=view")["results"]
+    assert [(line["action"], line["image"], line["who"]) for line in lines] == [
+        (action, theirs.pk, reviewer.user.username) for action in ("view.picture", "view.points")
+    ]
+
+
+def test_withdrawing_again_erases_the_name_that_a_later_import_listed(ward):
+    ward.manager.finish(withdraw(ward))
+    ward.add(ward.files)
+    assert in_tables({"name": NAME.encode()}) == {("projects.Job", "name")}
+    call_command("withdraw", ward.project.slug, NAME)
+    assert in_tables({"name": NAME.encode()}) == set()
