@@ -4,6 +4,7 @@ python -m benchmarks.exporting [--small 2000] [--large 100000]
 """
 
 import argparse
+import hashlib
 import multiprocessing
 import os
 import shutil
@@ -29,13 +30,12 @@ run_here(find_project(sys.argv[1]), "export", format=sys.argv[2])
 
 
 def build(slug: str, count: int, size: tuple[int, int]) -> None:
-    """Rows go straight into the database, and every image is a link to one of a few files."""
+    """Rows go straight into the database, and the images differ only in a number after their end."""
     from django.core.files.storage import default_storage
 
     from acumark import images, points, schemes, synthetic
     from annotate.annotations import raters_named, store_annotations
     from annotate.models import Annotation
-    from projects import storage
     from projects.actions.projects import create_project
     from projects.bulk import batches
     from projects.management.base import run_here
@@ -48,14 +48,14 @@ def build(slug: str, count: int, size: tuple[int, int]) -> None:
     for numbers in batches(range(count)):
         subjects = Subject.objects.bulk_create(Subject(project=project, code=str(n)) for n in numbers[::4])
         common = {"project": project, "format": "JPEG", "width": size[0], "height": size[1]}
+        hashes = {n: hashlib.sha256(data + b"%d" % n).hexdigest() for n in numbers}
         rows = Image.objects.bulk_create(
-            Image(sha256=random.bytes(32).hex(), name=f"visit/{n}.jpg", subject=subjects[at // 4], **common)
+            Image(sha256=hashes[n], name=f"visit/{n}.jpg", subject=subjects[at // 4], **common)
             for at, n in enumerate(numbers)
         )
-        storage.write(rows[0].path, data)
-        for row in rows[1:]:
-            (path := Path(default_storage.path(row.path))).parent.mkdir(exist_ok=True)
-            path.hardlink_to(default_storage.path(rows[0].path))
+        for n, row in zip(numbers, rows, strict=True):
+            (path := Path(default_storage.path(row.path))).parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data + b"%d" % n)
         marks = np.dstack(
             [random.uniform(0.2, 0.8, (len(rows), POINTS, 2)) * size, np.full((len(rows), POINTS), 2)]
         )

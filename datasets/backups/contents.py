@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -158,6 +159,7 @@ def _read_manifest(reader: archive.Reader) -> Manifest:
     try:
         shape = _ManifestShape(data=json.loads(reader.read(MANIFEST, MAX_MANIFEST_BYTES)))
         shape.is_valid(raise_exception=True)
+        datetime.fromisoformat(shape.validated_data["created"])
     except (ValueError, RecursionError, serializers.ValidationError) as error:
         raise Damaged(_("{name} cannot be read.").format(name=MANIFEST)) from error
     facts = shape.validated_data

@@ -3,6 +3,7 @@
 Files are copied first, with no transaction open. Then a snapshot is taken, and the files that are new in it
 are added. If one of those has gone already, a job has moved on, and a newer snapshot is taken. The rows come
 from the first snapshot whose files are all in the backup. So nothing ever waits for a backup.
+If a withdrawal has erased an image that was copied already, the backup begins again.
 """
 
 import tempfile
@@ -41,8 +42,13 @@ def write_backup(file: Path, progress: Progress, overwrite: bool = False) -> dic
     _check_place(file, overwrite)
     apps, migrations = schema.stored_models()
     with storage.atomic_file(file) as output, tempfile.TemporaryFile(dir=file.parent) as sums:
-        backup = _Backup(archive.Writer(output, sums), apps, progress)
-        manifest = backup.write(migrations)
+        manifest = None
+        while manifest is None:
+            for each in (output, sums):
+                each.seek(0)
+                each.truncate()
+            backup = _Backup(archive.Writer(output, sums), apps, progress)
+            manifest = backup.write(migrations)
         _check_place(file, overwrite)  # hours may have passed
         size = output.tell()
     return {
@@ -56,6 +62,9 @@ def write_backup(file: Path, progress: Progress, overwrite: bool = False) -> dic
 def _check_place(file: Path, overwrite: bool) -> None:
     if not file.parent.is_dir():
         raise Refusal(_("The folder {folder} does not exist.").format(folder=file.parent))
+    own = [settings.HOME / name for name in ("secret_key", "database", "files", "tmp")]
+    if any(file.resolve().is_relative_to(place.resolve()) for place in own):
+        raise Refusal(_("{name} is among the home's own files. Choose another place.").format(name=file))
     if file.exists() and not file.is_file():
         raise Refusal(_("{name} is not a file.").format(name=file))
     if file.exists() and not overwrite:
@@ -68,13 +77,16 @@ class _Backup:
         self.copied = Inventory()
         self.faults: list[Skip] = []
 
-    def write(self, migrations: list[schema.Key]) -> contents.Manifest:
+    def write(self, migrations: list[schema.Key]) -> contents.Manifest | None:
+        """None if what it wrote holds someone who has withdrawn."""
         with snapshot():
             wanted = Inventory(stored.references(self.apps))
         gone_before = self._copy(wanted)
         for _attempt in range(MAX_SNAPSHOTS):
             with snapshot():
                 moment, wanted = timezone.now(), Inventory(stored.references(self.apps))
+                if any(each.sha256 and each.path not in wanted for each in self.copied):
+                    return None
                 gone = self._copy(wanted)
                 # A file that a later snapshot still refers to was not deleted by a job: it is lost.
                 if gone.keys() <= gone_before.keys():

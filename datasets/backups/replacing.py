@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 
 from django.apps.registry import Apps
@@ -13,6 +14,7 @@ from django.utils.translation import gettext as _
 
 from acumark.errors import Refusal
 from datasets.backups import making, stored, tables
+from datasets.backups.setbacks import Setbacks
 from datasets.backups.stored import Inventory
 from projects.jobs.progress import Progress
 from projects.renditions import LONGEST_SIDE
@@ -61,6 +63,10 @@ class Previous:
                 self._apps = None
         self.kept.mkdir(mode=0o700)
         (self.kept / "secret_key").write_text(settings.SECRET_KEY)
+
+    def decided_since(self, moment: datetime) -> Setbacks | None:
+        """Call it after `keep`, which finds out whether the database can be read."""
+        return Setbacks(self._apps, moment) if self._apps and self._has_rows else None
 
     def put_aside_if_unreadable(self) -> None:
         if self._apps or not self.kept:

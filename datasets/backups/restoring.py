@@ -8,6 +8,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -94,6 +95,7 @@ class _Restore:
 
     def _replace(self) -> None:
         self.progress.begin(_("Creating the tables"))
+        setbacks = self.previous.decided_since(datetime.fromisoformat(self.manifest.created))
         self.previous.drop_tables()
         schema.migrate(only=set(self.manifest.migrations))
         self._load(schema.stored_models()[0])
@@ -106,6 +108,7 @@ class _Restore:
             raise Refusal(message.format(detail=schema.first_cause(error))) from error
         self.wanted.add(stored.references(current_apps))
         _end_unfinished_work()
+        self.skips += setbacks.mend() if setbacks else ()
         self.skips += [Skip(fault.what, fault.cause) for fault in verifying.release_faults(self.progress)]
         if os.environ.get("ACUMARK_SECRET_KEY", "") not in ("", self.manifest.secret_key):
             cause = _("It differs from the backup's key, which is now in the home. Unset it to use that one.")

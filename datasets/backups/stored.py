@@ -31,7 +31,7 @@ class Reference(NamedTuple):
     sha256: str = ""
     size: int | None = None
     optional: bool = False
-    """Its row outlives it."""
+    """Its row outlives it, or it is made again when it is missing."""
 
 
 class Inventory:
@@ -73,7 +73,7 @@ def references(apps: Apps, with_caches: bool = False) -> Iterator[Reference]:
 
 
 def _in_columns(model: type[models.Model]) -> Iterator[Reference]:
-    fields = {field.name: field for field in model._meta.local_fields}
+    fields, is_cache = {field.name: field for field in model._meta.local_fields}, not tables.is_kept(model)
     for name, field in fields.items():
         is_named_so = name in ("file", "path") and isinstance(field, models.CharField | models.TextField)
         if is_named_so or isinstance(field, models.FileField):
@@ -81,7 +81,7 @@ def _in_columns(model: type[models.Model]) -> Iterator[Reference]:
             for row in model._base_manager.values("pk", name, *facts).iterator():
                 if row[name] and not row[name].startswith("/"):  # else it is an address on the server
                     owner = f"{model._meta.label} {row['pk']}"
-                    yield Reference(row[name], owner, row.get("sha256", ""), row.get("size"))
+                    yield Reference(row[name], owner, row.get("sha256", ""), row.get("size"), is_cache)
 
 
 def fault_of(reference: Reference) -> str | None:
@@ -92,9 +92,9 @@ def fault_of(reference: Reference) -> str | None:
                 return None if _sha256(file) == reference.sha256 else altered()
             if reference.size is not None and file.size != reference.size:
                 return altered()
-            if reference.path.endswith(".npz"):  # it carries checksums of its own
-                with zipfile.ZipFile(file) as arrays:
-                    return altered() if arrays.testzip() else None
+            if _has_checksums(reference):
+                with zipfile.ZipFile(file) as packed:
+                    return altered() if packed.testzip() else None
     except (FileNotFoundError, SuspiciousFileOperation):
         return None if reference.optional else missing()
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
@@ -102,6 +102,11 @@ def fault_of(reference: Reference) -> str | None:
     except OSError as error:
         return _("The stored file cannot be read: {detail}").format(detail=error.strerror)
     return None
+
+
+def _has_checksums(reference: Reference) -> bool:
+    """Locators, reports and prepared exports. A zip that someone uploaded may have come broken."""
+    return reference.path.endswith(".npz") or (reference.optional and reference.path.endswith(".zip"))
 
 
 def has_files(folder: str = "") -> bool:

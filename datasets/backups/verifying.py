@@ -36,7 +36,7 @@ def verify(progress: Progress) -> dict[str, Any]:
     wanted = Inventory()
 
     def take_stock(_progress: Progress) -> Iterator[Fault]:
-        wanted.add(stored.references(apps))
+        wanted.add(stored.references(apps, with_caches=True))
         result.update(files=len(wanted), releases=len(_checkable_releases()))
         return iter(())
 
@@ -139,14 +139,18 @@ def _counter_faults(progress: Progress) -> Iterator[Fault]:
     for row in targets.exclude(rater_count=F("raters")):
         yield _about_target(row["pk"], _("It counts {rater_count} raters, but has {raters}.").format(**row))
     for pk in Target.objects.filter(merged__gt=F("changes")).values_list("pk", flat=True):
-        yield _about_target(pk, _("Its consensus counts more changes than there were."))
-    rounds = Annotation.objects.values("target", "rater", "round").annotate(
+        cause = _("Its consensus is marked as newer than its annotations, so new work may not update it.")
+        yield _about_target(pk, cause)
+    rounds = Annotation.objects.values("target", "round", name=F("rater__name")).annotate(
         newest=Max("revision"),
         marked=Max("revision", filter=Q(current=True), default=0),
         count=Count("pk", filter=Q(current=True)),
     )
     for each in rounds.exclude(count=1, marked=F("newest")):
-        cause = _("The current annotation of rater {rater} in round {round} is not their newest alone.")
+        cause = _(
+            "In round {round}, only revision {newest} by “{name}” should be marked as current. "
+            "The wrong points may be in use."
+        )
         yield _about_target(each["target"], cause.format(**each))
 
 
@@ -163,8 +167,8 @@ def _file_faults(wanted: Inventory, progress: Progress) -> list[Fault]:
 
     progress.begin(_("Checking files"), len(wanted))
     if found := in_parallel(examine, wanted, progress):
-        with snapshot():
-            wanted = Inventory(stored.references(apps))  # a job may have deleted a row and its file meanwhile
+        with snapshot():  # a job may have deleted a row and its file meanwhile
+            wanted = Inventory(stored.references(apps, with_caches=True))
     return [
         Fault("file", stored.named(reference), cause)
         for reference, cause in found

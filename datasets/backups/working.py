@@ -2,11 +2,13 @@
 
 import errno
 import sqlite3
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from django.conf import settings
 from django.db import DatabaseError, connection, transaction
 from django.utils.translation import gettext as _
 
@@ -71,8 +73,17 @@ def plain_failures(consequence: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        cause = _("The disk is full") if error.errno in (errno.ENOSPC, errno.EDQUOT) else str(error)
-        raise Refusal(f"{cause}. {consequence}") from error
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise Refusal(_("The disk is full. {consequence}").format(consequence=consequence)) from error
+        message = _("A file could not be read or written: {detail}. {consequence}")
+        raise Refusal(message.format(detail=error, consequence=consequence)) from error
     except (DatabaseError, sqlite3.Error) as error:
-        cause = _("The database cannot be used: {detail}").format(detail=first_cause(error))
-        raise Refusal(f"{cause}. {consequence}") from error
+        message = _("The database cannot be used: {detail}. {consequence}")
+        raise Refusal(message.format(detail=first_cause(error), consequence=consequence)) from error
+
+
+def warn_if_empty(result: dict[str, Any]) -> None:
+    """A scheduled command that lacks ACUMARK_HOME makes a new home, and would report success for years."""
+    if not result["files"]:
+        message = _("The home {home} holds no images. If that is not the one you meant, set ACUMARK_HOME.")
+        print(message.format(home=settings.HOME), file=sys.stderr)

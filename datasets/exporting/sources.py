@@ -1,5 +1,6 @@
 """What is exported, as the formats' neutral model."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -62,7 +63,12 @@ class Selection:
         return dataset
 
     def original(self, sha256: str) -> bytes:
-        return storage.read(stored_path(self.project.pk, sha256))
+        """A damaged one would go out under the release's checksum."""
+        data = storage.read(path := stored_path(self.project.pk, sha256))
+        if hashlib.sha256(data).hexdigest() != sha256:
+            message = _("The stored image {path} is damaged. `acumark verify` names it and any others.")
+            raise Refusal(message.format(path=path))
+        return data
 
     def _batches(self, ids: Sequence[int]) -> Iterator[list[int]]:
         done = 0

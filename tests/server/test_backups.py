@@ -14,7 +14,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from django.conf import settings
 from django.core.files.storage import default_storage
+from django.core.management import call_command
 from django.db import connection
 from django.utils import timezone
 from hypothesis import given
@@ -26,7 +28,9 @@ from datasets.backups import archive, tables
 from datasets.backups.making import make_backup
 from datasets.backups.verifying import verify, verify_backup
 from datasets.models import Release, ReleaseItem
+from datasets.withdrawing.hiding import withdraw
 from projects import storage
+from projects.actions.images import set_subject
 from projects.jobs.progress import Progress
 from projects.models import Job, Target
 
@@ -252,7 +256,7 @@ def test_verify_names_each_fault(study):
         ("file", f"{slug}: 0.jpg"),
         ("file", f"{slug}: 1.jpg"),
     ]
-    assert "12345" in faults[0]["cause"]
+    assert "12345" in faults[0]["cause"] and "revision 1 by “a”" in faults[2]["cause"]
 
     Release.objects.update(revoked=timezone.now())
     assert "release" not in {fault["kind"] for fault in verify(Progress())["faults"]}
@@ -273,3 +277,56 @@ def test_a_file_that_goes_with_its_row_during_a_check_is_no_fault(study):
     progress = Progress()
     progress.on_step = delete_report
     assert verify(progress)["faults"] == []
+
+
+def test_a_damaged_zip_is_a_fault_and_a_deleted_one_is_made_again(study):
+    study.run("release")
+    study.run("export", format="coco")
+    path = study.project.exports.get().path
+    data = storage.read(path)
+    at = data.index(storage.read(study.project.images.get(name="0.jpg").path)) + 500
+    storage.write(path, data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :])
+    (fault,) = verify(Progress())["faults"]
+    assert path in fault["what"]
+    default_storage.delete(path)
+    assert verify(Progress())["ok"]
+    study.run("export", format="coco")
+    assert default_storage.exists(study.project.exports.get().path)
+
+
+def test_a_backup_never_replaces_or_joins_the_homes_own_files(tmp_path):
+    (tmp_path / "link").symlink_to(settings.HOME / "files")
+    for place in (settings.HOME / "database/other.sqlite3", settings.HOME / "tmp/b.tar", tmp_path / "link/b"):
+        with pytest.raises(Refusal, match="own files"):
+            make_backup(place, Progress(), overwrite=True)
+        assert not place.exists()
+
+
+def test_a_backup_holds_no_photo_that_was_erased_while_it_ran(study, tmp_path, monkeypatch):
+    image, real_open = study.project.images.get(name="0.jpg"), default_storage.open
+    set_subject(image, "P0")
+    last, waiting = study.project.images.latest("pk").path, [image.subject]
+
+    def open_and_withdraw(path):
+        if path == last and waiting:
+            withdraw(waiting.pop(), "P0")
+            study.work_off()
+        return real_open(path)
+
+    monkeypatch.setattr(default_storage, "open", open_and_withdraw)
+    assert make_backup(tmp_path / "b.tar", Progress())["skipped"] == []
+    assert image.sha256.encode() not in (tmp_path / "b.tar").read_bytes() and not waiting
+    assert verify_backup(tmp_path / "b.tar", Progress())["files"] == 3
+
+
+def test_backing_up_a_home_with_no_images_asks_whether_it_is_the_right_one(tmp_path, capsys):
+    call_command("backup", str(tmp_path / "b.tar"))
+    assert "set ACUMARK_HOME" in capsys.readouterr().err
+
+
+def test_an_altered_image_is_not_exported_under_the_releases_checksum(study):
+    study.run("release")
+    first, second = study.project.images.order_by("name")[:2]
+    storage.write(first.path, storage.read(second.path))
+    with pytest.raises(Refusal, match=f"{first.sha256} is damaged"):
+        study.export()

@@ -219,6 +219,24 @@ def test_a_home_is_replaced_only_when_asked_and_is_kept_first(sample, tmp_path):
     assert files(instance.home).keys() == {n for n in files(sample.folder / "home") if "/exports/" not in n}
 
 
+def test_a_restore_undoes_no_withdrawal_refusal_or_revocation_in_silence(sample, tmp_path):
+    instance = sample.copy(tmp_path / "home")
+    willing = "SELECT slug, code FROM projects_subject s JOIN projects_project p ON p.id = project_id"
+    willing += " WHERE consent != 'refused' ORDER BY s.id"
+    (slug, gone), (its_slug, refusing), *others = sql(instance, willing)
+    [(owner, token)] = sql(
+        instance, "SELECT username, t.id FROM projects_token t, projects_user u WHERE u.id = user_id"
+    )
+    instance.run("withdraw", slug, gone, "--yes")
+    instance.run("consent", its_slug, refusing, "--set", "refused")
+    instance.run("token", slug, "--revoke", str(token))
+    skipped = instance.json("restore", sample.backup, "--overwrite", status=3)["skipped"]
+    causes = {skip["file"]: skip["cause"] for skip in skipped}
+    assert causes.keys() == {f"{slug}: {gone}", f"{its_slug}: {refusing}", owner}
+    assert "Withdraw them again" in causes[f"{slug}: {gone}"]
+    assert sql(instance, willing) == others
+
+
 def test_a_ruined_home_is_reported_and_can_be_restored_over(sample, tmp_path):
     instance = sample.copy(tmp_path / "home")
     database, photo = (

@@ -6,6 +6,7 @@ from django.utils.translation import gettext as _
 from typer import Argument, Option
 
 from datasets.backups.making import make_backup
+from datasets.backups.working import warn_if_empty
 from projects.management.base import AcumarkCommand, AsJson, shown_progress
 from projects.serving.schema import migrate_if_needed
 
@@ -24,6 +25,7 @@ class Command(AcumarkCommand):
     ) -> None:
         with shown_progress(_("Backing up")) as progress:
             result = make_backup(file, progress, overwrite)
+        warn_if_empty(result)
         line = _(
             "Wrote {file} ({size}). Files: {files}. Rows: {rows}. It holds photos and secrets: keep it private."
         )

@@ -6,6 +6,7 @@ from django.utils.translation import gettext as _
 from typer import Argument
 
 from datasets.backups.verifying import verify, verify_backup
+from datasets.backups.working import warn_if_empty
 from projects.management.base import FAILED, AcumarkCommand, AsJson, shown_progress
 from projects.serving.schema import migrate_if_needed
 
@@ -33,5 +34,6 @@ class Command(AcumarkCommand):
         if file:
             line = _("The backup of {created} is whole. Files: {files}. Rows: {rows}.")
         else:
+            warn_if_empty(result)
             line = _("No faults. Files checked: {files}. Releases checked: {releases}.")
         self.finish(result, line.format(**result))
