@@ -22,8 +22,9 @@ WORKING_SIZE = 640
 DOUBTFUL = 0.5
 """A proposed point with less confidence than this is marked for the expert to check."""
 
-# NumPy reads an array's header as Python, and takes its stated size on trust.
-_DAMAGE = (*zips.FAULTS, LookupError, TypeError, AttributeError, SyntaxError, TokenError, MemoryError)
+# NumPy reads an array's header as Python, and takes its stated size and its text on trust.
+_BAD_ARRAY = (SyntaxError, TokenError, MemoryError, SystemError)
+_DAMAGE = (*zips.FAULTS, *_BAD_ARRAY, LookupError, TypeError, AttributeError)
 
 Progress = Callable[[int, int], None]
 

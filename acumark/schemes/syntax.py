@@ -116,6 +116,10 @@ def _compose(text: str) -> yaml.Node | None:
             _check_extent(depth, count, event.start_mark.line + 1 if event.start_mark else None)
         return yaml.compose(text, _LOADER)
     except (yaml.YAMLError, UnicodeError) as error:
+        if "nesting depth" in str(
+            getattr(error, "problem", "")
+        ):  # libyaml reads ahead, to a limit of its own
+            raise _too_deep(None) from error
         mark = getattr(error, "problem_mark", None)
         parts = (getattr(error, part, None) for part in ("context", "problem", "reason"))
         message = _("This is not valid YAML ({cause}).").format(cause=", ".join(filter(None, parts)))
