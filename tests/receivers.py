@@ -4,6 +4,9 @@ import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from acumark.client import ClientError
+from acumark.client.archive import Archive
+
 
 class Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
@@ -40,3 +43,18 @@ def listening(respond=lambda request: request.answer(204), tls=None):
             yield server
         finally:
             server.shutdown()
+
+
+class HeldArchive(Archive):
+    """An export for `pull`, whose server is a string of bytes."""
+
+    def __init__(self, data):
+        self.data, self.size, self.received = data, len(data), 0
+
+    def measure(self):
+        return self.size
+
+    def _fetch(self, spans):
+        if any(not 0 <= start <= end <= self.size for start, end in spans):
+            raise ClientError("The spans must be in order.")
+        yield from (self.data[start:end] for start, end in spans)

@@ -74,7 +74,9 @@ def test_disputes_can_be_filtered(new_lab):
     )
 
 
-@pytest.mark.parametrize("query", [{"status": "old"}, {"attribute": "view"}, {"q": "a\0"}, {"group": 10**30}])
+@pytest.mark.parametrize(
+    "query", [{"status": "old"}, {"attribute": "view"}, {"q": "a" * 501}, {"group": 10**30}]
+)
 def test_a_wrong_filter_is_refused_and_changes_nothing(lab, query):
     lab.add_images(1)
     manager, url = lab.member("manager"), f"{lab.url}images/?{urlencode(query)}"

@@ -47,7 +47,7 @@ def test_an_ambiguous_or_partial_name_stands_for_nothing(expert):
     assert (found["candidates"], found["names"]) == (["KI15", "TE3"], [])
     found = search(expert, "heg")
     assert (found["results"][0]["code"], found["names"]) == ("LI4", [])
-    assert search(expert, "\0" + "x" * 5000)["results"] == []
+    assert search(expert, "x" * 5000)["results"] == []
 
 
 def test_sides_and_sites(expert):

@@ -54,8 +54,9 @@ def test_a_retry_stores_nothing_twice_and_a_correction_keeps_the_original(lab):
     [
         ([{"name": "XX9", "x": 1, "y": 1}], "XX9"),
         ([{"name": "LI4", "x": 200.5, "y": 1}], "outside the image"),
-        ([{"name": "LI4", "x": "NaN", "y": 1}], "needs numbers"),
-        ([{"name": "LI4", "x": float("nan"), "y": 1}], "JSON"),
+        ([{"name": "LI4", "x": "NaN", "y": 1}], "must be a number"),
+        ([{"name": "LI4", "x": None, "y": 1}], "needs numbers"),
+        ([{"name": "LI4", "x": float("nan"), "y": 1}], "finite"),
         ([{"name": "LI4", "x": 1, "y": 1, "visibility": 3}], "visibility"),
         ([{"name": "LI4", "x": 1, "y": 1}] * 2, "twice"),
         ([7], "needs a name"),
