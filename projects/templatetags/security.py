@@ -7,7 +7,7 @@ register = template.Library()
 @register.simple_tag
 def single_sign_on() -> str:
     """The provider's name, if there is one."""
-    return settings.OIDC_NAME if settings.OIDC_ISSUER else ""
+    return str(settings.OIDC_NAME) if settings.OIDC_ISSUER else ""
 
 
 @register.simple_tag

@@ -245,6 +245,7 @@ def test_verify_names_each_fault(study):
     job = study.project.jobs.create(kind="dedup", user_id=12345)  # keys are checked only on commit
     faults = verify(Progress())["faults"]
     job.delete()
+    default_storage.delete(report.file)  # the tests share a home, and others open every zip in it
 
     slug = study.project.slug
     assert [(fault["kind"], fault["what"].partition(" (")[0]) for fault in faults] == [
