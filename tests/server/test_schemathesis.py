@@ -96,15 +96,11 @@ class Tester:
         if mix and body and case.media_type == "application/json":
             real = {name: value for name, value in good.items() if not isinstance(value, bytes)}
             case.body = body = body | {name: real[name] for name in real if self.random.random() < 0.7}
-        is_lenient = any(
-            isinstance(body.get(name), dict) and body[name] != good.get(name) for name in DOCUMENTS
-        )
-        # In a form, an empty field stands for one that is not given.
-        is_lenient |= case.media_type == "multipart/form-data" and (not body or "" in body.values())
+        must_refuse = [] if may_be_taken(case, body, good) else [checks.negative_data_rejection]
         try:
             answer = self.send(case, use, role)
             self.statuses[case.operation.label].append(answer.status_code)
-            case.validate_response(answer, CHECKS + [checks.negative_data_rejection] * (not is_lenient))
+            case.validate_response(answer, CHECKS + must_refuse)
         except FailureGroup as group:
             for failure in group.exceptions:
                 self.note(case, role, failure.title, failure.message)
@@ -133,6 +129,16 @@ class Tester:
             transaction.set_rollback(True)
         headers = {name: [value] for name, value in answer.items()}
         return schemathesis.Response(answer.status_code, headers, content, request, elapsed=0, verify=False)
+
+
+def may_be_taken(case, body, good):
+    """Where Schemathesis may call a request invalid that the server is right to take."""
+    has_document = any(
+        isinstance(body.get(name), dict) and body[name] != good.get(name) for name in DOCUMENTS
+    )
+    has_empty_field = case.media_type == "multipart/form-data" and (not body or "" in body.values())
+    has_unknown_parameter = not set(case.query or ()) <= {each.name for each in case.operation.query}
+    return has_document or has_empty_field or has_unknown_parameter
 
 
 def boundary_cases(operation, random):
