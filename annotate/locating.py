@@ -56,6 +56,12 @@ def best_locator(project: Project, name: str | None = None) -> Predictor:
     raise Refusal(_("No locator called “{name}” has been trained in this project.").format(name=name))
 
 
+def has_plain(project: Project, name: str) -> bool:
+    """Whether there is a locator of this name with no rules behind it, as one from a trial may have."""
+    exists = project.predictors.exclude(file="").filter(name=name).exists()
+    return exists and not (best_locator(project, name).training or {}).get("backed")
+
+
 def loaded(predictor: Predictor) -> locators.Locator:
     """Cached, and safe to share between threads."""
     return _load(predictor.name, predictor.file)
@@ -101,11 +107,12 @@ def _current_rules(project: Project) -> QuerySet[Predictor]:
 def rules_locator(project: Project) -> Predictor:
     """The current scheme's rules. They become the locator in use unless a learned one is."""
     if not has_rules(project):
-        message = _(
-            "No rules place this scheme's points from a photo alone, so a locator has to learn them. Have "
-            "about five images annotated by {count} raters each, or import annotations, and try again."
+        raise Refusal(
+            _(
+                "No rules place this scheme's points from a photo alone, so a locator has to learn them. "
+                "Have about five images annotated by all their raters, or import annotations, and try again."
+            )
         )
-        raise Refusal(message.format(count=project.raters))
     predictor = _current_rules(project).last() or store(project, locators.train(RULES, [], project.scheme))
     with transaction.atomic():
         project.lock()
