@@ -190,7 +190,7 @@ def _agreement(facts: Facts) -> Blocks:
     if not rows:
         yield _("Not measured: no point in this release was placed twice.")
         return
-    head = [_("Distance, {unit}").format(**agreement), _("Mean"), _("95% interval"), _("Median")]
+    head = [_("Distance, {unit}").format(**agreement), _("Mean"), _("Interval (95%)"), _("Median")]
     yield Table([*head, _("Of the normalising length"), _("Pairs of marks")], rows)
     yield _(
         "From the raters' work before any review, blunders included. Targets of this release that were compared: "

@@ -10,8 +10,8 @@ from skimage import data as samples
 from acumark import locators, synthetic
 from acumark.locators import backing, sift
 from acumark.locators.base import DOUBTFUL
-from acumark.locators.naming import Naming
 from acumark.locators.landmarks import WEIGHTS
+from acumark.locators.naming import Naming
 from acumark.points import ABSENT, UNASKED, VISIBLE, Origin, blank
 from tests.library.labelled import drawn, scheme
 
