@@ -65,13 +65,16 @@ def supervise(
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # honour nohup
             signal.signal(number, lambda number, _frame: received.append(number))
-    children = [Child(name, command, environment) for name, command in commands.items()]
+    # The others start once the first answers, so that it has the cores to itself.
+    first, *later = commands.items()
+    children = [Child(*first, environment)]
     announced = False
     try:
         while not received:
             for child in children:
                 child.revive()
-            announced = announced or announce()
+            if not announced and (announced := announce()):
+                children += [Child(*command, environment) for command in later]
             time.sleep(0.2 if announced else 0.05)
     finally:
         _stop(children)
