@@ -9,7 +9,7 @@ import numpy as np
 from acumark.agreement import figures as why
 from acumark.agreement.figures import Figures, Undefined, figures
 from acumark.points import Array
-from acumark.ratings import Index, Ratings, group_means, group_numbers, lengths, ratio, starts
+from acumark.ratings import Index, Ratings, group_means, group_numbers, lengths, starts
 from acumark.resampling import Resampler
 
 WITHIN_MM = (5, 10)
