@@ -1,5 +1,6 @@
 """The table of job kinds. Each app lists its own in a module named `job_kinds`."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -66,4 +67,7 @@ def summarise(result: Result) -> Result:
 
 
 def outcome(job: Job) -> str:
-    return str(kind(job.kind).outcome).format_map(job.summary) if job.summary is not None else ""
+    """A job that an earlier version ran may lack some of the sentence's keys."""
+    if job.summary is None:
+        return ""
+    return str(kind(job.kind).outcome).format_map(defaultdict(lambda: "–", job.summary))

@@ -40,10 +40,17 @@ def photo(number=0, size=(800, 600), mark=None, radius=5, orientation=1):
     return buffer.getvalue()
 
 
+# The content security policy forbids the style sheet that a screenshot could bring.
+SET_VISIBILITY = "(layers, value) => layers.forEach((layer) => { layer.style.visibility = value; })"
+
+
 def find_mark(editor):
     """The centre of the white spot in a screenshot, in CSS pixels. The editor's own drawing is left out."""
     editor.wait_painted()
-    shot = editor.page.screenshot(style=".stage > :not(.photo) { visibility: hidden }")
+    drawing = editor.page.locator(".stage > :not(.photo)")
+    drawing.evaluate_all(SET_VISIBILITY, "hidden")
+    shot = editor.page.screenshot()
+    drawing.evaluate_all(SET_VISIBILITY, "")
     ratio, box = editor.page.evaluate("devicePixelRatio"), editor.stage.bounding_box()
     left, top = (round((box[key] + 4) * ratio) for key in "xy")
     crop = (left, top, left + int((box["width"] - 8) * ratio), top + int((box["height"] - 8) * ratio))

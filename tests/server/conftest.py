@@ -1,4 +1,7 @@
+import shutil
+
 import pytest
+from django.conf import settings
 
 from projects.models.projects import scheme_of
 from tests.server.lab import Lab
@@ -20,3 +23,10 @@ def new_lab(tmp_path):
 @pytest.fixture
 def lab(new_lab):
     return new_lab()
+
+
+@pytest.fixture(autouse=True, scope="module")
+def empty_store():
+    """Some tests damage stored files and others search them all, in whichever order they reach this process."""
+    shutil.rmtree(settings.HOME / "files", ignore_errors=True)
+    (settings.HOME / "files").mkdir()

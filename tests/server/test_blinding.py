@@ -31,7 +31,7 @@ def everything(client, lab, skip=()):
     answers = {
         name: client.get(url)
         for name, url in urls(lab, task).items()
-        if name not in {"account_logout", *skip}
+        if name not in {"account_logout", "ready", *skip}  # no worker runs here, so it is never ready
     }
     assert not [name for name, answer in answers.items() if answer.status_code >= 500]
     return b"".join(answer.getvalue() for answer in answers.values())

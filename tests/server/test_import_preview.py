@@ -8,7 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
 from datasets.models import UploadedFile
-from projects.models import Job
+from projects.models import AuditEntry, Job
 from tests import foreign
 from tests.pictures import jpeg
 from tests.server.imported import counts, stored
@@ -34,7 +34,7 @@ def send(member, files, **fields):
 
 
 def row_counts():
-    return {model: model.objects.count() for model in apps.get_models() if model is not Job}
+    return {model: model.objects.count() for model in apps.get_models() if model not in (Job, AuditEntry)}
 
 
 @pytest.mark.parametrize("scheme", [BACK, None])

@@ -101,8 +101,9 @@ async function send(form: HTMLFormElement, choice: Promise<Chosen[]>): Promise<v
     const chosen = await choice;
     const upload = await sendFiles(form.dataset.uploads ?? "", chosen, bar);
     const folder = chosen[0]?.folder;
-    const { pattern, ...options } = Object.fromEntries(new FormData(form));
-    const body = { ...options, ...(pattern && { subjects: pattern }), upload, folder, preview: true };
+    const { pattern, fps, ...options } = Object.fromEntries(new FormData(form));
+    const typed = { ...(pattern && { subjects: pattern }), ...(fps && { fps: Number(fps) }) };
+    const body = { ...options, ...typed, upload, folder, preview: true };
     const started = await request<Job>("POST", form.dataset.imports ?? "", body);
     form.dataset.busy = "checking"; // the server has it all, so the page may be closed
     const job = started.kind === "preview" ? await finished(started, bar, status) : started;
