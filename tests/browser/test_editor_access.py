@@ -7,11 +7,14 @@ from tests.browser.editor_study import Study
 from tests.conftest import ROOT
 
 AXE = ROOT / "frontend/node_modules/axe-core/axe.min.js"
+# Half-way between two colours, a button has a contrast that nobody reads it at.
+END_TRANSITIONS = "document.getAnimations().forEach((one) => one instanceof CSSTransition && one.finish())"
 
 
 def serious_violations(page):
     if not page.evaluate("'axe' in window"):
         page.evaluate(AXE.read_text())
+    page.evaluate(END_TRANSITIONS)
     found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
     serious = [rule for rule in found if rule["impact"] in ("serious", "critical")]
     return {rule["id"]: [node["html"] for node in rule["nodes"]] for rule in serious}

@@ -65,6 +65,7 @@ def test_a_locator_and_a_file_go_onto_the_leaderboard(demo, new_page):
     page.goto(demo.url)
     page.click("button[value=manager]")
     page.goto(f"{demo.url}/projects/demo/releases/1/leaderboard/?split=train")
+    page.select_option("#stored", "sift")
     page.get_by_role("button", name="Score this model").click()
     page.get_by_role("link", name="sift").wait_for()
     rows = "".join(f"S{person:02}_1.jpg,LI4,600,450\n" for person in range(1, 12))
