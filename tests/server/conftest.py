@@ -25,8 +25,8 @@ def lab(new_lab):
     return new_lab()
 
 
-@pytest.fixture(autouse=True, scope="module")
+@pytest.fixture(autouse=True)
 def empty_store():
-    """Some tests damage stored files and others search them all, in whichever order they reach this process."""
+    """Some tests damage stored files, and others search them all."""
     shutil.rmtree(settings.HOME / "files", ignore_errors=True)
     (settings.HOME / "files").mkdir()

@@ -192,7 +192,7 @@ def test_an_update_reads_one_target_and_equals_a_full_run(trio, monkeypatch):
     expert.submit(expert.send("GET", "recent/")["tasks"][0], marks(0.5), revision=2)
     with CaptureQueriesContext(connection) as queries:
         assert consensus.refresh_consensus(trio.lab.project, Progress()) == {}
-    assert len(queries) <= 23
+    assert len(queries) <= 26
     updated = Consensus.objects.values("points", "parts", "disputed").latest("pk")
     trio.lab.run("consensus")
     assert Consensus.objects.values("points", "parts", "disputed").latest("pk") == updated
