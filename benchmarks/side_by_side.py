@@ -1,6 +1,6 @@
 """Acumark and Label Studio on the same work, as a Markdown table of ratios against the targets.
 
-python -m benchmarks.side_by_side [--install | --label-studio PATH] [--rows ROW ...]
+python -m benchmarks.side_by_side [--install | --label-studio PATH] [--acumark PATH] [--rows ROW ...]
 
 The status is 1 if a target is missed. docs/speed.md has the method.
 """
@@ -226,11 +226,12 @@ ROWS: dict[str, Callable[[Pair], Iterator[Row]]] = {
 }
 
 
-def measure_all(folder: Path, environment: Path, names: Sequence[str]) -> Iterator[Row]:
-    warm_up = Acumark(folder / "warm-up")  # writes the bytecode that an installed copy has
+def measure_all(folder: Path, theirs: Path, ours: Path, names: Sequence[str]) -> Iterator[Row]:
+    program = ours / "bin/acumark"
+    warm_up = Acumark(folder / "warm-up", program)  # writes the bytecode that an installed copy has
     warm_up.start()
     warm_up.stop()
-    pair = label_studio.LabelStudio(folder / "theirs", environment), Acumark(folder / "ours")
+    pair = label_studio.LabelStudio(folder / "theirs", theirs), Acumark(folder / "ours", program)
     with ExitStack() as running:
         for server in pair:
             running.callback(server.stop)
@@ -248,6 +249,9 @@ def main() -> None:
     )
     parser.add_argument("--install", action="store_true", help=f"Install it in {label_studio.CACHE} first.")
     parser.add_argument("--python", default="python3.12", help="The interpreter for --install.")
+    parser.add_argument(
+        "--acumark", type=Path, default=Path(sys.prefix), help="A virtual environment with this checkout."
+    )
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
     options = parser.parse_args()
     program = options.label_studio / "bin/label-studio"
@@ -261,7 +265,9 @@ def main() -> None:
     print("| Work | Label Studio | Acumark | Ratio | Target | Holds |\n|---|--:|--:|--:|--:|---|")
     all_hold = True
     with tempfile.TemporaryDirectory() as folder:
-        for row in measure_all(Path(folder), options.label_studio.resolve(), options.rows):
+        for row in measure_all(
+            Path(folder), options.label_studio.resolve(), options.acumark.resolve(), options.rows
+        ):
             print(row, flush=True)
             all_hold &= row.holds
     sys.exit(0 if all_hold else 1)

@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import sys
 import time
 from collections.abc import Sequence
 from importlib import metadata, util
@@ -29,13 +28,13 @@ class Acumark(Contender):
     name, health, submit_key = "Acumark", "/healthz", "Enter"
     shown_task = "document.querySelector('#stage')?.dataset.task"
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, program: Path) -> None:
         super().__init__(folder)
+        self.program = program
         self.numbers = itertools.count()
 
     def command(self) -> tuple[Sequence[str | Path], dict[str, str]]:
-        program = Path(sys.executable).with_name("acumark")
-        return [program, "serve", "--port", str(self.port)], {"ACUMARK_HOME": str(self.folder / "home")}
+        return [self.program, "serve", "--port", str(self.port)], {"ACUMARK_HOME": str(self.folder / "home")}
 
     def rows(self, model: str) -> Any:
         """Django is set up only now, so that the first start finds no home."""
