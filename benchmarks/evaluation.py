@@ -18,7 +18,7 @@ from typing import TypeVar
 import django
 import numpy as np
 
-from benchmarks.scale import build
+from benchmarks.exporting import build
 
 T = TypeVar("T")
 
@@ -39,7 +39,7 @@ def measure(count: int, folder: Path) -> dict[str, float]:
     from projects.management.base import find_project, run_here
     from tests.cocoeval import coco_figures, coco_truth, flat
 
-    build(count)
+    build(f"p{count}", count, (640, 480))
     project = find_project(f"p{count}")
     run_here(project, "release", split="0/0/1")
     release, random = project.releases.get(), np.random.default_rng(0)

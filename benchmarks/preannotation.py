@@ -19,8 +19,6 @@ import django
 import numpy as np
 from PIL import Image, ImageOps
 
-from benchmarks.scale import milliseconds
-
 SCHEMES = {"hands": "hand", "faces": "face"}
 SIDE = 1600
 
@@ -68,9 +66,11 @@ def next_task(count: int) -> str:
         )
     viewer = Viewer(User.objects.create_user(f"q{count}"), project, Role.EXPERT)
     taken: list[UUID] = []
-    times = [
-        milliseconds(lambda: taken.append(next_tasks(viewer, 1, taken)[0][0].pk)) for _request in range(40)
-    ]
+    times = []
+    for _request in range(40):
+        started = time.thread_time()
+        taken.append(next_tasks(viewer, 1, taken)[0][0].pk)
+        times.append((time.thread_time() - started) * 1000)
     return f"next of {count:,} targets: {statistics.median(times):.1f} ms, the first {times[0]:.1f} ms"
 
 

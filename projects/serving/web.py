@@ -33,4 +33,6 @@ def serve(address: str, port: str, certificate: str = "", key: str = "") -> None
 
 if __name__ == "__main__":
     end_with_supervisor()
+    # The web processes fill the cores between them, and idle BLAS threads would spin while the others load.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     serve(*sys.argv[1:])
