@@ -33,7 +33,7 @@ def test_points_follow_the_camera_and_only_a_capture_is_stored(
     with closing(browser.browser_type.launch(executable_path=path, args=camera_options(video))) as filming:
         page = page_of(filming, live.admin)
         page.goto(f"{project.url}live/")
-        page.get_by_label("Names").uncheck()
+        page.get_by_label("Point names").uncheck()
         page.get_by_role("button", name="Start the camera").click()
         expect(page.locator(".stage")).to_have_attribute("data-points", "2")  # HT8 is on the palm
         expect(page.locator("#rate")).to_contain_text("frames/s")
