@@ -4,7 +4,7 @@ import pytest
 from django.conf import settings
 
 from projects.models.projects import scheme_of
-from tests.server.lab import Lab
+from tests.server.lab import Lab, table
 
 
 @pytest.fixture(autouse=True)
@@ -30,3 +30,13 @@ def empty_store():
     """Some tests damage stored files, and others search them all."""
     shutil.rmtree(settings.HOME / "files", ignore_errors=True)
     (settings.HOME / "files").mkdir()
+
+
+@pytest.fixture
+def finished(new_lab):
+    """Twenty images of ten subjects, each with three raters."""
+    lab = new_lab()
+    lab.add_images(20)
+    lab.add({"s.csv": table("image,subject", [(f"{n}.jpg", f"Patient{n // 2}") for n in range(20)])})
+    lab.add_points(range(20), {"a": 0, "b": 1, "c": 5})
+    return lab

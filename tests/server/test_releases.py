@@ -25,16 +25,6 @@ def splits_of(lab, **params):
     return {image["file_name"]: split for split, content in files.items() for image in content["images"]}
 
 
-@pytest.fixture
-def finished(new_lab):
-    """Twenty images of ten subjects, each with three raters."""
-    lab = new_lab()
-    lab.add_images(20)
-    lab.add({"s.csv": table("image,subject", [(f"{n}.jpg", f"Patient{n // 2}") for n in range(20)])})
-    lab.add_points(range(20), {"a": 0, "b": 1, "c": 5})
-    return lab
-
-
 def test_a_release_holds_the_mean_and_scores_perfectly_against_itself(finished):
     release = finished.run("release")
     assert {split: counts["subjects"] for split, counts in release["splits"].items()} == {
