@@ -49,8 +49,8 @@ ARGUMENTS = {
     "jobs": "study",
     "backup": "{scratch}/backup",
     "verify": "",
-    "withdraw": "study S7 --yes",
     "restore": "{scratch}/backup --overwrite",
+    "withdraw": "study S7 --yes",
 }
 """In the order in which they run, on one copy of the home."""
 
