@@ -8,7 +8,7 @@ from rest_framework.response import Response
 
 from datasets.withdrawing import hiding, reach
 from projects import consent
-from projects.api.base import JobSerializer, ProjectApi
+from projects.api.base import JobSerializer, ProjectApi, texts
 from projects.models import Subject, Withdrawal
 
 
@@ -58,20 +58,16 @@ class OneSubject(SubjectApi):
         return self.show(self.subject(pk))
 
 
-def _names(help_text: str) -> serializers.ListField:
-    return serializers.ListField(child=serializers.CharField(), help_text=help_text)
-
-
 class OutlineSerializer(serializers.Serializer):
     images = serializers.IntegerField(help_text="With the copies that are known so far.")
-    copies = _names("Those among them that are filed under another subject, or none.")
+    copies = texts("Those among them that are filed under another subject, or none.")
     several_targets = serializers.IntegerField(help_text="Images that may show someone else too.")
     annotations = serializers.IntegerField()
     releases = serializers.ListField(child=serializers.IntegerField(), help_text="These are revoked.")
     locators = serializers.IntegerField()
     uploads = serializers.IntegerField(help_text="Files that wait for an import. All are dropped.")
-    look_alikes = _names("Similar images with no subject. They stay, and are excluded.")
-    other_projects = _names("Those that you manage, with the same code or photos. They are not touched.")
+    look_alikes = texts("Similar images with no subject. They stay, and are excluded.")
+    other_projects = texts("Those that you manage, with the same code or photos. They are not touched.")
     unnamed_projects = serializers.IntegerField(help_text="Others with the same photos.")
     kept_backups = serializers.IntegerField(help_text="Left by restores. They stay.")
 

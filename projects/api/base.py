@@ -19,6 +19,10 @@ from projects.models import Job, Project, User
 M = TypeVar("M", bound=Model)
 
 
+def texts(help_text: str) -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField(), help_text=help_text)
+
+
 class JobResultField(serializers.JSONField):
     """Its forms are described in an app's `api.job_results`."""
 

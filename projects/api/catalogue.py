@@ -11,15 +11,11 @@ from acumark.catalogue import Acupoint, Reading
 from acumark.catalogue.picking import read_list, site_names
 from acumark.errors import Refusal
 from acumark.schemes.fields import MAX_POINTS
-from projects.api.base import Api
+from projects.api.base import Api, texts
 from projects.language import current_language
 
 MAX_LIST = 20_000
 SIDES = {"unsided": "", "left": "L", "right": "R", "both": "LR"}
-
-
-def texts(help_text: str) -> serializers.ListField:
-    return serializers.ListField(child=serializers.CharField(), help_text=help_text)
 
 
 class AcupointSerializer(serializers.Serializer):
