@@ -40,6 +40,8 @@ class Change:
     """Factors on contrast, saturation, red, green and blue."""
     noise: float
     noise_seed: int
+    blur: float = 0
+    """The Gaussian's deviation, in pixels of the copy."""
 
     def points(self, points: Array) -> Array:
         return move_points(points if self.order is None else points[list(self.order)], self.matrix, self.size)
@@ -59,6 +61,8 @@ class Change:
         matrix[:, 2] += matrix[:, :2].sum(axis=1) / 2 - 0.5
         toned = cv2.transform(image, self._colour_matrix(grey=image.ndim == 2))
         copy = np.asarray(cv2.warpAffine(toned, matrix, self.size, borderValue=(FILL,) * 3), np.uint8)
+        if self.blur:
+            cv2.GaussianBlur(copy, (0, 0), self.blur, copy)
         source = np.random.default_rng(self.noise_seed)
         for top in range(0, len(copy) if self.noise else 0, NOISE_ROWS):  # in strips, to spare memory
             strip = copy[top : top + NOISE_ROWS]
@@ -85,6 +89,10 @@ class Augmentation:
     noise: float = ExportOptions.noise
     mirror_order: Sequence[int] | None = None
     """A scheme's `mirror_order`. Without one, nothing is mirrored."""
+    blur: float = 0
+    """In pixels. Half of the copies stay sharp."""
+    upside_down: float = 0
+    """The chance of a further half turn, which together with a mirror is a vertical flip."""
 
     def __call__(
         self,
@@ -120,7 +128,10 @@ class Augmentation:
         contrast, saturation, brightness = (1 + within(self.colour) for _tone in range(3))
         gains = [brightness * (1 + within(self.colour / 4)) for _channel in range(3)]
         order, tones = self.mirror_order if mirrored else None, (contrast, saturation, *gains)
-        return Change(matrix, (width, height), order, tones, uniform(0, self.noise), int(uniform(0, 2**32)))
+        noise, noise_seed = uniform(0, self.noise), int(uniform(0, 2**32))
+        if uniform(0, 1) < self.upside_down:
+            matrix = np.column_stack([-linear, (width, height) - matrix[:, 2]])
+        return Change(matrix, (width, height), order, tones, noise, noise_seed, max(within(self.blur), 0))
 
 
 def move_points(points: Array, matrix: Array, size: Size) -> Array:

@@ -13,6 +13,8 @@ from acumark.schemes.model import Scheme
 
 MOST_EXAMPLES = 160
 """Bounds the time and memory of training, whatever the size of the project."""
+MOST_FOR_NETWORKS = 2000
+HELD_OUT_ONCE = 100
 HELD_OUT_SHARE = 0.2
 MOST_HELD_OUT = 32
 FOLDS = 3
@@ -86,7 +88,11 @@ def sample(examples: Sequence[Example], seed: int, most: int = MOST_EXAMPLES) ->
 
 
 def folds(
-    examples: Sequence[Example], seed: int, count: int | None = None, never_held: Collection[str] = ()
+    examples: Sequence[Example],
+    seed: int,
+    count: int | None = None,
+    never_held: Collection[str] = (),
+    most: int = MOST_HELD_OUT,
 ) -> list[Split]:
     """Cross-validation by group, cut short once enough images are held out. One group gives no folds."""
     count = count or (FOLDS if len(examples) < MANY_EXAMPLES else round(1 / HELD_OUT_SHARE))
@@ -101,13 +107,19 @@ def folds(
         kept = [example for example in examples if example.group not in held]
         held_out = [example for example in eligible if example.group in held]
         if kept and sum(len(earlier) for _, earlier in splits) < ENOUGH_HELD_OUT:
-            splits.append((kept, [held_out[index] for index in sample(held_out, seed, MOST_HELD_OUT)]))
+            splits.append((kept, [held_out[index] for index in sample(held_out, seed, most)]))
     return splits
 
 
 def split(examples: Sequence[Example], seed: int) -> Split:
     """Hold out a fifth of the groups. One group leaves none to measure on."""
     return next(iter(folds(examples, seed, round(1 / HELD_OUT_SHARE))), (list(examples), []))
+
+
+def once(examples: Sequence[Example], seed: int) -> Split:
+    """For a locator that is too slow to fit twice: a fifth of the groups, or fewer where that is plenty."""
+    count = max(round(1 / HELD_OUT_SHARE), len(examples) // HELD_OUT_ONCE)
+    return next(iter(folds(examples, seed, count, most=2 * HELD_OUT_ONCE)), (list(examples), []))
 
 
 def score(

@@ -1,0 +1,1 @@
+"""Locators that are trained by gradient descent. They need PyTorch, so reach them through `acumark.locators`."""
