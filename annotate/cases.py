@@ -11,6 +11,7 @@ from annotate import consensus, review
 from annotate.marks import Mark, to_marks
 from annotate.merging import Merger
 from annotate.models import Consensus, Rater
+from projects import companions
 from projects.access import Viewer
 from projects.models import Target
 
@@ -48,6 +49,7 @@ def case(viewer: Viewer, target: Target, names: bool = False) -> dict[str, Any] 
         "height": image.height,
         "preview_url": reverse("api-image-picture", args=[project.slug, image.pk, "preview"]),
         "full_url": reverse("api-image-picture", args=[project.slug, image.pk, "full"]),
+        **companions.layers(image, "api-image-layer", project.slug, image.pk),
         "box": target.box,
         "mm_per_px": image.mm_per_px,
         "raters": sorted(raters, key=lambda rater: _shuffled(target, rater["id"])),

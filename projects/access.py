@@ -250,6 +250,10 @@ RULES: dict[str, tuple[str, Rule]] = {
         _only(lambda: ~Q(pk__in=Withdrawal.objects.values("number")), _with(Can.MANAGE)),
     ),
     "projects.Image": ("project", _only(_not_withdrawn, _with(Can.REVIEW))),
+    "projects.Companion": (
+        "image__project",
+        _only(lambda: ~Q(image__in=HiddenImage.objects.values("pk")), _with(Can.REVIEW)),
+    ),
     "projects.Target": ("project", _with(Can.REVIEW)),
     "projects.CopyGroup": ("project", _with(Can.REVIEW)),
     "projects.Job": ("project", _with(Can.MANAGE, otherwise=_own_jobs)),

@@ -7,6 +7,7 @@ from rest_framework import serializers
 from annotate.marks import to_marks
 from annotate.models import Marks
 from projects.api.images import ScaleField
+from projects.api.layers import LayerSerializer
 from projects.models.projects import scheme_of
 
 
@@ -20,6 +21,7 @@ class ShownTargetSerializer(serializers.Serializer):
     box = serializers.ListField(child=serializers.FloatField(), allow_null=True)
     side = serializers.CharField()
     mm_per_px = ScaleField()
+    layers = LayerSerializer(many=True, required=False, help_text="Absent for a plain photo.")
 
 
 class MarkSerializer(serializers.Serializer):

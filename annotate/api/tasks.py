@@ -17,7 +17,7 @@ from annotate import following, queue, reach, work
 from annotate.api.fields import MarksField, ShownTargetSerializer
 from annotate.marks import to_marks
 from annotate.models import Rater, Task
-from projects import renditions
+from projects import companions, renditions
 from projects.access import Can, Viewer
 from projects.api.base import Api, ProjectApi
 from projects.api.images import JPEG, SIZE
@@ -84,6 +84,7 @@ class TaskSerializer(ShownTargetSerializer):
             "height": image.height,
             "preview_url": reverse("api-task-picture", args=[task.pk, "preview"]),
             "full_url": reverse("api-task-picture", args=[task.pk, "full"]),
+            **companions.layers(image, "api-task-layer", task.pk),
             "box": target.box,
             "side": target.side,
             "mm_per_px": scale(image.mm_per_px_x, image.mm_per_px_y, project.mm_per_px),

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from annotate.api import agreement, live, locators, raters, results, review, tasks
+from annotate.api import agreement, layers, live, locators, raters, results, review, tasks
 
 in_project = [
     path("queue/", tasks.Queue.as_view(), name="api-queue"),
@@ -27,6 +27,7 @@ in_project = [
 ]
 in_task = [
     path("<size:size>.jpg", tasks.TaskPicture.as_view(), name="api-task-picture"),
+    path("layers/<slug:kind>/", layers.TaskLayer.as_view(), name="api-task-layer"),
     path("draft/", tasks.TaskDraft.as_view(), name="api-task-draft"),
     path("follow/", tasks.TaskFollow.as_view(), name="api-task-follow"),
     path("submit/", tasks.TaskSubmit.as_view(), name="api-task-submit"),

@@ -1,7 +1,7 @@
 from django.urls import include, path, register_converter
 from django.urls.converters import StringConverter
 
-from projects.api import audit, catalogue, images, members, projects, rules, schemes, tokens
+from projects.api import audit, catalogue, images, layers, members, projects, rules, schemes, tokens
 from projects.renditions import Size
 
 
@@ -32,6 +32,7 @@ in_project = [
     path("images/<int:pk>/", images.ImageDetail.as_view(), name="api-image"),
     path("images/<int:pk>/targets/", images.ImageTargets.as_view(), name="api-image-targets"),
     path("images/<int:pk>/<size:size>.jpg", images.ImagePicture.as_view(), name="api-image-picture"),
+    path("images/<int:pk>/layers/<slug:kind>/", layers.ImageLayer.as_view(), name="api-image-layer"),
 ]
 
 urlpatterns = [

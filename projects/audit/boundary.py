@@ -18,7 +18,7 @@ Handler = Callable[[HttpRequest], HttpResponse]
 
 OWN_ROWS = {
     "api-queue", "api-recent", "api-task-picture", "api-task-draft", "api-task-follow", "api-task-submit",
-    "api-task-skip", "api-live-frames", "api-uploads",
+    "api-task-skip", "api-task-layer", "api-live-frames", "api-uploads",
 }  # fmt: skip
 """The hot paths. Tasks, annotations and imports tell of these; the Live page's frames are not stored."""
 NO_PATIENT_DATA = {
@@ -35,6 +35,7 @@ VIEWS = {
     "api-images": "view.images",
     "duplicates": "view.images",
     "api-image-picture": "view.pictures",
+    "api-image-layer": "view.picture",
     "evaluation-picture": "view.pictures",
     "export-preview": "view.pictures",
     "image": "view.image",

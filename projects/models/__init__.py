@@ -1,7 +1,8 @@
 from projects.models.accounts import Invitation, Membership, Role, Scope, Token, Unblinding, User
 from projects.models.audit import AuditEntry
+from projects.models.companions import Companion
 from projects.models.images import CopyGroup, Image, ImageName, Subject, Target
-from projects.models.jobs import Chunk, Job, Worker
+from projects.models.jobs import Checkpoint, Chunk, Job, Worker
 from projects.models.projects import Project, SchemeVersion
 from projects.models.security import Failure, PasswordReset
 from projects.models.stamps import Stamp
@@ -11,7 +12,9 @@ from projects.models.withdrawals import BarredFile, HiddenImage, Withdrawal
 __all__ = [
     "AuditEntry",
     "BarredFile",
+    "Checkpoint",
     "Chunk",
+    "Companion",
     "CopyGroup",
     "Delivery",
     "Event",

@@ -64,6 +64,9 @@ class Image(models.Model):
         _("millimetres per pixel"), null=True, blank=True, validators=[validate_scale]
     )
     mm_per_px_y = models.FloatField(null=True, blank=True)
+    layers = models.CharField(
+        max_length=40, blank=True, default="", db_default="", help_text="The kinds of its companions."
+    )
     excluded = models.BooleanField(default=False)
     excluded_as_copy = models.BooleanField(default=False, help_text="So that one click can undo just that.")
     copy_group = models.ForeignKey(CopyGroup, models.SET_NULL, null=True, blank=True, related_name="images")

@@ -3,6 +3,7 @@
 import re
 import time
 
+import numpy as np
 import pyotp
 from allauth.mfa.recovery_codes.internal.auth import RecoveryCodes
 from allauth.mfa.totp.internal.auth import SECRET_SESSION_KEY, TOTP
@@ -10,9 +11,11 @@ from allauth.socialaccount.models import SocialAccount
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.forms import model_to_dict
 
+from acumark.rasters import Raster
 from annotate.models import Predictor, Rater, Task, Trial
 from datasets.duplicates.review import exclude_copies
 from datasets.models import Evaluation, Export
+from projects import companions
 from projects.accounts import ENTERED
 from projects.actions import accounts, members, tokens
 from projects.actions.projects import SETTINGS
@@ -185,6 +188,13 @@ class World:
 
     def anchored_tasks(self, caller):
         Task.objects.update(anchors=["LI4"])
+
+    def thermal_layers(self, caller):
+        images = self.lab.project.images.all()
+        raster = Raster(np.full((3, 4), 3100, np.uint16), 0.01)
+        companions.attach(
+            [companions.prepare(self.lab.project.pk, "thermal", raster, {}, each.pk) for each in images]
+        )
 
     def excluded_copies(self, caller):
         exclude_copies(self.lab.project, True)

@@ -5,6 +5,8 @@ import type { Scene } from "./surface";
 export interface PhotoSource extends Size {
   preview_url: string;
   full_url: string;
+  /** Measured values that lie over it. Absent for a plain photo. */
+  layers?: { kind: string; url: string }[];
 }
 
 /** How far a preview may be enlarged before it looks soft. */
@@ -13,7 +15,7 @@ const STRETCH = 1.2;
  * Smoothing works in sixteenths of a pixel and so shifts the picture a little. From this many device
  * pixels per pixel on, that would show, and pixels are drawn as squares instead.
  */
-const SQUARES_FROM = 8;
+export const SQUARES_FROM = 8;
 const RETRY_MS = 10_000;
 
 export async function download(url: string, signal?: AbortSignal): Promise<Blob> {

@@ -19,6 +19,8 @@ const FULL_DELAY_MS = 300;
  */
 export class Viewport {
   readonly painters: Painter[] = [];
+  /** They draw on the photo itself, and only when it is drawn. */
+  readonly underlays: Painter[] = [];
   readonly loupe: Loupe;
   photo: Photo | null = null;
   view = new View();
@@ -113,6 +115,12 @@ export class Viewport {
     this.schedule();
   }
 
+  /** Draw the photo again too. */
+  repaint(): void {
+    this.stale.photo = true;
+    this.redraw();
+  }
+
   /** Put the loupe on a place in the image, or away. With `finger`, it floats clear of that place on screen. */
   magnify(at: Vec | null, finger?: Vec): void {
     if (at && this.photo) this.loupe.aim(at, finger);
@@ -138,8 +146,7 @@ export class Viewport {
     this.view = view;
     this.isFitted = isFitted;
     this.stage.dataset.view = view.matrix.join(" ");
-    this.stale.photo = true;
-    this.redraw();
+    this.repaint();
   }
 
   private resize(): void {
@@ -167,6 +174,7 @@ export class Viewport {
     const { photo } = this;
     if (!photo) return;
     photo.draw(scene);
+    for (const underlay of this.underlays) underlay(scene);
     if (!scene.inLoupe) this.stage.dataset.resolution = photo.isComplete ? "full" : "preview";
     if (photo.isComplete || !photo.outgrowsPreview(scene)) return;
     this.fullTimer ||= setTimeout(async () => {

@@ -3,6 +3,7 @@ import { toRect } from "../canvas/geometry";
 import type { Photo } from "../canvas/photo";
 import { Viewport } from "../canvas/viewport";
 import { find } from "../lib/dom";
+import { Layers } from "../rasters/layers";
 import { ABSENT, type Config, OCCLUDED, type Task, VISIBLE } from "./api";
 import { askSkipReason, askToStandBy, chooseRecent, confirmSubmit, editComment } from "./dialogs";
 import { isCorrection, isUnsubmitted } from "./drafts";
@@ -22,6 +23,7 @@ export class Editor implements Screen {
   private readonly root = find("#editor");
   private readonly stage = find("#stage");
   private readonly viewport = new Viewport(this.stage);
+  private readonly layers = new Layers(this.viewport);
   private readonly panel = new Panel((index) => this.choose(index));
   private readonly session: Session;
   private readonly tools: Tools;
@@ -57,6 +59,7 @@ export class Editor implements Screen {
     // Photos of one series are framed alike, so the zoom on a point suits the next photo too.
     const isAlike = before?.width === task.width && before.height === task.height && !before.box && !task.box;
     this.viewport.show(photo, task.box && toRect(task.box), this.session.isSweeping && isAlike);
+    this.layers.show(task.layers);
     this.shown = { task, time: performance.now(), edits: sheet.edits };
     this.root.dataset.state = "ready";
     this.stage.dataset.task = task.id;
@@ -73,6 +76,7 @@ export class Editor implements Screen {
     this.root.dataset.state = why;
     delete this.stage.dataset.task;
     this.viewport.show(null, null, true);
+    if (why !== "loading") this.layers.show();
     this.tools.setSheet(null);
     // While trying again, the reason for the wait stays in view.
     if (why !== "loading") showPause(why);
@@ -99,6 +103,7 @@ export class Editor implements Screen {
     this.renderButtons();
     this.status.render(this.isUnsubmitted);
     if (sheet) this.panel.render(sheet);
+    this.layers.select(sheet?.places[sheet.current]);
     this.viewport.redraw();
   }
 

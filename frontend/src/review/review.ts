@@ -9,6 +9,7 @@ import { bindLanguage } from "../editor/language";
 import { ask, showPause } from "../editor/messages";
 import { sideName } from "../editor/words";
 import { find } from "../lib/dom";
+import { Layers } from "../rasters/layers";
 import type { Config } from "./api";
 import type { Comparison } from "./comparison";
 import { confirmMean, ReturnDialog } from "./dialogs";
@@ -23,6 +24,7 @@ export class Review implements Screen {
   private readonly root = find("#editor");
   private readonly stage = find("#stage");
   private readonly viewport = new Viewport(this.stage);
+  private readonly layers = new Layers(this.viewport);
   private readonly gestures = new Gestures(this.viewport);
   private readonly overlay = new Overlay(() => this.editable);
   private readonly panel = new Panel((point) => this.editable && this.session.choose(point));
@@ -52,6 +54,7 @@ export class Review implements Screen {
 
   show(comparison: Comparison, photo: Photo): void {
     this.viewport.show(photo);
+    this.layers.show(photo.size.layers);
     this.root.dataset.state = "ready";
     this.stage.dataset.target = String(comparison.data.target);
     showPause(null);
@@ -71,6 +74,7 @@ export class Review implements Screen {
     this.root.dataset.state = why;
     delete this.stage.dataset.target;
     this.viewport.show(null);
+    this.layers.show();
     showPause(why);
   }
 
@@ -92,6 +96,7 @@ export class Review implements Screen {
     setPressed("names", api.showsNames);
     if (comparison) this.panel.render(comparison);
     if (comparison) this.raters.render(comparison);
+    this.layers.select(comparison?.result);
     this.renderButtons();
     this.viewport.redraw();
   }
