@@ -126,6 +126,13 @@ class Migration(migrations.Migration):
                     "file",
                     models.CharField(blank=True, help_text="Empty for an outside model.", max_length=200),
                 ),
+                ("sha256", models.CharField(blank=True, help_text="Of that file.", max_length=64)),
+                (
+                    "key",
+                    models.CharField(
+                        blank=True, help_text="Of its training's settings and data.", max_length=64
+                    ),
+                ),
                 (
                     "held_out_error",
                     models.FloatField(help_text="As a share of the normalising length.", null=True),

@@ -347,6 +347,10 @@ class Migration(migrations.Migration):
                 ("step", models.CharField(blank=True, max_length=200)),
                 ("done", models.PositiveIntegerField(default=0)),
                 ("total", models.PositiveIntegerField(default=0)),
+                (
+                    "curves",
+                    models.JSONField(default=list, help_text="The losses of a network that it trains."),
+                ),
                 ("result", models.JSONField(null=True)),
                 ("summary", models.JSONField(help_text="The result's counts alone, for lists.", null=True)),
                 ("error", models.TextField(blank=True)),
@@ -501,6 +505,29 @@ class Migration(migrations.Migration):
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="copy_groups",
+                        to="projects.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Checkpoint",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(help_text="Of the training's settings and data.", max_length=64)),
+                ("stage", models.CharField(max_length=200)),
+                ("file", models.CharField(max_length=200)),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="checkpoints",
                         to="projects.project",
                     ),
                 ),
@@ -710,6 +737,16 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("mm_per_px_y", models.FloatField(blank=True, null=True)),
+                (
+                    "layers",
+                    models.CharField(
+                        blank=True,
+                        db_default="",
+                        default="",
+                        help_text="The kinds of its companions.",
+                        max_length=40,
+                    ),
+                ),
                 ("excluded", models.BooleanField(default=False)),
                 (
                     "excluded_as_copy",
@@ -1050,6 +1087,67 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Companion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("depth", "Depth"),
+                            ("thermal", "Temperature"),
+                            ("medical", "Medical image"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("current", models.BooleanField(default=True)),
+                ("file", models.CharField(help_text="The values, upright and with no tags.", max_length=200)),
+                ("sha256", models.CharField(max_length=64)),
+                (
+                    "scale",
+                    models.FloatField(
+                        default=1, help_text="To millimetres, degrees Celsius, or the image's own unit."
+                    ),
+                ),
+                ("offset", models.FloatField(default=0)),
+                (
+                    "hole",
+                    models.IntegerField(
+                        blank=True, help_text="The value that stands for no measurement.", null=True
+                    ),
+                ),
+                (
+                    "facts",
+                    models.JSONField(
+                        blank=True, default=dict, help_text="Experts get these, so they name nobody."
+                    ),
+                ),
+                (
+                    "image",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="companions",
+                        to="projects.image",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("current", True)),
+                        fields=("image", "kind"),
+                        name="one_companion_of_a_kind",
+                    )
+                ],
+            },
         ),
         migrations.CreateModel(
             name="ImageName",
