@@ -103,7 +103,7 @@ class PointImport:
                     ):
                         annotations.append((slot, entry, points))
                 elif self._is_new_prediction(slot, entry) and self._may_replace(slot, entry):
-                    predicted.append((slot, entry, _complete(entry.record.points)))
+                    predicted.append((slot, entry, entry.record.points))
         revised = sum(bool(slot.history[entry.author]) for slot, entry, _points in annotations)
         new_targets = [slot.target for slot in slots if slot.target.pk is None]
         self.annotations += len(annotations) - revised
@@ -176,7 +176,7 @@ class PointImport:
 
     def _is_new_prediction(self, slot: Slot, entry: Entry) -> bool:
         record = entry.record
-        if not any(same(_complete(record.points), stored) for stored in slot.history[entry.author]):
+        if not any(same(record.points, stored) for stored in slot.history[entry.author]):
             return True
         scores = self._confidences.get((slot.target.pk, record.model)) or {}
         stored = np.array([scores.get(name, np.nan) for name in record.names])
@@ -214,5 +214,5 @@ class PointImport:
 
 
 def _complete(points: Array) -> Array:
-    """A point that has no row is absent."""
+    """A point that a rater's file has no row for is absent. One that a model leaves out stays open."""
     return np.column_stack([points[:, :2], np.maximum(points[:, 2], ABSENT)])

@@ -141,11 +141,19 @@ def test_a_proposal_and_its_correction_are_both_kept(lab):
     lab.add({"p.csv": "image,point,x,y\n0.jpg,LI4,20,30\n0.jpg,TE3,61,60"}, model="net")
     expert = lab.member()
     (task,) = expert.tasks()
-    assert [mark["x"] for mark in task["proposal"]] == [20, 61, None]
+    assert [mark["x"] for mark in task["proposal"]] == [20, 61]  # the third is left to the expert
     expert.submit(task)
     assert list(Annotation.objects.get().origins) == [Origin.ACCEPTED, Origin.MOVED, Origin.PLACED]
     assert lab.coco(source="predictions")["annotations"][0]["keypoints"][3] == 61
     assert lab.project.targets.get().rater_count == 1
+
+
+def test_a_model_can_say_that_a_point_is_absent_and_sending_again_adds_nothing(lab):
+    lab.add_images(1)
+    files = {"p.csv": "image,point,x,y,visibility\n0.jpg,LI4,20,30,2\n0.jpg,TE5,,,0"}
+    assert [lab.add(files, model="net")["predictions"] for _time in range(2)] == [1, 0]
+    (task,) = lab.member().tasks()
+    assert [(mark["name"], mark["visibility"]) for mark in task["proposal"]] == [("LI4", 2), ("TE5", 0)]
 
 
 def test_a_hidden_repeat_looks_like_new_work_and_measures_intra(new_lab):
