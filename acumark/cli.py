@@ -31,6 +31,7 @@ COMMANDS = {
     "diff": "Say what changed between two releases",
     "export": "Write a dataset to a folder",
     "evaluate": "Score predictions against a release",
+    "compare": "Train locators on a release, and rank them",
     "token": "Make, list or revoke API tokens",
     "pull": "Download an export from a server",
     "webhook": "Have an address told of releases and finished jobs",

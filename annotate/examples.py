@@ -1,7 +1,8 @@
 """The examples that a locator learns from and is measured on, drawn from the consensus."""
 
+import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -13,13 +14,19 @@ from PIL import Image as Pillow
 from acumark import similarity
 from acumark.errors import Skip
 from acumark.locators import Example, holdout
-from acumark.points import Origin
+from acumark.points import Array, Origin
 from annotate import limbs, ratings
 from annotate.crops import Crop
 from annotate.models import Consensus
 from projects.jobs.progress import Progress
 from projects.models import Image, Project, Target
 from projects.models.images import scale
+
+HELD_IN_MEMORY = 400
+"""So many pictures, of about 1 MB each. Any more are decoded again when they are needed."""
+
+Truth = tuple[Target, Array]
+"""A target with its image, and its points in the order of the project's scheme."""
 
 
 @dataclass(frozen=True)
@@ -30,17 +37,34 @@ class Lessons:
     """To which each example's `scale` leads: millimetres if every image has a scale, else its pixels."""
     skips: list[Skip]
 
+    @property
+    def digest(self) -> str:
+        """Changes with anything that a locator would see."""
+        digest = hashlib.sha256()
+        for target, one in zip(self.targets, self.examples, strict=True):
+            digest.update(f"{target.image.sha256} {target.box} {one.side} {one.group}".encode())
+            digest.update(np.nan_to_num(one.points).tobytes())
+        return digest.hexdigest()
 
-def gather(project: Project, truths: QuerySet[Consensus], progress: Progress) -> Lessons:
-    """No more than training will use."""
-    in_mm = bool(project.mm_per_px) or not truths.filter(target__image__mm_per_px_x=None).exists()
+
+def truths_of(project: Project, rows: QuerySet[Consensus]) -> Iterator[Truth]:
+    for row in rows.select_related("target__image").order_by("pk").iterator(2000):
+        yield row.target, row.array(project.scheme)
+
+
+def gather(project: Project, truths: Iterable[Truth], progress: Progress, most: int) -> Lessons:
+    """No more than the `most` that training will use."""
+    truths = list(truths)
+    in_mm = bool(project.mm_per_px) or all(target.image.mm_per_px_x for target, _points in truths)
     every = _labelled(project, truths, in_mm)
-    chosen = [every[place] for place in holdout.sample([example for _target, example in every], seed=0)]
-    targets, examples, skips = [], [], []
+    chosen = [every[place] for place in holdout.sample([example for _target, example in every], 0, most)]
+    targets, skips = [], []
+    examples: list[Example] = []
     progress.begin(_("Reading images"), len(chosen))
     for target, example in chosen:
         try:
-            examples.append(replace(example, load=example.load().view))
+            pixels = example.load()
+            examples.append(replace(example, load=pixels.view) if len(examples) < HELD_IN_MEMORY else example)
             targets.append(target)
         except limbs.Unreadable as error:
             skips.append(Skip(target.image.name, str(error)))
@@ -56,19 +80,19 @@ def group(image: Image) -> str:
     return f"copies {image.copy_group_id}" if image.copy_group_id else f"image {image.pk}"
 
 
-def _labelled(project: Project, truths: QuerySet[Consensus], in_mm: bool) -> list[tuple[Target, Example]]:
+def _labelled(project: Project, truths: Sequence[Truth], in_mm: bool) -> list[tuple[Target, Example]]:
     # Imported annotations bring boxes that new photos lack, and a locator must learn on what it will be shown.
     included = project.targets.filter(image__excluded=False)
     all_boxed = not included.filter(box__isnull=True).exists()
     per_image = included.values_list("image").annotate(count=Count("pk"))
     shared = set(per_image.filter(count__gt=1).values_list("image", flat=True))
     found = []
-    for truth in truths.select_related("target__image").order_by("pk").iterator(2000):
-        target, image = truth.target, truth.target.image
+    for target, in_image in truths:
+        image = target.image
         crop = Crop.of(target, boxed=all_boxed or target.image_id in shared)
         mm = in_mm and scale(image.mm_per_px_x, image.mm_per_px_y, project.mm_per_px)
         to_unit = float(crop.extent.max() / crop.size.max()) * (math.sqrt(mm[0] * mm[1]) if mm else 1)
-        points = crop.into(truth.array(project.scheme))
+        points = crop.into(in_image)
         found.append(
             (target, Example(partial(limbs.pixels, crop), points, group(image), target.side, to_unit))
         )

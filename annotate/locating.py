@@ -1,10 +1,13 @@
 """A project's locators: which is in use, whose proposals experts see, and which are kept."""
 
+import hashlib
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache, partial
+from pathlib import PurePosixPath
 
+from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import QuerySet
@@ -15,7 +18,7 @@ from acumark import locators, rules, weights
 from acumark.errors import Refusal
 from annotate import predictions
 from annotate.models import Preannotation, Predictor
-from projects import storage
+from projects import audit, storage
 from projects.jobs import queueing
 from projects.jobs.progress import Progress
 from projects.models import Project
@@ -72,6 +75,17 @@ def _load(name: str, file: str) -> locators.Locator:
     return locators.load(name, storage.read(file))
 
 
+def open_weights(predictor: Predictor) -> tuple[File, str]:
+    """A locator's file and a name for it. It was learnt from patients' photos, so taking it is logged."""
+    if not predictor.file:
+        raise Refusal(
+            _("“{name}” is an outside model, whose weights are not here.").format(name=predictor.name)
+        )
+    audit.record("download.locator", predictor.project, locator=predictor.pk)
+    name = f"{predictor.project.slug}-{predictor.name}{PurePosixPath(predictor.file).suffix}"
+    return default_storage.open(predictor.file), name
+
+
 @contextmanager
 def downloads(allowed: bool, progress: Progress) -> Iterator[None]:
     """A download shows as a step of its own, after which the job's step returns."""
@@ -93,8 +107,10 @@ def store(project: Project, trained: locators.Trained, **fields: object) -> Pred
     """Rules do not depend on the labels, so a scheme version has them once."""
     if trained.name == RULES and _current_rules(project).update(created=timezone.now(), **fields):
         return _current_rules(project).latest("pk")
-    path = f"projects/{project.pk}/locators/{uuid.uuid4().hex}.npz"
-    storage.write(path, trained.locator.to_bytes())
+    suffix = "safetensors" if locators.is_network(trained.name) else "npz"
+    path, data = f"projects/{project.pk}/locators/{uuid.uuid4().hex}.{suffix}", trained.locator.to_bytes()
+    storage.write(path, data)
+    fields["sha256"] = hashlib.sha256(data).hexdigest()
     return project.predictors.create(
         name=trained.name, file=path, scheme_version_id=project.scheme_version_id, **fields
     )
@@ -104,8 +120,7 @@ def _current_rules(project: Project) -> QuerySet[Predictor]:
     return project.predictors.exclude(file="").filter(name=RULES, scheme_version=project.scheme_version_id)
 
 
-def rules_locator(project: Project) -> Predictor:
-    """The current scheme's rules. They become the locator in use unless a learned one is."""
+def stored_rules(project: Project) -> Predictor:
     if not has_rules(project):
         raise Refusal(
             _(
@@ -113,7 +128,12 @@ def rules_locator(project: Project) -> Predictor:
                 "Have about five images annotated by all their raters, or import annotations, and try again."
             )
         )
-    predictor = _current_rules(project).last() or store(project, locators.train(RULES, [], project.scheme))
+    return _current_rules(project).last() or store(project, locators.train(RULES, [], project.scheme))
+
+
+def rules_locator(project: Project) -> Predictor:
+    """The current scheme's rules. They become the locator in use unless a learned one is."""
+    predictor = stored_rules(project)
     with transaction.atomic():
         project.lock()
         in_use = standing(project).locator

@@ -118,7 +118,7 @@ def _asked_for(project: Project, progress: Progress, name: str | None) -> Predic
     if name == locating.RULES:
         return locating.rules_locator(project)
     if name:
-        locators.weights_of(name)  # refuses a name that no locator has
+        locators.check_name(name)
         if not locating.has_plain(project, name):
             training.train(project, progress, name)
         return locating.best_locator(project, name)

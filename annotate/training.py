@@ -1,6 +1,7 @@
 """Training a locator on the consensus, and putting it in use if it does better."""
 
 import math
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -16,22 +17,25 @@ from acumark.errors import Refusal
 from acumark.points import Array
 from acumark.ratings import lengths, ratio
 from annotate import consensus, locating, ratings
-from annotate.examples import Lessons, gather, group
+from annotate.examples import Lessons, gather, group, truths_of
 from annotate.models import Consensus, Predictor
 from projects import consent
+from projects.jobs import courses
+from projects.jobs.courses import Settings
 from projects.jobs.progress import Progress
 from projects.models import Project, Target
 from projects.models.projects import scheme_of
 
 Result = dict[str, Any]
+USUAL = Settings()
 
 
 def train_locator(
-    project: Project, progress: Progress, locator: str | None = None, automatic: bool = False
+    project: Project, progress: Progress, locator: str | None = None, automatic: bool = False, **options: Any
 ) -> Result:
-    """The job. One that nobody asked for downloads nothing."""
+    """The job, with `options` for its `Settings`. One that nobody asked for downloads nothing."""
     with locating.downloads(not automatic, progress):
-        result = train(project, progress, locator)
+        result = train(project, progress, locator, Settings(**options))
     if result["in_use"] and project.keep_learning:
         locating.propose_later(project)
     return result
@@ -42,25 +46,68 @@ def settled(project: Project) -> QuerySet[Consensus]:
     return truths.exclude(consent.barred(project, at="target__image__"))
 
 
-def train(project: Project, progress: Progress, name: str | None = None) -> Result:
+def train(
+    project: Project, progress: Progress, name: str | None = None, settings: Settings = USUAL
+) -> Result:
+    if name:
+        locators.check_name(name)
     consensus.compute_consensus(project, progress)
     standing = consent.Standing.of(project)
     consent.find_copies_of_refused(project, progress)
     count = settled(project).count()
     truths = settled(project).exclude(_in_test_split(project))
     left_out = count - truths.count()
-    lessons = gather(project, truths, progress)
-    targets, examples, unit = lessons.targets, lessons.examples, lessons.unit
-    if not examples and name != locating.RULES:
+    lessons = gather(project, truths_of(project, truths), progress, locators.most_examples(name))
+    if not lessons.examples and name != locating.RULES:
         raise Refusal(_nothing_to_learn(project, count, left_out, lessons))
+    predictor = teach(project, progress, name, lessons, settings, standing, left_out=left_out)
+    locating.note(project, learned_from=count)
+    return (predictor.training or {}) | {"skipped": [asdict(skip) for skip in lessons.skips]}
 
-    progress.begin(_("Training"))
-    incumbent, rival = _incumbent(project, lessons)
-    trained = locators.train(name, examples, project.scheme, progress=progress.report, incumbent=rival)
-    measured = [targets[place] for place in trained.used]
-    learned = [] if trained.name == locating.RULES else measured
-    wins, verdict = _verdict(trained, incumbent)
-    result = {
+
+def key_of(project: Project, name: str | None, lessons: Lessons, settings: Settings) -> str:
+    return settings.key(name, project.scheme_version_id, lessons.digest)
+
+
+def teach(
+    project: Project,
+    progress: Progress,
+    name: str | None,
+    lessons: Lessons,
+    settings: Settings,
+    standing: consent.Standing,
+    contend: bool = True,
+    left_out: int = 0,
+) -> Predictor:
+    """Train a locator and store it. With `contend`, it is put in use if it does better than the one that is."""
+    progress.begin(_("Training {name}").format(name=name) if name else _("Training"))
+    incumbent, rival = _incumbent(project, lessons) if contend else (None, None)
+    key, began = key_of(project, name, lessons, settings), time.monotonic()
+    with courses.running(project, key, settings, progress) as course:
+        trained = locators.train(
+            name, lessons.examples, project.scheme, settings.seed, progress.report, rival, course
+        )
+        wins, verdict = _verdict(trained, incumbent) if contend else (False, _("It is there to be compared."))
+        result = _report(project, name, trained, lessons) | courses.describe(course, settings)
+        result |= {"incumbent": incumbent and incumbent.name, "in_use": wins, "verdict": verdict}
+        result |= {"left_out_for_test": left_out, "seconds": round(time.monotonic() - began, 1)}
+        learned = [] if trained.name == locating.RULES else [lessons.targets[at] for at in trained.used]
+        with transaction.atomic():
+            project.lock()
+            standing.check(project)
+            facts = {"held_out_error": trained.held_out_error, "training": result, "named": bool(name)}
+            predictor = locating.store(project, trained, key=key, **facts)
+            predictor.trained_on.set(learned)
+            predictor.subjects.set({target.image.subject_id for target in learned if target.image.subject_id})
+            if wins:
+                locating.note(project, locator=predictor)
+            locating.prune(project)
+    return predictor
+
+
+def _report(project: Project, name: str | None, trained: locators.Trained, lessons: Lessons) -> Result:
+    measured = [lessons.targets[place] for place in trained.used]
+    return {
         "locator": trained.name,
         "examples": len(measured),
         "subjects": len({target.image.subject_id for target in measured} - {None}),
@@ -70,25 +117,10 @@ def train(project: Project, progress: Progress, name: str | None = None) -> Resu
         "tried": [asdict(tried) for tried in trained.tried],
         "backed": trained.backed,
         "why": " ".join([_why(trained, name), *_remarks(trained, measured)]),
-        "incumbent": incumbent and incumbent.name,
         "incumbent_error": trained.incumbent_error,
-        "in_use": wins,
-        "verdict": verdict,
-        "left_out_for_test": left_out,
-        "unit": unit,
-        "points": _by_point(project, trained, measured, unit),
+        "unit": lessons.unit,
+        "points": _by_point(project, trained, measured, lessons.unit),
     }
-    with transaction.atomic():
-        project.lock()
-        standing.check(project)
-        predictor = locating.store(
-            project, trained, held_out_error=trained.held_out_error, training=result, named=bool(name)
-        )
-        predictor.trained_on.set(learned)
-        predictor.subjects.set({target.image.subject_id for target in learned if target.image.subject_id})
-        locating.note(project, learned_from=count, **({"locator": predictor} if wins else {}))
-        locating.prune(project)
-    return result | {"skipped": [asdict(skip) for skip in lessons.skips]}
 
 
 def _in_test_split(project: Project) -> Q:

@@ -42,6 +42,7 @@ ARGUMENTS = {
     "diff": "study",
     "export": "study {scratch}/export --format coco --no-images",
     "evaluate": "study --model model",
+    "compare": "study --locator mean-shape",
     "train": "study --locator mean-shape",
     "preannotate": "study --locator mean-shape",
     "token": "study",

@@ -66,6 +66,12 @@ KINDS["evaluate"] = Kind(
     "releases",
     check_retry="datasets.uploads.check_still_there",
 )
+KINDS["compare"] = Kind(
+    _("Compare locators"),
+    "datasets.evaluating.comparing.compare",
+    _("Scored on release {version}: {results}. Skipped: {skipped}."),
+    "releases",
+)
 KINDS["export"] = Kind(
     _("Export"),
     "datasets.exporting.run.export",

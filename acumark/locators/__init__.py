@@ -35,6 +35,7 @@ __all__ = [
     "Proposal",
     "Trained",
     "Tried",
+    "check_name",
     "is_network",
     "load",
     "most_examples",
@@ -228,10 +229,15 @@ def _untaught() -> Refusal:
     return Refusal(_("A locator needs at least one image with placed points to learn from."))
 
 
-def _module(name: str) -> ModuleType:
+def check_name(name: str) -> None:
+    """Refuse one that no locator has, or whose extra is not installed."""
     if name not in MODULES:
         message = _("There is no locator called “{name}”. Choose one of: {names}.")
         raise Refusal(message.format(name=name, names=", ".join(MODULES)))
     if is_network(name):
         deep.require(name)
+
+
+def _module(name: str) -> ModuleType:
+    check_name(name)
     return import_module(MODULES[name])

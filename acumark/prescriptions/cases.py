@@ -5,7 +5,7 @@ from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import numpy as np
+from acumark import similarity
 
 FEWEST_TO_VARY = 11
 """As in the paper, only a case with more than ten symptoms can spare some."""
@@ -46,20 +46,14 @@ def groups(cases: Sequence[Case]) -> list[int]:
     They have the same symptoms, or name the same disease and have the same prescription, or are linked
     by a chain of such cases.
     """
-    from scipy.sparse import coo_array, csgraph  # slow to load
-
     first: dict[Hashable, int] = {}
     links = []
-    for number, case in enumerate(cases):
-        links.append((number, first.setdefault(frozenset(case.symptoms), number)))
+    for at, case in enumerate(cases):
+        links.append((at, first.setdefault(frozenset(case.symptoms), at)))
         if case.disease:
-            links.append(
-                (number, first.setdefault((case.disease.casefold(), frozenset(case.acupoints)), number))
-            )
-    if not links:
-        return []
-    graph = coo_array((np.ones(len(links)), tuple(np.transpose(links))), shape=(len(cases),) * 2)
-    return list(csgraph.connected_components(graph, directed=False)[1].tolist())
+            links.append((at, first.setdefault((case.disease.casefold(), frozenset(case.acupoints)), at)))
+    numbers = {at: number for number, members in enumerate(similarity.groups(links)) for at in members}
+    return [numbers[at] for at in range(len(cases))]
 
 
 def augment(cases: Sequence[Case], seed: int, avoid: Collection[Case] = ()) -> list[Case]:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from django.http import FileResponse
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -14,6 +16,7 @@ from annotate.api.results import STARTED
 from annotate.models import Predictor, Report
 from projects.access import Can
 from projects.api.base import ProjectApi
+from projects.training_options import TrainingSerializer
 
 
 class ScoreSerializer(serializers.Serializer):
@@ -44,6 +47,10 @@ class LocatorChoiceSerializer(serializers.Serializer):
     locator = serializers.ChoiceField(locators.NAMES, required=False)
 
 
+class NewLocatorSerializer(LocatorChoiceSerializer, TrainingSerializer):
+    pass
+
+
 class Locators(ProjectApi):
     serializer_class = PredictorSerializer
     to_read = Can.REVIEW
@@ -53,10 +60,23 @@ class Locators(ProjectApi):
         return self.page(self.viewer.visible(Predictor))
 
     @extend_schema(
-        summary="Train a locator on the consensus", request=LocatorChoiceSerializer, responses=STARTED
+        summary="Train a locator on the consensus", request=NewLocatorSerializer, responses=STARTED
     )
     def post(self, request: Request, slug: str) -> Response:
-        return self.start("train", **self.valid(LocatorChoiceSerializer))
+        return self.start("train", **self.valid(NewLocatorSerializer))
+
+
+class Weights(ProjectApi):
+    @extend_schema(
+        summary="Download a locator: safetensors for a network, else NumPy arrays",
+        responses={(200, "application/octet-stream"): OpenApiTypes.BINARY},
+    )
+    def get(self, request: Request, slug: str, pk: int) -> FileResponse:
+        file, name = locating.open_weights(self.find(Predictor, pk=pk))
+        headers = {"Cache-Control": "private, no-store"}
+        return FileResponse(
+            file, as_attachment=True, filename=name, content_type="application/octet-stream", headers=headers
+        )
 
 
 class Preannotate(ProjectApi):

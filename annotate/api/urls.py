@@ -20,6 +20,7 @@ in_project = [
     path("annotations/", results.Annotations.as_view(), name="api-annotations"),
     path("unblind/", results.Unblind.as_view(), name="api-unblind"),
     path("locators/", locators.Locators.as_view(), name="api-locators"),
+    path("locators/<int:pk>/weights/", locators.Weights.as_view(), name="api-weights"),
     path("preannotate/", locators.Preannotate.as_view(), name="api-preannotate"),
     path("locators/shown/", locators.Shown.as_view(), name="api-shown"),
     path("assistance/", locators.Assistance.as_view(), name="api-assistance"),

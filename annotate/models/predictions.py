@@ -10,6 +10,8 @@ class Predictor(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="predictors")
     name = models.CharField(max_length=100)
     file = models.CharField(max_length=200, blank=True, help_text="Empty for an outside model.")
+    sha256 = models.CharField(max_length=64, blank=True, help_text="Of that file.")
+    key = models.CharField(max_length=64, blank=True, help_text="Of its training's settings and data.")
     scheme_version = models.ForeignKey(SchemeVersion, models.RESTRICT, null=True, related_name="+")
     trained_on = models.ManyToManyField(Target, related_name="+")
     subjects = models.ManyToManyField(Subject, related_name="+", help_text="Those that it was trained on.")

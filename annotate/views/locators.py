@@ -14,10 +14,11 @@ from projects import counts, tallies
 from projects.access import Can, Viewer
 from projects.jobs import queueing
 from projects.models import Job, Project
+from projects.training_options import TrainingForm, given
 from projects.views.base import back, chosen, posted, project_page, show
 
 
-class LocatorForm(forms.Form):
+class LocatorForm(TrainingForm):
     locator = forms.ChoiceField(
         label=_("Locator"), choices=[(name, name) for name in library.NAMES], required=False
     )
@@ -36,6 +37,7 @@ def locators(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     context = {
         "now": now,
         "names": library.NAMES,
+        "options": TrainingForm(),
         "has_rules": has_rules,
         "has_labels": has_labels,
         "has_images": has_images,
@@ -64,7 +66,10 @@ def _act(request: HttpRequest, viewer: Viewer) -> None:
         locating.choose(viewer.project, predictor)
     else:
         data = posted(request, LocatorForm)
-        queueing.start(viewer.project, data["job"], viewer.user, locator=data["locator"] or None)
+        if data["locator"]:
+            library.check_name(data["locator"])
+        options = given(data) if data["job"] == "train" else {}
+        queueing.start(viewer.project, data["job"], viewer.user, locator=data["locator"] or None, **options)
 
 
 def _coverage(project: Project) -> dict[str, Any]:

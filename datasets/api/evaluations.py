@@ -3,13 +3,15 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from acumark.locators import NAMES
 from datasets import releases
-from datasets.evaluating import board
+from datasets.evaluating import board, comparing
 from datasets.evaluating.run import start_evaluation
 from datasets.models import Evaluation
 from datasets.models.evaluations import MAX_MODEL_NAME
 from projects.access import Can
 from projects.api.base import JobSerializer, ProjectApi
+from projects.training_options import TrainingSerializer
 
 
 class BoardChoiceSerializer(serializers.Serializer):
@@ -162,6 +164,28 @@ class Evaluations(EvaluationApi):
     )
     def post(self, request: Request, slug: str) -> Response:
         return self.accepted(start_evaluation(self.viewer, **self.valid(NewEvaluationSerializer)))
+
+
+class NewComparisonSerializer(TrainingSerializer, BoardChoiceSerializer):
+    split = serializers.ChoiceField(list(comparing.TAUGHT_FROM), default="test")  # type: ignore[assignment]
+    locators = serializers.ListField(
+        child=serializers.ChoiceField(NAMES),
+        source="names",
+        max_length=len(NAMES),
+        default=list,
+        help_text="Default: all that are installed.",
+    )
+
+
+class Comparisons(ProjectApi):
+    @extend_schema(
+        summary="Train locators on a release, and score them on its leaderboard",
+        request=NewComparisonSerializer,
+        responses={202: JobSerializer},
+    )
+    def post(self, request: Request, slug: str) -> Response:
+        asked = self.valid(NewComparisonSerializer)
+        return self.accepted(comparing.start_comparison(self.project, self.user, **asked))
 
 
 class OneEvaluation(EvaluationApi):

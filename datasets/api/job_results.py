@@ -6,9 +6,9 @@ from drf_spectacular.extensions import OpenApiSerializerFieldExtension
 from rest_framework import serializers
 from rest_framework.serializers import CharField, DictField, FloatField, IntegerField, ListField
 
-from datasets.api.evaluations import EvaluationSerializer
+from datasets.api.evaluations import EvaluationSerializer, EvaluationSummarySerializer
 from datasets.api.releases import CountsSerializer
-from projects.api.base import JobResultField
+from projects.api.base import CurveSerializer, JobResultField
 
 
 class SkipSerializer(serializers.Serializer):
@@ -73,6 +73,7 @@ class TrainResultSerializer(serializers.Serializer):
     """Of `train`."""
 
     locator = CharField()
+    curves = CurveSerializer(many=True, required=False)
     skipped = SkipSerializer(many=True)
 
 
@@ -111,6 +112,15 @@ class EvaluateResultSerializer(EvaluationSerializer):
     skipped = SkipSerializer(many=True)
 
 
+class CompareResultSerializer(serializers.Serializer):
+    """Of `compare`."""
+
+    version = IntegerField()
+    split = CharField()
+    results = EvaluationSummarySerializer(many=True, help_text="The best first.")
+    skipped = SkipSerializer(many=True)
+
+
 RESULTS: dict[str, type[serializers.Serializer]] = {
     "import": ImportResultSerializer,
     "preview": PreviewResultSerializer,
@@ -122,6 +132,7 @@ RESULTS: dict[str, type[serializers.Serializer]] = {
     "release": ReleaseResultSerializer,
     "export": ExportResultSerializer,
     "evaluate": EvaluateResultSerializer,
+    "compare": CompareResultSerializer,
 }
 
 

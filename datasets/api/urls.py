@@ -22,6 +22,7 @@ in_project = [
     path(
         "evaluations/<int:pk>/against/<int:other>/", evaluations.PairedTest.as_view(), name="api-paired-test"
     ),
+    path("comparisons/", evaluations.Comparisons.as_view(), name="api-comparisons"),
     path("exports/", exports.Exports.as_view(), name="api-exports"),
     path("exports/<int:pk>.zip", exports.ExportFile.as_view(), name="api-export-file"),
     path("exports/<int:pk>/spans/", spans.ExportSpans.as_view(), name="api-export-spans"),

@@ -15,7 +15,7 @@ from projects.bulk import batches
 
 Model = type[models.Model]
 
-PASSING = {"datasets.export", "projects.chunk", "projects.worker", "sessions.session"}
+PASSING = {"datasets.export", "projects.checkpoint", "projects.chunk", "projects.worker", "sessions.session"}
 """Caches, and the state of running processes. Their rows, and the files of those, stay out of a backup."""
 
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")

@@ -21,3 +21,13 @@ def p_value(p: float | None) -> str:
     if not isinstance(p, int | float):
         return UNDEFINED
     return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+@register.filter
+def milliseconds(seconds: float | None) -> str:
+    return UNDEFINED if seconds is None else f"{1000 * seconds:.0f}\N{NO-BREAK SPACE}ms"
+
+
+@register.filter
+def megabytes(size: int | None) -> str:
+    return UNDEFINED if size is None else f"{size / 10**6:.{2 if size < 10**6 else 1}f}\N{NO-BREAK SPACE}MB"

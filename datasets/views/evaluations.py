@@ -7,8 +7,9 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from acumark import locators
 from acumark.agreement.figures import Figures
-from datasets.evaluating import board, charts, predictors
+from datasets.evaluating import board, charts, comparing, predictors
 from datasets.evaluating.ground import sizes, split_title
 from datasets.evaluating.run import start_evaluation
 from datasets.models import Evaluation, Release, ReleaseItem
@@ -17,6 +18,7 @@ from projects import renditions
 from projects.access import Can, Viewer
 from projects.actions.members import unblind
 from projects.models.images import opaque_name
+from projects.training_options import TrainingForm, given
 from projects.views.base import back, posted, project_page, show
 
 SIGNIFICANT = 0.05
@@ -30,6 +32,10 @@ class EvaluationForm(forms.Form):
     origins = forms.FileField(label="acumark-origins.json", required=False)
 
 
+class ComparisonForm(TrainingForm):
+    names = forms.MultipleChoiceField(label=_("Locators"), choices=[(name, name) for name in locators.NAMES])
+
+
 @project_page(Can.PULL, Can.PREDICT)
 def leaderboard(request: HttpRequest, viewer: Viewer, version: int) -> HttpResponse:
     release = get_object_or_404(viewer.visible(Release), version=version)
@@ -37,6 +43,12 @@ def leaderboard(request: HttpRequest, viewer: Viewer, version: int) -> HttpRespo
     splits = sizes(release)
     if (split := request.GET.get("split") or next(iter(splits), "")) not in splits:
         raise Http404
+    if "compare" in request.POST:
+        viewer.require(Can.MANAGE)
+        data = posted(request, ComparisonForm)
+        asked = {"names": data["names"], "version": version, "split": split}
+        comparing.start_comparison(viewer.project, viewer.user, **asked, **given(data))
+        return back(request)
     if request.method == "POST":
         start_evaluation(viewer, version=version, split=split, **posted(request, EvaluationForm))
         return back(request)
@@ -59,9 +71,17 @@ def leaderboard(request: HttpRequest, viewer: Viewer, version: int) -> HttpRespo
         in_mm=any_figures and _all_scaled(any_figures),
         curves=charts.curves([(each.name, each.figures) for each in models], experts) if models else None,
         test=_test(request, models),
+        timed=any(each.seconds is not None for each in models),
         form=EvaluationForm(),
+        **_comparable(split) if viewer.can(Can.MANAGE) else {},
         stored=predictors.choices(viewer.project) if viewer.can(Can.MANAGE) else [],
     )
+
+
+def _comparable(split: str) -> dict[str, Any]:
+    installed = comparing.at_hand()
+    names = {name: name in installed for name in locators.NAMES if split in comparing.TAUGHT_FROM}
+    return {"comparable": names, "has_deep": all(names.values()), "options": TrainingForm()}
 
 
 def _all_scaled(figures: Figures) -> bool:

@@ -81,6 +81,7 @@ def drop_derived(project: Project) -> None:
         scores.objects.filter(release__project=project, release__revoked__isnull=False).delete()
     Report.objects.filter(project=project).delete()
     Limits.objects.filter(project=project).delete()
+    project.checkpoints.all().delete()
 
 
 def _revoke(subject: Subject, images: QuerySet[Image]) -> int:

@@ -27,7 +27,14 @@ class JobResultField(serializers.JSONField):
     """Its forms are described in an app's `api.job_results`."""
 
 
+class CurveSerializer(serializers.Serializer):
+    stage = serializers.CharField()
+    steps = serializers.ListField(child=serializers.IntegerField())
+    losses = serializers.ListField(child=serializers.FloatField(), help_text="Means since the step before.")
+
+
 class JobSerializer(serializers.ModelSerializer):
+    curves = CurveSerializer(many=True, read_only=True, help_text="While it trains a network.")
     url = serializers.SerializerMethodField()
     outcome = serializers.SerializerMethodField()
     result = JobResultField(
@@ -47,6 +54,7 @@ class JobSerializer(serializers.ModelSerializer):
             "step",
             "done",
             "total",
+            "curves",
             "outcome",
             "result",
             "error",

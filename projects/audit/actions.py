@@ -46,6 +46,7 @@ BY_KIND: dict[Kind, dict[str, Any]] = {
         "export.end": _("An export ended"),
         "download": _("Downloaded an export"),
         "download.report": _("Downloaded a report"),
+        "download.locator": _("Downloaded a locator"),
         "download.audit": _("Exported the audit log"),
         "backup": _("Began a backup"),
     },

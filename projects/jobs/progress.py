@@ -1,6 +1,8 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from acumark.deep.course import Curve
 
 T = TypeVar("T")
 
@@ -26,6 +28,7 @@ class Progress:
         self.job_id = job_id
         self.step, self.done, self.total = "", 0, 0
         self.on_step: Callable[[str], object] = str
+        self.curves: dict[str, Curve] = {}
         self.halt: type[Interrupted | Cancelled] | None = None
 
     def begin(self, step: str, total: int = 0) -> None:
@@ -43,6 +46,14 @@ class Progress:
 
     def advance(self, count: int = 1) -> None:
         self.report(self.done + count, self.total)
+
+    @staticmethod
+    def listed(curves: dict[str, Curve]) -> list[dict[str, Any]]:
+        """As JSON that keeps its order. Another thread may be adding to them."""
+        return [
+            {"stage": stage, "steps": [step for step, _loss in own], "losses": [loss for _step, loss in own]}
+            for stage, own in [(stage, list(curve)) for stage, curve in list(curves.items())]
+        ]
 
     def track(self, items: Iterable[T], step: str, total: int) -> Iterator[T]:
         self.begin(step, total)

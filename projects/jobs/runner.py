@@ -124,7 +124,8 @@ def _store(job: Job, row: QuerySet[Job], ending: Ending) -> None:
 
 
 def _beat(row: QuerySet[Job], progress: Progress) -> None:
-    row.update(heartbeat=timezone.now(), step=progress.step, done=progress.done, total=progress.total)
+    now = {"step": progress.step, "done": progress.done, "total": progress.total}
+    row.update(heartbeat=timezone.now(), curves=progress.listed(progress.curves), **now)
     cancelling = row.values_list("cancelling", flat=True).first()
     if cancelling is not False:
         progress.halt = Cancelled if cancelling else Interrupted

@@ -28,6 +28,7 @@ class Job(models.Model):
     step = models.CharField(max_length=200, blank=True)
     done = models.PositiveIntegerField(default=0)
     total = models.PositiveIntegerField(default=0)
+    curves = models.JSONField(default=list, help_text="The losses of a network that it trains.")
     result = models.JSONField(null=True)
     summary = models.JSONField(null=True, help_text="The result's counts alone, for lists.")
     error = models.TextField(blank=True)
@@ -69,6 +70,16 @@ class Chunk(models.Model):
     heartbeat = models.DateTimeField(auto_now_add=True)
     done = models.PositiveIntegerField(default=0)
     result = models.JSONField(null=True)
+
+
+class Checkpoint(models.Model):
+    """One stage of a training that has not ended."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="checkpoints")
+    key = models.CharField(max_length=64, help_text="Of the training's settings and data.")
+    stage = models.CharField(max_length=200)
+    file = models.CharField(max_length=200)
+    created = models.DateTimeField(auto_now_add=True)
 
 
 class Worker(models.Model):

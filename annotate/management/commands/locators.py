@@ -1,4 +1,6 @@
+import shutil
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated, Any
 
 from django.utils.translation import gettext as _
@@ -8,6 +10,7 @@ from acumark.errors import Refusal
 from annotate import agreement, assistance, locating, scores
 from annotate.management.tables import aligned
 from annotate.models import Predictor, Report
+from projects import storage
 from projects.actions.projects import change_settings
 from projects.management.base import AcumarkCommand, AsJson, ProjectSlug, find_project, run_here
 from projects.models import Project
@@ -22,6 +25,8 @@ class Command(AcumarkCommand):
         project: ProjectSlug,
         show: Annotated[str, Option(help="The name or id of the one whose proposals experts see.")] = "",
         show_best: Annotated[bool, Option("--show-best", help="Return to the locator in use.")] = False,
+        weights: Annotated[str, Option(help="The name or id of a locator whose file to save.")] = "",
+        to: Annotated[Path, Option(help="The file or folder to save it as or in.")] = Path(),
         learn: Annotated[
             bool | None, Option("--learn/--no-learn", help="Retrain and propose without being asked.")
         ] = None,
@@ -33,6 +38,10 @@ class Command(AcumarkCommand):
         if show and show_best:
             raise BadParameter("give --show or --show-best, not both")
         found = find_project(project)
+        if weights:
+            path = _save(_named(found, weights), to)
+            self.finish({"file": str(path)}, str(path))
+            return
         if show or show_best:
             locating.choose(found, _named(found, show) if show else None)
         settings = {"keep_learning": learn, "uncertain_first": uncertain_first}
@@ -53,6 +62,16 @@ def _named(project: Project, text: str) -> Predictor:
         message = _("Several are called “{name}”. Give one of their ids: {ids}.")
         raise Refusal(message.format(name=text, ids=", ".join(str(row.pk) for row in found)))
     return found[0]
+
+
+def _save(predictor: Predictor, to: Path) -> Path:
+    file, name = locating.open_weights(predictor)
+    path = to / name if to.is_dir() else to
+    if path.exists():
+        raise Refusal(_("{path} exists already.").format(path=path))
+    with file, storage.atomic_file(path) as saved:
+        shutil.copyfileobj(file, saved)
+    return path
 
 
 def _use(project: Project) -> dict[str, Any] | None:

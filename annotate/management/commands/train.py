@@ -6,8 +6,10 @@ from typer import Option
 
 from acumark import locators
 from annotate.management.tables import aligned
+from projects.jobs.courses import Settings
 from projects.jobs.kinds import outcome
 from projects.management.base import AcumarkCommand, AsJson, ProjectSlug, find_project, run_here
+from projects.management.training import Effort, Minutes, Seed
 from projects.templatetags.ui import figure, percent
 
 
@@ -20,9 +22,14 @@ class Command(AcumarkCommand):
         locator: Annotated[
             str | None, Option(help=f"One of: {', '.join(locators.NAMES)}. Default: the best of a trial.")
         ] = None,
+        seed: Seed = Settings.seed,
+        minutes: Minutes = Settings.minutes,
+        effort: Effort = Settings.effort,
         as_json: AsJson = False,
     ) -> None:
-        job = run_here(find_project(project), "train", locator=locator)
+        job = run_here(
+            find_project(project), "train", locator=locator, seed=seed, minutes=minutes, effort=effort
+        )
         result = job.result or {}
         self.finish(result, *_tables(result), f"{result['locator']}: {result['why']}", outcome(job))
 
@@ -51,5 +58,9 @@ def _tables(result: dict[str, Any]) -> Iterator[str]:
         ),
     )
     yield ""
+    if result["resumed"]:
+        yield _("It went on from where an earlier training stopped.")
+    if result["hurried"]:
+        yield _("The time budget cut the training short.")
     if count := result["left_out_for_test"]:
         yield _("Left out, so that locators can be ranked on the test split: {count}.").format(count=count)

@@ -1,0 +1,3 @@
+from projects.jobs.kinds import SWEEPS
+
+SWEEPS.append("projects.jobs.courses.sweep")
