@@ -1,6 +1,6 @@
 """Between the API's lists of named marks and arrays in a scheme's order."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from acumark import schemes
 from acumark.errors import Refusal
 from acumark.points import ABSENT, OCCLUDED, UNASKED, VISIBLE, Array, blank
+from acumark.regions.outlines import Regions, Rings, read_rings
 
 Mark = dict[str, Any]
 
@@ -29,6 +30,24 @@ def to_array(marks: Sequence[Any], scheme: schemes.Scheme, size: tuple[int, int]
             check_inside(name, mark.get("x"), mark.get("y"), size)
             points[row, :2] = mark["x"], mark["y"]
     return points
+
+
+def to_regions(marks: Sequence[Any], scheme: schemes.Scheme, size: tuple[int, int]) -> Regions:
+    """In the scheme's order. Regions that are left out stay out."""
+    found: Regions = {}
+    for mark in marks:
+        if not isinstance(mark, dict) or not isinstance(mark.get("name"), str):
+            raise Refusal(_("Each region needs a name and rings."))
+        name = schemes.match_region(scheme, mark["name"])
+        if name in found:
+            raise Refusal(_("The region {name} is given twice.").format(name=name))
+        found[name] = read_rings(name, mark.get("rings"), size)
+    return {name: found[name] for name in scheme.region_names if name in found}
+
+
+def region_marks(stored: Mapping[str, Rings] | None, names: Sequence[str]) -> list[Mark]:
+    """From the JSON in which regions are stored."""
+    return [{"name": name, "rings": stored[name]} for name in names if stored and name in stored]
 
 
 def check_inside(name: str, x: Any, y: Any, size: tuple[int, int]) -> None:

@@ -14,6 +14,7 @@ from django.utils.translation import gettext as _
 from acumark import rules
 from acumark.errors import Conflict, Refusal
 from acumark.points import ABSENT, Array, Origin, placed, to_bytes
+from acumark.regions import Regions, to_json
 from annotate import gold, marks, reach
 from annotate.annotations import note_change, store_annotations
 from annotate.models import Annotation, Draft, Note, Rater, Task, unpack
@@ -39,6 +40,7 @@ def save_draft(
     revision: int,
     scheme: int | None = None,
     edited: Mapping[str, int] | None = None,
+    regions: Sequence[Any] = (),
 ) -> dict[str, Any] | None:
     """With `edited`, the stored draft keeps what is newer in it, and the merged draft is returned.
 
@@ -47,11 +49,15 @@ def save_draft(
     stored = reach.lock(task)
     if revision != task.revision + 1 or task.state == Task.State.SKIPPED:
         return None
-    version_id, array = _read(task, points, scheme)
-    names = scheme_of(version_id).names
+    version_id, array, drawn = _read(task, points, regions, scheme)
+    names, region_names = scheme_of(version_id).names, scheme_of(version_id).region_names
     content = {"points": marks.to_marks(array, names), "comment": comment, "seconds": seconds}
+    if region_names:
+        content["regions"] = marks.region_marks(to_json(drawn), region_names)
     if edited is not None:
-        content["edited"] = {name: edited[name] for name in (*names, COMMENT) if name in edited}
+        content["edited"] = {
+            name: edited[name] for name in (*names, *region_names, COMMENT) if name in edited
+        }
         content = _merge(stored or {}, content)
     Draft(task=task, content=content).save(force_insert=stored is None)
     now = timezone.now()
@@ -69,13 +75,17 @@ def _newer_in(draft: dict[str, Any], edited: Mapping[str, int]) -> dict[str, int
 
 
 def _merge(stored: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
-    """Each point, and the comment, as last edited. The editor merges by the same rule."""
+    """Each point and region, and the comment, as last edited. The editor merges by the same rule."""
     kept = _newer_in(stored, new["edited"])
     if not kept:
         return new
-    points = [mark for mark in stored["points"] if mark["name"] in kept]
-    return {
-        "points": points + [mark for mark in new["points"] if mark["name"] not in kept],
+    merged = {
+        kind: [mark for mark in stored.get(kind, ()) if mark["name"] in kept]
+        + [mark for mark in new.get(kind, ()) if mark["name"] not in kept]
+        for kind in ("points", "regions")
+        if kind in stored or kind in new
+    }
+    return merged | {
         "comment": (stored if COMMENT in kept else new)["comment"],
         "seconds": max(stored["seconds"], new["seconds"]),
         "edited": new["edited"] | kept,
@@ -93,19 +103,22 @@ def submit(
     scheme: int | None = None,
     edited: Mapping[str, int] | None = None,
     box: list[float] | None = None,
+    regions: Sequence[Any] = (),
 ) -> None:
-    """Store the points as that revision. Sending the same again changes nothing.
+    """Store the points and regions as that revision. Sending the same again changes nothing.
 
     `edited` and `box` say what the rater had before them, so that work on a stale view is refused.
     """
-    version_id, array = _read(task, points, scheme)
+    version_id, array, drawn = _read(task, points, regions, scheme)
     array[:, 2] = np.maximum(array[:, 2], ABSENT)
+    drawn = {name: drawn.get(name, []) for name in scheme_of(version_id).region_names}
+    rings = to_json(drawn)
     draft = reach.lock(task)
     if task.practice:
         gold.judge(viewer, task, version_id, array)
         return
     stored = reach.revisions(task)
-    if revision in stored and bytes(stored[revision].points) == to_bytes(array):
+    if (same := stored.get(revision)) and (bytes(same.points), same.regions) == (to_bytes(array), rings):
         return
     if revision != len(stored) + 1:
         raise Conflict(
@@ -119,7 +132,7 @@ def submit(
     if box is not None and now and now != box and not count_inside(array, now):
         raise Conflict(_("The manager has moved this target's box away from your points. Open it again."))
     annotation = Annotation(
-        target_id=task.target_id, rater_id=task.rater_id, round=task.round, revision=revision
+        target_id=task.target_id, rater_id=task.rater_id, round=task.round, revision=revision, regions=rings
     )
     annotation.scheme_version_id, annotation.points = version_id, to_bytes(array)
     annotation.origins, annotation.seconds = _origins(task, version_id, array), seconds or None
@@ -171,14 +184,16 @@ def measure_scale(viewer: Viewer, task: Task, mm_per_px: float, scope: str) -> N
     set_scale(image, mm_per_px if scope == "image" else None)
 
 
-def _read(task: Task, points: Sequence[Any], scheme_number: int | None) -> tuple[int, Array]:
+def _read(
+    task: Task, points: Sequence[Any], regions: Sequence[Any], scheme_number: int | None
+) -> tuple[int, Array, Regions]:
     version_id = task.scheme_version_id
     if scheme_number is not None:
         version_id = next(iter(_versions(task.target.project_id, scheme_number)), 0)
         if not version_id:
             raise Refusal(_("The project has no scheme version {number}.").format(number=scheme_number))
-    image = task.target.image
-    return version_id, marks.to_array(points, scheme_of(version_id), (image.width, image.height))
+    scheme, size = scheme_of(version_id), (task.target.image.width, task.target.image.height)
+    return version_id, marks.to_array(points, scheme, size), marks.to_regions(regions, scheme, size)
 
 
 @prepared

@@ -28,10 +28,28 @@ class PointView:
     landmark: bool
 
 
+@dataclass(frozen=True)
+class RegionView:
+    name: str
+    side: str
+    """`L`, `R` or empty."""
+    hint: str
+
+
 def describe(scheme: Scheme, language: str) -> list[PointView]:
     known = catalogue_points(scheme)
-    languages = ("zh", "en") if is_chinese(language) else ("en", "zh")
-    return [_view(point, known.get(point.name), languages) for point in scheme.points]
+    return [_view(point, known.get(point.name), _languages(language)) for point in scheme.points]
+
+
+def describe_regions(scheme: Scheme, language: str) -> list[RegionView]:
+    return [
+        RegionView(region.name, split_side(region.name)[1], _pick(region.hint, _languages(language)))
+        for region in scheme.regions
+    ]
+
+
+def _languages(language: str) -> tuple[str, str]:
+    return ("zh", "en") if is_chinese(language) else ("en", "zh")
 
 
 def builtin_hint(acupoint: Acupoint) -> dict[str, str]:

@@ -22,6 +22,18 @@ def match(scheme: Scheme, text: str) -> str:
     return _match(scheme.names, scheme.landmarks, text)
 
 
+def match_region(scheme: Scheme, text: str) -> str:
+    """The scheme's own name for an imported region, which may differ only in case, width and outer spaces."""
+    names = scheme.region_names
+    found = [text] if text in names else [name for name in names if _plain(name) == _plain(text)]
+    if len(found) == 1:
+        return found[0]
+    if not names:
+        raise Refusal(_("“{name}” is a region, and the scheme has none.").format(name=shown(text)))
+    message = _("“{name}” is not a region of the scheme. It has: {regions}.")
+    raise Refusal(message.format(name=shown(text), regions=_listing(list(names))))
+
+
 def catalogue_points(scheme: Scheme) -> Mapping[str, Reading]:
     """The names that stand for one catalogue point each. All others are the user's own points."""
     return _catalogue_points(scheme.names, scheme.landmarks)

@@ -1,6 +1,6 @@
 """What a project asks its raters to place."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -23,11 +23,21 @@ class Point:
 
 
 @dataclass(frozen=True)
+class Region:
+    """An area that raters outline. Its name is the user's own: the catalogue lists points only."""
+
+    name: str
+    hint: Mapping[str, str] = field(default_factory=dict)
+    """Where the region lies, by language: `en` and `zh`."""
+
+
+@dataclass(frozen=True)
 class Scheme:
     points: tuple[Point, ...]
+    """Empty in a scheme of regions alone."""
     name: str = "points"
     pairs: tuple[Pair, ...] = ()
-    """Left and right partners beyond those that `_L` and `_R` give."""
+    """Left and right partners beyond those that `_L` and `_R` give: two points, or two regions."""
     lines: tuple[Pair, ...] = ()
     normalise: Pair | None = None
     picture: str | None = None
@@ -36,6 +46,7 @@ class Scheme:
     """The scheme's own rules, by the name of their point. `acumark.rules.for_scheme` adds built-in ones."""
     detector: str | None = None
     """Whose landmarks those rules stand on: `hand`, `face` or `body`. With None, the scheme's other points."""
+    regions: tuple[Region, ...] = ()
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -51,11 +62,30 @@ class Scheme:
 
     @cached_property
     def all_pairs(self) -> tuple[Pair, ...]:
-        """Every (left, right) pair."""
-        by_suffix = [(name, f"{name[:-2]}_R") for name in self.names if name.endswith("_L")]
+        """Every (left, right) pair of points."""
+        return self._pairs_among(self.index)
+
+    @cached_property
+    def region_names(self) -> tuple[str, ...]:
+        return tuple(region.name for region in self.regions)
+
+    @cached_property
+    def region_pairs(self) -> tuple[Pair, ...]:
+        return self._pairs_among(dict.fromkeys(self.region_names))
+
+    @cached_property
+    def region_mirror(self) -> dict[str, str] | None:
+        """For each region, the one that it becomes in a mirror. None if a sided region lacks its partner."""
+        partner = dict(self.region_pairs) | {right: left for left, right in self.region_pairs}
+        if any(name not in partner and split_side(name)[1] for name in self.region_names):
+            return None
+        return {name: partner.get(name, name) for name in self.region_names}
+
+    def _pairs_among(self, names: Collection[str]) -> tuple[Pair, ...]:
+        by_suffix = [(name, f"{name[:-2]}_R") for name in names if name.endswith("_L")]
         pairs: dict[frozenset[str], Pair] = {}
         for pair in (*by_suffix, *self.pairs):
-            if pair[1] in self.index:
+            if pair[1] in names:
                 pairs.setdefault(frozenset(pair), pair)
         return tuple(pairs.values())
 

@@ -4,7 +4,8 @@ from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from annotate.marks import to_marks
+from acumark.regions import MAX_RINGS, MAX_VERTICES
+from annotate.marks import region_marks, to_marks
 from annotate.models import Marks
 from projects.api.images import ScaleField
 from projects.api.layers import LayerSerializer
@@ -45,3 +46,33 @@ class MarksField(serializers.Field):
     def to_representation(self, value: Marks) -> list[dict[str, Any]]:
         scheme = scheme_of(value.scheme_version_id)
         return to_marks(value.array(scheme), scheme.names)
+
+
+@extend_schema_field({"type": "array", "items": {"type": "array", "items": {"type": "number"}}})
+class RingsField(serializers.JSONField):
+    """Passed on for `read_rings` to check."""
+
+    def __init__(self, **options: Any) -> None:
+        about = (
+            "Each ring is x0, y0, x1, y1... inside the image, with at least 3 vertices. They are filled "
+            f"even-odd. None: the region is absent. At most {MAX_RINGS} rings and {MAX_VERTICES} vertices."
+        )
+        super().__init__(help_text=about, **options)
+
+
+class RegionSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    rings = RingsField()
+
+
+@extend_schema_field(RegionSerializer(many=True))
+class RegionsField(serializers.Field):
+    """Passes the list on for `marks.to_regions` to check."""
+
+    def to_internal_value(self, data: Any) -> list[Any]:
+        if not isinstance(data, list):
+            raise serializers.ValidationError(_("This must be a list of regions."))
+        return data
+
+    def to_representation(self, value: Marks) -> list[dict[str, Any]]:
+        return region_marks(value.regions, scheme_of(value.scheme_version_id).region_names)

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from acumark.consensus import Method
 from acumark.points import Origin
 from annotate import cases
-from annotate.api.fields import MarksField
+from annotate.api.fields import MarksField, RegionsField
 from annotate.models import Annotation, Consensus, Rater
 from projects.access import Can
 from projects.actions import members
@@ -33,6 +33,7 @@ def _for_paging(project: Project, rows: QuerySet[Any]) -> QuerySet[Any]:
 class PlacedSerializer(serializers.ModelSerializer):
     image = serializers.CharField(source="target.image.name")
     points = MarksField(source="*")
+    regions = RegionsField(source="*")
 
 
 class ProvenanceSerializer(serializers.Serializer):
@@ -42,12 +43,12 @@ class ProvenanceSerializer(serializers.Serializer):
 
 class ConsensusSerializer(PlacedSerializer):
     provenance = serializers.SerializerMethodField(
-        help_text="By point: the raters `used`, and those `left_out`."
+        help_text="By point and region: the raters `used`, and those `left_out`."
     )
 
     class Meta:
         model = Consensus
-        fields = ["image", "target", "points", "provenance", "disputed", "unsettled", "spread"]
+        fields = ["image", "target", "points", "regions", "provenance", "disputed", "unsettled", "spread"]
 
     @extend_schema_field(serializers.DictField(child=ProvenanceSerializer()))
     def get_provenance(self, row: Consensus) -> dict[str, Any]:
@@ -94,6 +95,7 @@ class AnnotationSerializer(PlacedSerializer):
             "revision",
             "current",
             "points",
+            "regions",
             "origins",
             "seconds",
         ]

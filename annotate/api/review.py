@@ -8,7 +8,7 @@ from rest_framework.response import Response
 
 from acumark.consensus import Part
 from annotate import cases, review
-from annotate.api.fields import MarkSerializer, ShownTargetSerializer
+from annotate.api.fields import MarkSerializer, RegionSerializer, RingsField, ShownTargetSerializer
 from annotate.models import Consensus, Decision
 from projects.access import Can
 from projects.api.base import ProjectApi
@@ -16,7 +16,9 @@ from projects.models import Target
 
 
 class DisputeSerializer(serializers.Serializer):
-    severity = serializers.FloatField(help_text="How many times the limit the farthest two marks lie apart.")
+    severity = serializers.FloatField(
+        help_text="How many times the limit the farthest two marks lie apart; for a region, in 1 - Dice."
+    )
     majority = serializers.BooleanField(help_text="Whether a majority of the raters settles it.")
     decided = serializers.CharField(allow_null=True, help_text="The reviewer's action.")
     outdated = serializers.BooleanField(help_text="Marks have changed since the decision.")
@@ -57,6 +59,17 @@ class JudgedMarkSerializer(MarkSerializer):
     part = serializers.ChoiceField([part.name.lower() for part in Part])
 
 
+class JudgedRegionSerializer(RegionSerializer):
+    part = serializers.ChoiceField([part.name.lower() for part in Part])
+    dice = serializers.FloatField(allow_null=True, help_text="With the consensus; null if both are absent.")
+
+
+class MergedRegionSerializer(RegionSerializer):
+    dice = serializers.FloatField(
+        allow_null=True, help_text="The mean over all pairs of raters who drew it; null with no pair."
+    )
+
+
 class CaseRaterSerializer(serializers.Serializer):
     id = serializers.IntegerField()
     name = serializers.CharField(allow_null=True)
@@ -65,6 +78,8 @@ class CaseRaterSerializer(serializers.Serializer):
     rounds = serializers.ListField(
         child=MarkSerializer(many=True), help_text="Empty unless there are several."
     )
+    regions = JudgedRegionSerializer(many=True)
+    region_rounds = serializers.ListField(child=RegionSerializer(many=True), help_text="Like `rounds`.")
 
 
 class CaseSerializer(ShownTargetSerializer):
@@ -73,7 +88,8 @@ class CaseSerializer(ShownTargetSerializer):
     basis = serializers.CharField(help_text="Send it with a decision: it names the marks that you saw.")
     raters = CaseRaterSerializer(many=True)
     points = MarkSerializer(many=True, help_text="The consensus.")
-    disputes = serializers.DictField(child=DisputeSerializer())
+    regions = MergedRegionSerializer(many=True, help_text="The consensus.")
+    disputes = serializers.DictField(child=DisputeSerializer(), help_text="By the name of a point or region.")
     unsettled = serializers.BooleanField()
     sent_back = serializers.BooleanField()
     to_review = serializers.BooleanField()
@@ -113,7 +129,10 @@ class Case(CaseApi):
 class AboutPointsSerializer(serializers.Serializer):
     basis = serializers.CharField()
     points = serializers.ListField(
-        child=serializers.CharField(trim_whitespace=False), min_length=1, max_length=1000
+        child=serializers.CharField(trim_whitespace=False),
+        min_length=1,
+        max_length=1200,
+        help_text="Names of points and regions.",
     )
     raters = serializers.ListField(child=serializers.IntegerField(), max_length=1000, default=list)
 
@@ -125,14 +144,15 @@ class PlaceSerializer(MarkSerializer):
 class DecisionSerializer(AboutPointsSerializer):
     action = serializers.ChoiceField(
         [*Decision.Action.values, review.UNDO],
-        help_text="`pick` and `drop` take `raters`; `place` takes `mark`.",
+        help_text="`pick` and `drop` take `raters`; `place` takes `mark` for a point, `rings` for a region.",
     )
     mark = PlaceSerializer(required=False)
+    rings = RingsField(required=False)
 
 
 class Decide(CaseApi):
     @extend_schema(
-        summary="Settle points",
+        summary="Settle points and regions",
         parameters=[NamesSerializer],
         request=DecisionSerializer,
         responses=CaseSerializer,

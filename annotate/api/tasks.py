@@ -14,8 +14,8 @@ from rest_framework.response import Response
 
 from acumark.points import from_bytes
 from annotate import following, queue, reach, work
-from annotate.api.fields import MarksField, ShownTargetSerializer
-from annotate.marks import to_marks
+from annotate.api.fields import MarksField, RegionsField, ShownTargetSerializer
+from annotate.marks import region_marks, to_marks
 from annotate.models import Rater, Task
 from projects import companions, renditions
 from projects.access import Can, Viewer
@@ -29,6 +29,11 @@ MAX_TEXT = 2000
 
 class WorkSerializer(serializers.Serializer):
     points = MarksField()
+    regions = RegionsField(
+        required=False,
+        help_text="Only where the scheme has regions. One that is left out is not done yet in a draft, "
+        "and absent in a submit.",
+    )
     comment = serializers.CharField(max_length=MAX_TEXT, allow_blank=True, default="")
     seconds = serializers.FloatField(min_value=0, max_value=10**7, default=0)
     revision = serializers.IntegerField(min_value=1, default=1, help_text="The task's revision plus one.")
@@ -38,7 +43,7 @@ class WorkSerializer(serializers.Serializer):
     edited = serializers.DictField(
         child=serializers.IntegerField(min_value=0, max_value=2**52),
         required=False,
-        help_text="When each point was last changed, by name; the empty name is the comment. "
+        help_text="When each point or region was last changed, by name; the empty name is the comment. "
         "With it, drafts from several devices are merged; without, a draft replaces the stored one.",
     )
 
@@ -53,7 +58,7 @@ class SubmitSerializer(WorkSerializer):
 
 
 class RequestSerializer(serializers.Serializer):
-    points = serializers.ListField(child=serializers.CharField())
+    points = serializers.ListField(child=serializers.CharField(), help_text="Names of points and regions.")
     note = serializers.CharField()
 
 
@@ -66,6 +71,7 @@ class TaskSerializer(ShownTargetSerializer):
     )
     draft = WorkSerializer(allow_null=True)
     points = MarksField(allow_null=True)
+    regions = RegionsField(allow_null=True, help_text="As last submitted, like `points`.")
     comment = serializers.CharField()
     revision = serializers.IntegerField()
     request = RequestSerializer(allow_null=True, help_text="Set where a reviewer has sent the task back.")
@@ -93,6 +99,7 @@ class TaskSerializer(ShownTargetSerializer):
             "anchors": task.anchors,
             "draft": task.draft.content if hasattr(task, "draft") else None,
             "points": to_marks(submitted.array(scheme), scheme.names) if submitted else None,
+            "regions": region_marks(submitted.regions, scheme.region_names) if submitted else None,
             "comment": task.note.text if hasattr(task, "note") else "",
             "revision": task.revision,
             "request": task.request if task.state == Task.State.OPEN else None,

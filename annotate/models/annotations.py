@@ -2,6 +2,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from acumark.points import Array, from_bytes, rearrange
+from acumark.regions import Regions, from_json
 from acumark.schemes import Scheme
 from projects.models import Project, SchemeVersion, Target, User
 from projects.models.projects import scheme_of
@@ -13,16 +14,21 @@ def unpack(data: bytes | memoryview, version_id: int, scheme: Scheme) -> Array:
 
 
 class Marks(models.Model):
-    """All the points of one target, stored together under the scheme version that they follow."""
+    """All the points and regions of one target, stored together under the scheme version that they follow."""
 
     scheme_version = models.ForeignKey(SchemeVersion, models.RESTRICT, related_name="+", db_index=False)
     points = models.BinaryField()
+    regions = models.JSONField(null=True, help_text="By name, rings of x, y, x, y... Null if none was asked.")
 
     class Meta:
         abstract = True
 
     def array(self, scheme: Scheme) -> Array:
         return unpack(self.points, self.scheme_version_id, scheme)
+
+    def outlines(self, scheme: Scheme) -> Regions:
+        """The stored regions that `scheme` has, in its order."""
+        return from_json(self.regions, scheme.region_names)
 
 
 class Rater(models.Model):

@@ -7,9 +7,11 @@ from projects.models import Project, Target, User
 class Consensus(Marks):
     target = models.OneToOneField(Target, models.CASCADE, primary_key=True, related_name="consensus")
     raters = models.JSONField(help_text="The ids of the raters who were counted.")
-    parts = models.BinaryField(help_text="For each of those raters and each point, what became of the mark.")
+    parts = models.BinaryField(
+        help_text="For each of those raters and each point, then each region, what became of the mark."
+    )
     excluded_raters = models.JSONField(help_text="The ids of those whom a manager excluded.")
-    disputes = models.JSONField(help_text="By point name: severity, majority, decided and outdated.")
+    disputes = models.JSONField(help_text="By point or region: severity, majority, decided and outdated.")
     disputed = models.BooleanField()
     unsettled = models.BooleanField(help_text="Releases leave it out.")
     sent_back = models.BooleanField()
@@ -34,14 +36,14 @@ class Limits(models.Model):
     """The guard's limits from the last full run, which updates after single submits reuse."""
 
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
-    shares = models.JSONField(help_text="By point name, a share of the normalising length.")
+    shares = models.JSONField(help_text="By point, a share of the normalising length; by region, 1 - Dice.")
     settings = models.JSONField(help_text="Those of the project that the run depended on.")
     based_on = models.PositiveIntegerField(help_text="How many targets had been rated more than once.")
     updates = models.PositiveIntegerField(help_text="How many such targets were updated since.")
 
 
 class Decision(models.Model):
-    """A reviewer's word on one point. It holds its result, so no recomputation can move it."""
+    """A reviewer's word on one point or region. It holds its result, so no recomputation can move it."""
 
     class Action(models.TextChoices):
         ACCEPT = "accept"
@@ -55,6 +57,7 @@ class Decision(models.Model):
     x = models.FloatField(null=True)
     y = models.FloatField(null=True)
     visibility = models.SmallIntegerField()
+    rings = models.JSONField(null=True, help_text="The outline of a region; null for a point.")
     raters = models.JSONField(help_text="The ids of those whose marks make up the result.")
     basis = models.TextField(help_text="Names the annotations that the reviewer saw.")
     current = models.BooleanField(default=True)

@@ -77,5 +77,6 @@ class Trial(Marks):
 
     task = models.OneToOneField(Task, models.CASCADE, primary_key=True, related_name="trial")
     truth = models.BinaryField()
+    true_regions = models.JSONField(null=True)
     error = models.FloatField(null=True, help_text="The mean, as a share of the normalising length.")
     passed = models.BooleanField()

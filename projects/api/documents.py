@@ -76,9 +76,19 @@ class PointOrName(OpenApiSerializerExtension):
         }
 
 
+class RegionDocumentSerializer(serializers.Serializer):
+    name = CharField()
+    hint = DictField(child=CharField(), required=False, help_text="By language: `en` and `zh`.")
+
+
+class RegionOrName(PointOrName):
+    target_class = RegionDocumentSerializer  # type: ignore[assignment]
+
+
 class SchemeDocumentSerializer(serializers.Serializer):
     name = CharField(required=False)
-    points = PointDocumentSerializer(many=True)
+    points = PointDocumentSerializer(many=True, required=False, help_text="Needed unless there are regions.")
+    regions = RegionDocumentSerializer(many=True, required=False)
     pairs = ListField(child=names(), required=False)
     lines = ListField(child=names(), required=False)
     normalise = names(required=False, allow_null=True)

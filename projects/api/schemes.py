@@ -43,6 +43,8 @@ class SchemeField(serializers.JSONField):
             match error.place:
                 case ("points", int(index), "landmark" | "hint" | "tolerance_mm" | "reference", *_rest):
                     raise Refusal(f"{shown(data['points'][index].get('name'))}: {error}") from error
+                case ("regions", int(index), "hint", *_rest):
+                    raise Refusal(f"{shown(data['regions'][index].get('name'))}: {error}") from error
             raise
 
 
@@ -57,10 +59,17 @@ class PointSerializer(serializers.Serializer):
     landmark = serializers.BooleanField()
 
 
+class SchemeRegionSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    side = serializers.CharField()
+    hint = serializers.CharField()
+
+
 class SchemeSerializer(serializers.Serializer):
     version = serializers.IntegerField()
     name = serializers.CharField()
     points = PointSerializer(many=True)
+    regions = SchemeRegionSerializer(many=True)
     pairs = serializers.ListField(child=serializers.ListField(child=serializers.CharField()))
     lines = serializers.ListField(child=serializers.ListField(child=serializers.CharField()))
     picture = serializers.CharField(allow_null=True)
@@ -71,6 +80,7 @@ class SchemeSerializer(serializers.Serializer):
             "version": instance.number,
             "name": scheme.name,
             "points": [asdict(point) for point in schemes.describe(scheme, current_language())],
+            "regions": [asdict(region) for region in schemes.describe_regions(scheme, current_language())],
             "pairs": scheme.all_pairs,
             "lines": scheme.lines,
             "picture": schemes.picture_url(scheme),
@@ -82,6 +92,7 @@ class VersionSerializer(serializers.Serializer):
     created = serializers.DateTimeField()
     name = serializers.CharField(source="scheme.name")
     names = serializers.ListField(source="scheme.names", child=serializers.CharField())
+    regions = serializers.ListField(source="scheme.region_names", child=serializers.CharField())
     file = serializers.SerializerMethodField(help_text="The YAML file, for a browser that is logged in.")
 
     def get_file(self, version: SchemeVersion) -> str:
