@@ -17,6 +17,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("points", models.BinaryField()),
+                (
+                    "regions",
+                    models.JSONField(
+                        help_text="By name, rings of x, y, x, y... Null if none was asked.", null=True
+                    ),
+                ),
                 ("round", models.PositiveSmallIntegerField(default=1)),
                 ("revision", models.PositiveIntegerField(default=1)),
                 ("current", models.BooleanField(default=True)),

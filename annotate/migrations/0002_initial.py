@@ -100,7 +100,12 @@ class Migration(migrations.Migration):
                         to="projects.project",
                     ),
                 ),
-                ("shares", models.JSONField(help_text="By point name, a share of the normalising length.")),
+                (
+                    "shares",
+                    models.JSONField(
+                        help_text="By point, a share of the normalising length; by region, 1 - Dice."
+                    ),
+                ),
                 ("settings", models.JSONField(help_text="Those of the project that the run depended on.")),
                 (
                     "based_on",
@@ -306,6 +311,10 @@ class Migration(migrations.Migration):
                 ("x", models.FloatField(null=True)),
                 ("y", models.FloatField(null=True)),
                 ("visibility", models.SmallIntegerField()),
+                (
+                    "rings",
+                    models.JSONField(help_text="The outline of a region; null for a point.", null=True),
+                ),
                 ("raters", models.JSONField(help_text="The ids of those whose marks make up the result.")),
                 ("basis", models.TextField(help_text="Names the annotations that the reviewer saw.")),
                 ("current", models.BooleanField(default=True)),
@@ -349,6 +358,12 @@ class Migration(migrations.Migration):
             name="Gold",
             fields=[
                 ("points", models.BinaryField()),
+                (
+                    "regions",
+                    models.JSONField(
+                        help_text="By name, rings of x, y, x, y... Null if none was asked.", null=True
+                    ),
+                ),
                 (
                     "target",
                     models.OneToOneField(
@@ -463,6 +478,12 @@ class Migration(migrations.Migration):
             fields=[
                 ("points", models.BinaryField()),
                 (
+                    "regions",
+                    models.JSONField(
+                        help_text="By name, rings of x, y, x, y... Null if none was asked.", null=True
+                    ),
+                ),
+                (
                     "target",
                     models.OneToOneField(
                         on_delete=django.db.models.deletion.CASCADE,
@@ -476,13 +497,15 @@ class Migration(migrations.Migration):
                 (
                     "parts",
                     models.BinaryField(
-                        help_text="For each of those raters and each point, what became of the mark."
+                        help_text="For each of those raters and each point, then each region, what became of the mark."
                     ),
                 ),
                 ("excluded_raters", models.JSONField(help_text="The ids of those whom a manager excluded.")),
                 (
                     "disputes",
-                    models.JSONField(help_text="By point name: severity, majority, decided and outdated."),
+                    models.JSONField(
+                        help_text="By point or region: severity, majority, decided and outdated."
+                    ),
                 ),
                 ("disputed", models.BooleanField()),
                 ("unsettled", models.BooleanField(help_text="Releases leave it out.")),
@@ -550,6 +573,12 @@ class Migration(migrations.Migration):
             fields=[
                 ("points", models.BinaryField()),
                 (
+                    "regions",
+                    models.JSONField(
+                        help_text="By name, rings of x, y, x, y... Null if none was asked.", null=True
+                    ),
+                ),
+                (
                     "task",
                     models.OneToOneField(
                         on_delete=django.db.models.deletion.CASCADE,
@@ -560,6 +589,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("truth", models.BinaryField()),
+                ("true_regions", models.JSONField(null=True)),
                 (
                     "error",
                     models.FloatField(help_text="The mean, as a share of the normalising length.", null=True),
@@ -589,6 +619,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("points", models.BinaryField()),
+                (
+                    "regions",
+                    models.JSONField(
+                        help_text="By name, rings of x, y, x, y... Null if none was asked.", null=True
+                    ),
+                ),
                 ("confidence", models.JSONField(help_text="By point name.", null=True)),
                 (
                     "doubt",

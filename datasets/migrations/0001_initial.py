@@ -84,6 +84,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("points", models.BinaryField()),
+                (
+                    "regions",
+                    models.JSONField(
+                        help_text="By name, rings of x, y, x, y... Null if none was asked.", null=True
+                    ),
+                ),
                 ("name", models.CharField(help_text="The image's, as it was then.", max_length=520)),
                 (
                     "attributes",
