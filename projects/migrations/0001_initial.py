@@ -20,6 +20,17 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="CopyGroup",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Failure",
             fields=[
                 (
@@ -30,6 +41,73 @@ class Migration(migrations.Migration):
                 ),
                 ("key", models.CharField(db_index=True, help_text="What it counts against.", max_length=100)),
                 ("expires", models.DateTimeField(db_index=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Image",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("sha256", models.CharField(max_length=64)),
+                ("name", models.CharField(max_length=520)),
+                ("format", models.CharField(max_length=10)),
+                (
+                    "width",
+                    models.PositiveIntegerField(help_text="Of the upright image, like every coordinate."),
+                ),
+                ("height", models.PositiveIntegerField()),
+                ("attributes", models.JSONField(blank=True, default=dict)),
+                (
+                    "frame",
+                    models.PositiveIntegerField(
+                        blank=True, help_text="Its number in a video, from 0.", null=True
+                    ),
+                ),
+                (
+                    "mm_per_px_x",
+                    models.FloatField(
+                        blank=True,
+                        null=True,
+                        validators=[projects.models.projects.validate_scale],
+                        verbose_name="millimetres per pixel",
+                    ),
+                ),
+                ("mm_per_px_y", models.FloatField(blank=True, null=True)),
+                (
+                    "layers",
+                    models.CharField(
+                        blank=True,
+                        db_default="",
+                        default="",
+                        help_text="The kinds of its companions.",
+                        max_length=40,
+                    ),
+                ),
+                ("excluded", models.BooleanField(default=False)),
+                (
+                    "excluded_as_copy",
+                    models.BooleanField(default=False, help_text="So that one click can undo just that."),
+                ),
+                (
+                    "split",
+                    models.CharField(
+                        blank=True, help_text="Set by the first release, and kept.", max_length=10
+                    ),
+                ),
+                (
+                    "copy_group",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="images",
+                        to="projects.copygroup",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -304,6 +382,40 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Slice",
+            fields=[
+                (
+                    "image",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="slice",
+                        serialize=False,
+                        to="projects.image",
+                    ),
+                ),
+                ("patient", models.CharField(db_index=True, help_text="A keyed hash.", max_length=64)),
+                (
+                    "content",
+                    models.CharField(blank=True, db_index=True, help_text="Shared by copies.", max_length=64),
+                ),
+                (
+                    "text",
+                    models.CharField(
+                        choices=[
+                            ("none", "None"),
+                            ("undeclared", "Undeclared"),
+                            ("held", "Held"),
+                            ("kept-out", "Kept Out"),
+                            ("let-in", "Let In"),
+                        ],
+                        db_index=True,
+                        max_length=10,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Job",
             fields=[
                 (
@@ -491,24 +603,22 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
-        migrations.CreateModel(
-            name="CopyGroup",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="copy_groups",
-                        to="projects.project",
-                    ),
-                ),
-            ],
+        migrations.AddField(
+            model_name="image",
+            name="project",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="images",
+                to="projects.project",
+            ),
+        ),
+        migrations.AddField(
+            model_name="copygroup",
+            name="project",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="copy_groups", to="projects.project"
+            ),
         ),
         migrations.CreateModel(
             name="Checkpoint",
@@ -703,91 +813,16 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
-        migrations.CreateModel(
-            name="Image",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("sha256", models.CharField(max_length=64)),
-                ("name", models.CharField(max_length=520)),
-                ("format", models.CharField(max_length=10)),
-                (
-                    "width",
-                    models.PositiveIntegerField(help_text="Of the upright image, like every coordinate."),
-                ),
-                ("height", models.PositiveIntegerField()),
-                ("attributes", models.JSONField(blank=True, default=dict)),
-                (
-                    "frame",
-                    models.PositiveIntegerField(
-                        blank=True, help_text="Its number in a video, from 0.", null=True
-                    ),
-                ),
-                (
-                    "mm_per_px_x",
-                    models.FloatField(
-                        blank=True,
-                        null=True,
-                        validators=[projects.models.projects.validate_scale],
-                        verbose_name="millimetres per pixel",
-                    ),
-                ),
-                ("mm_per_px_y", models.FloatField(blank=True, null=True)),
-                (
-                    "layers",
-                    models.CharField(
-                        blank=True,
-                        db_default="",
-                        default="",
-                        help_text="The kinds of its companions.",
-                        max_length=40,
-                    ),
-                ),
-                ("excluded", models.BooleanField(default=False)),
-                (
-                    "excluded_as_copy",
-                    models.BooleanField(default=False, help_text="So that one click can undo just that."),
-                ),
-                (
-                    "split",
-                    models.CharField(
-                        blank=True, help_text="Set by the first release, and kept.", max_length=10
-                    ),
-                ),
-                (
-                    "copy_group",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="images",
-                        to="projects.copygroup",
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="images",
-                        to="projects.project",
-                    ),
-                ),
-                (
-                    "subject",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="images",
-                        to="projects.subject",
-                    ),
-                ),
-            ],
+        migrations.AddField(
+            model_name="image",
+            name="subject",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="images",
+                to="projects.subject",
+            ),
         ),
         migrations.CreateModel(
             name="Target",
