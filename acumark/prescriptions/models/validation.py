@@ -1,0 +1,107 @@
+"""Cross-validation, with the split by case and the looser one over augmented variants."""
+
+import random
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from acumark import splits
+from acumark.deep.course import Course
+from acumark.errors import Refusal
+from acumark.i18n import gettext as _
+from acumark.locators.base import part
+from acumark.prescriptions.cases import Case, Overlap, augment, groups, overlap
+from acumark.prescriptions.models import table
+from acumark.prescriptions.models.base import Model
+from acumark.prescriptions.models.table import Progress
+
+FEWEST_GROUPS = 4
+
+Fold = tuple[list[Case], list[Case]]
+"""Cases to learn from, and to measure on."""
+
+
+@dataclass(frozen=True)
+class Validation:
+    """Each figure is the mean over all held-out cases."""
+
+    name: str
+    by_case: Overlap
+    """Variants of a case, and cases with the same symptoms, were held out together."""
+    by_variant: Overlap
+    """Augmented first, then dealt one by one. It flatters a model, and is there to show by how much."""
+    fold_ious: list[float]
+    """Of the split by case."""
+    seconds: float
+
+
+def score(model: Model, cases: Sequence[Case]) -> Overlap:
+    return _mean(_overlaps(model, cases))
+
+
+def cross_validate(
+    names: Sequence[str],
+    cases: Sequence[Case],
+    seed: int = 0,
+    progress: Progress | None = None,
+    course: Course | None = None,
+    folds: int = 5,
+) -> list[Validation]:
+    """`cases` are not augmented yet. All the models meet the same folds."""
+    splits.check_folds(folds)
+    for name in names:
+        table.check_name(name)
+    if len(cases) > table.MOST_CASES:
+        cases = random.Random(seed).sample(cases, table.MOST_CASES)
+    strict = list(by_case(cases, folds, seed))
+    every, course, found = strict + list(by_variant(cases, len(strict), seed)), course or Course(), []
+    for done, name in enumerate(names):
+        began, scored = time.monotonic(), []
+        own = part(progress, 100 * done // len(names), 100 * (done + 1) // len(names))
+        for at, (taught, held_out) in enumerate(every):
+            report = part(own, 100 * at // len(every), 100 * (at + 1) // len(every))
+            its_course = course.part(f"{at + 1}/{len(every)}", 1 / (len(every) - at))
+            scored.append(_overlaps(table.train(name, taught, seed, report, its_course), held_out))
+        means = [
+            _mean([one for fold in half for one in fold])
+            for half in (scored[: len(strict)], scored[len(strict) :])
+        ]
+        ious = [_mean(fold).iou for fold in scored[: len(strict)]]
+        found.append(Validation(name, *means, fold_ious=ious, seconds=time.monotonic() - began))
+    return found
+
+
+def by_case(cases: Sequence[Case], folds: int, seed: int) -> Iterator[Fold]:
+    """Only what is learnt from is augmented, after splitting."""
+    numbers = groups(cases)
+    sizes = np.bincount(numbers) if numbers else np.zeros(0)
+    if len(sizes) < FEWEST_GROUPS:
+        message = _("Cross-validation needs at least {count} cases that are not variants of each other.")
+        raise Refusal(message.format(count=FEWEST_GROUPS))
+    folds = min(folds, len(sizes))
+    dealt = splits.assign(sizes, [None] * len(sizes), [1 / folds] * folds, seed)
+    for taught, held_out in _folds(cases, [dealt[number] for number in numbers]):
+        yield taught + augment(taught, seed, avoid=held_out), held_out
+
+
+def by_variant(cases: Sequence[Case], folds: int, seed: int) -> Iterator[Fold]:
+    mixed = [*cases, *augment(cases, seed)]
+    random.Random(seed).shuffle(mixed)
+    return _folds(mixed, [at % folds for at in range(len(mixed))])
+
+
+def _folds(cases: Sequence[Case], dealt: Sequence[int]) -> Iterator[Fold]:
+    pairs = list(zip(cases, dealt, strict=True))
+    for fold in sorted(set(dealt)):
+        yield [case for case, own in pairs if own != fold], [case for case, own in pairs if own == fold]
+
+
+def _overlaps(model: Model, cases: Sequence[Case]) -> list[Overlap]:
+    suggestions = model.suggest_all(case.symptoms for case in cases)
+    return [overlap(one.acupoints, case.acupoints) for one, case in zip(suggestions, cases, strict=True)]
+
+
+def _mean(overlaps: Sequence[Overlap]) -> Overlap:
+    return Overlap(*np.mean(overlaps, axis=0).tolist())
