@@ -120,6 +120,18 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("images", "Points on images"),
+                            ("prescriptions", "Prescriptions for symptoms"),
+                        ],
+                        default="images",
+                        max_length=20,
+                        verbose_name="kind",
+                    ),
+                ),
+                (
                     "slug",
                     models.SlugField(
                         allow_unicode=True, max_length=60, unique=True, verbose_name="short name"
