@@ -9,7 +9,7 @@ from typing import Any
 import polib
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-SERVER_FOLDERS = ("config", "datasets", "annotate", "projects", "templates", "locale")
+SERVER_FOLDERS = ("config", "prescriptions", "datasets", "annotate", "projects", "templates", "locale")
 
 
 class BuildHook(BuildHookInterface):

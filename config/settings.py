@@ -46,6 +46,7 @@ INSTALLED_APPS = [
     "projects",
     "annotate",
     "datasets",
+    "prescriptions",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",

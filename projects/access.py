@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Hashable
 from enum import StrEnum, auto
 from typing import Any, TypeVar
 
+from django.apps import apps
 from django.core.exceptions import PermissionDenied
 from django.db.models import Exists, F, Model, OuterRef, Q, QuerySet, Value
 from django.http import Http404
@@ -15,6 +16,7 @@ from projects.models import (
     Project,
     Role,
     Scope,
+    Slice,
     Target,
     Token,
     Unblinding,
@@ -191,6 +193,11 @@ def _not_withdrawn() -> Q:
     return ~Q(pk__in=HiddenImage.objects.values("pk"))
 
 
+def _pictures(at: str) -> Rule:
+    """One that may have a patient's name burned in is for managers alone."""
+    return _with(Can.MANAGE, otherwise=_only(lambda: ~Slice.withheld(at), _with(Can.REVIEW)))
+
+
 def _not_revoked() -> Q:
     return Q(release__revoked=None)
 
@@ -238,7 +245,55 @@ def _exports_for_outsiders(viewer: Viewer) -> Q | None:
     return offered & Q(opaque=True) if viewer.can(Can.PULL) else None
 
 
+def _sights(viewer: Viewer) -> QuerySet[Any]:
+    return apps.get_model("prescriptions.Sight").objects.filter(user=viewer.user).values("case")
+
+
+def _cases(viewer: Viewer) -> Q | None:
+    return Q() if viewer.rights & {Can.ANNOTATE, Can.REVIEW} else None
+
+
+def _others_prescriptions(viewer: Viewer) -> Q | None:
+    if not viewer.can(Can.REVIEW):
+        return None
+    return Q() if viewer.sees_all_marks() else Q(case__in=_sights(viewer))
+
+
+def _prescriptions(viewer: Viewer) -> Q | None:
+    others, own = _others_prescriptions(viewer), _own_tasks(viewer)
+    return own if others is None else others | own if others and own else others
+
+
+def _prescribing_models(viewer: Viewer) -> Q | None:
+    """A model repeats the prescriptions that it learnt from."""
+    return Q() if viewer.can(Can.REVIEW) and viewer.sees_all_marks() else None
+
+
+def may_prescribe(viewer: Viewer) -> Q:
+    """Of cases. Whoever sees everything is still blind where nobody else has prescribed."""
+    if not viewer.sees_all_marks():
+        return ~Q(pk__in=_sights(viewer))
+    given = apps.get_model("prescriptions.Prescription").objects.filter(case=OuterRef("pk"))
+    return ~Q(Exists(given.exclude(rater__user=viewer.user)))
+
+
+def may_download(viewer: Viewer) -> bool:
+    """An export of images unblinds as it is fetched. One of cases waits until the user has chosen to look."""
+    return (
+        viewer.project.kind == Project.Kind.IMAGES or not viewer.can(Can.ANNOTATE) or viewer.sees_all_marks()
+    )
+
+
+def _exports(viewer: Viewer) -> Q | None:
+    return _with(Can.MANAGE, otherwise=_exports_for_outsiders)(viewer) if may_download(viewer) else None
+
+
 RULES: dict[str, tuple[str, Rule]] = {
+    "prescriptions.Case": ("project", _cases),
+    "prescriptions.Symptom": ("project", _cases),
+    "prescriptions.Prescription": ("case__project", _prescriptions),
+    "prescriptions.Majority": ("case__project", _others_prescriptions),
+    "prescriptions.Fitted": ("project", _prescribing_models),
     "projects.SchemeVersion": ("project", _with(Can.ENTER)),
     "projects.Membership": ("project", _with(Can.MANAGE)),
     "projects.Invitation": ("project", _with(Can.MANAGE)),
@@ -249,10 +304,10 @@ RULES: dict[str, tuple[str, Rule]] = {
         "project",
         _only(lambda: ~Q(pk__in=Withdrawal.objects.values("number")), _with(Can.MANAGE)),
     ),
-    "projects.Image": ("project", _only(_not_withdrawn, _with(Can.REVIEW))),
+    "projects.Image": ("project", _only(_not_withdrawn, _pictures("pk"))),
     "projects.Companion": (
         "image__project",
-        _only(lambda: ~Q(image__in=HiddenImage.objects.values("pk")), _with(Can.REVIEW)),
+        _only(lambda: ~Q(image__in=HiddenImage.objects.values("pk")), _pictures("image")),
     ),
     "projects.Target": ("project", _with(Can.REVIEW)),
     "projects.CopyGroup": ("project", _with(Can.REVIEW)),
@@ -269,9 +324,6 @@ RULES: dict[str, tuple[str, Rule]] = {
     "datasets.Release": ("project", _with(Can.PULL)),
     "datasets.ReleaseItem": ("release__project", _only(_not_revoked, _released_marks)),
     "datasets.Evaluation": ("release__project", _only(_not_revoked, _with(Can.PULL))),
-    "datasets.Export": (
-        "project",
-        _only(_free_of_the_withdrawn, _with(Can.MANAGE, otherwise=_exports_for_outsiders)),
-    ),
+    "datasets.Export": ("project", _only(_free_of_the_withdrawn, _exports)),
 }
 """For each model: the path to its project, and who sees which rows. None means no rows."""

@@ -13,7 +13,8 @@ from django.template.base import Lexer, TokenType
 
 from tests.conftest import ROOT
 
-SOURCES = ("acumark", "annotate", "config", "datasets", "projects", "templates", "frontend/src", "locale")
+APPS = ("annotate", "config", "datasets", "prescriptions", "projects")
+SOURCES = ("acumark", *APPS, "templates", "frontend/src", "locale")
 SAME_IN_CHINESE = {"Acumark", "API", "CSV", "YAML", "HTML", "SHA", "mm", "px"}
 METRICS = {"AP", "AR", "AUC", "ICC", "NME", "OKS", "PCK", "SSIM"}
 KEY_NAMES = {"Enter", "Tab", "Shift", "Ctrl", "Esc", "Space", "Alt", "Delete", "Backspace"}

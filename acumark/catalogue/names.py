@@ -56,15 +56,17 @@ def lookup(text: str) -> list[Acupoint]:
 
 def find(text: str) -> Acupoint:
     candidates = lookup(text)
-    if not candidates:
-        raise Refusal(_("“{name}” is not a point of the acupoint catalogue.").format(name=text[:MAX_TEXT]))
-    if len(candidates) > 1:
-        raise Refusal(
-            _("“{name}” could be any of: {candidates}. Use the code.").format(
-                name=text, candidates=", ".join(map(str, candidates))
-            )
-        )
+    if len(candidates) != 1:
+        raise doubt(text, candidates)
     return candidates[0]
+
+
+def doubt(text: str, candidates: list[Acupoint]) -> Refusal:
+    """Of a name that stands for no point, or for several."""
+    if not candidates:
+        return Refusal(_("“{name}” is not a point of the acupoint catalogue.").format(name=text[:MAX_TEXT]))
+    message = _("“{name}” could be any of: {candidates}. Use the code.")
+    return Refusal(message.format(name=text, candidates=", ".join(map(str, candidates))))
 
 
 @lru_cache(maxsize=4096)

@@ -52,9 +52,13 @@ def read(data: bytes | str, columns: Mapping[str, str]) -> list[Sheet]:
 
 def splittings(text: str) -> Iterator[Rows]:
     """The text's rows as each separator would cut them."""
+    check_size(text)
+    return (_csv_rows(text, separator) for separator in SEPARATORS)
+
+
+def check_size(text: str) -> None:
     _check_length(max(text.count("\n"), text.count("\r")))
     _check_lines(text)
-    return (_csv_rows(text, separator) for separator in SEPARATORS)
 
 
 def fold(heading: str) -> str:

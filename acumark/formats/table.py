@@ -12,7 +12,7 @@ from operator import itemgetter
 import numpy as np
 
 from acumark.errors import Refusal, Skip
-from acumark.formats import consent, fields, numbers, sheets, sides
+from acumark.formats import consent, fields, frames, numbers, sheets, sides
 from acumark.formats.document import Document
 from acumark.formats.fields import MAX_NAME_LENGTH
 from acumark.formats.model import Dataset, ImageFacts, ImageFile, Picture, Reading, Record, TextFile
@@ -28,6 +28,7 @@ HEADINGS = {
     "x": "x 横坐标 x坐标",
     "y": "y 纵坐标 y坐标",
     "subject": "subject subjectid patient patientid 受试者 受试者编号 被试 患者 患者编号",
+    "frame": "frame 帧 帧号",
     "target": "target 目标",
     "rater": "rater annotator expert labeler labeller observer 标注者 标注员 标注人 评分者 专家 医生 医师",
     "side": "side 侧别",
@@ -92,7 +93,7 @@ def _read_sheet(sheet: sheets.Sheet, file: str) -> Reading:
     return _read_points(sheet, file) if holds_points else _read_subjects(sheet, file)
 
 
-def _whole_rows(sheet: sheets.Sheet, reading: Reading) -> list[tuple[int, list[str]]]:
+def whole_rows(sheet: sheets.Sheet, reading: Reading) -> list[tuple[int, list[str]]]:
     """Without a last row that was cut off. Where other rows are as short, that is how the table was written."""
     rows = list(sheet.rows)
     if sheet.open_ended and rows:
@@ -104,7 +105,7 @@ def _whole_rows(sheet: sheets.Sheet, reading: Reading) -> list[tuple[int, list[s
 
 def _read_subjects(sheet: sheets.Sheet, file: str) -> Reading:
     reading = Reading(file, format=_("Subject table"), folders=FOLDERS)
-    rows = _whole_rows(sheet, reading)
+    rows = whole_rows(sheet, reading)
     consent.read_rows(sheet.header, rows, reading)
     for row, cells in rows if "image" in sheet.header else ():
         named = zip(sheet.header, map(sheets.from_text, cells), strict=False)
@@ -122,7 +123,7 @@ def _read_subjects(sheet: sheets.Sheet, file: str) -> Reading:
 
 def _read_points(sheet: sheets.Sheet, file: str) -> Reading:
     reading, width = Reading(file, format=_("Points table"), folders=FOLDERS), len(sheet.header)
-    rows = _whole_rows(sheet, reading)
+    rows = whole_rows(sheet, reading)
     consent.read_rows(sheet.header, rows, reading)
     known = (*HEADINGS, *consent.HEADINGS, "split")
     reading.ignored = [name for name in sheet.header if name and name not in known]
@@ -135,6 +136,7 @@ def _read_points(sheet: sheets.Sheet, file: str) -> Reading:
     key_cells, mark_cells = columns(*KEY_COLUMNS), columns("point", "x", "y", "visibility", "confidence")
     for _row, cells in rows:
         cells += [""] * max(width + 1 - len(cells), 1)
+    files = frames.name_frames(sheet.header, (cells for _row, cells in rows))
     proofs = (numbers.decimal_mark(cell) for _row, cells in rows for cell in mark_cells(cells)[1:3])
     decimal_mark = next(filter(None, proofs), None)
 
@@ -153,7 +155,7 @@ def _read_points(sheet: sheets.Sheet, file: str) -> Reading:
         confidence = None if np.isnan(values[:, 3]).all() else values[:, 3]
         names, lines = [mark[0] for mark in marks], [mark[1] for mark in marks]
         record = Record(image, names, values[:, :3], target, rater, round_, model, confidence, rows=lines)
-        record.side, record.grouped = side, bool(side)
+        record.side, record.grouped, record.other_name = side, bool(side), files.get(image, "")
         reading.records.append(record)
     if reading.sided_rows:  # a target's side would stand in every row
         reading.records = sides.onto_points(reading.records, lambda group: not all(r.side for r in group))

@@ -19,7 +19,8 @@ from tests.browser.editor_study import proposals_table
 from tests.services import wait_for
 
 ROOT = Path(__file__).parents[2]
-SHIPPED = ["acumark", "annotate", "config", "datasets", "projects", "templates", "locale", "frontend/dist"]
+SHIPPED = ["acumark", "annotate", "config", "datasets", "prescriptions", "projects", "templates", "locale"]
+SHIPPED += ["frontend/dist"]
 SIZE, PHOTO = (320, 240), (1600, 1200)
 CSRF = "x" * 32
 

@@ -74,8 +74,8 @@ def release_faults(progress: Progress) -> Iterator[Fault]:
 
 
 def _checkable_releases() -> list[Release]:
-    """A revoked release has lost items on purpose."""
-    whole = Release.objects.filter(revoked=None).select_related("project")
+    """A revoked release has lost items on purpose. One of prescriptions is a stored file, and checked as that."""
+    whole = Release.objects.filter(revoked=None, project__kind=Project.Kind.IMAGES).select_related("project")
     return list(whole.defer("facts", "sigmas").order_by("project", "version"))
 
 

@@ -11,6 +11,7 @@ from projects.actions.checks import check
 from projects.audit.writing import harmless
 from projects.jobs import queueing
 from projects.models import Membership, Project, Role, SchemeVersion, User
+from projects.project_kinds import default_raters
 
 SETTINGS = ["name", "raters", "mm_per_px", "consensus_method", "repeat_percent", "repeat_gap_hours"]
 SETTINGS += [
@@ -33,6 +34,11 @@ def create_project(
 ) -> Project:
     if Project.objects.filter(slug=slug).exists():
         raise Refusal(_("A project named “{slug}” exists already.").format(slug=slug))
+    kind = settings.get("kind", Project.Kind.IMAGES)
+    if kind != Project.Kind.IMAGES and (scheme or settings.get("mm_per_px") is not None):
+        raise Refusal(_("Only a project of images has a scheme and a scale."))
+    if settings.get("raters") is None:
+        settings["raters"] = default_raters(kind)
     project = Project(slug=slug or _free_slug(name), name=name or slug, **settings)
     check(project)
     project.save()

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any, TypeVar, cast
 
 from django.db.models import Model, QuerySet
@@ -15,6 +16,7 @@ from projects.access import Can, Viewer
 from projects.api.checking import check_types, check_values
 from projects.jobs import kinds, queueing
 from projects.models import Job, Project, User
+from projects.project_kinds import dispatch, route_of
 
 M = TypeVar("M", bound=Model)
 
@@ -121,6 +123,8 @@ class ProjectApi(Api):
             cause = _("There is no project “{slug}”, or it is not open to you or your token.")
             raise NotFound(cause.format(slug=kwargs["slug"])) from None
         self.project = self.viewer.project
+        if stand_in := dispatch(self.project, route_of(request), method := str(request.method)):
+            setattr(self, method.lower(), partial(stand_in, self))
 
     def find(self, model: type[M], **lookup: object) -> M:
         return get_object_or_404(self.viewer.visible(model), **lookup)

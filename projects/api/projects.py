@@ -19,8 +19,8 @@ class ProjectSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Project
-        fields = ["slug", *SETTINGS, "scheme_version"]
-        read_only_fields = ["slug"]
+        fields = ["slug", "kind", *SETTINGS, "scheme_version"]
+        read_only_fields = ["slug", "kind"]
 
 
 class NewProjectSerializer(serializers.ModelSerializer):
@@ -28,7 +28,7 @@ class NewProjectSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Project
-        fields = ["slug", *SETTINGS, "scheme"]
+        fields = ["slug", "kind", *SETTINGS, "scheme"]
         extra_kwargs = {"slug": {"required": False}, "name": {"required": False}}
 
 

@@ -12,6 +12,7 @@ from projects.audit.jobs import actor_of
 from projects.audit.writing import acting
 from projects.jobs.progress import Progress
 from projects.models import Job
+from projects.project_kinds import dispatch
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
@@ -36,9 +37,12 @@ class Kind:
     """False where stopping half-way would leave things worse than either end."""
     check_retry: str | None = None
     """Dotted path of `function(job)`, which refuses if what the job needs has gone."""
+    notes: tuple[tuple[str, "StrOrPromise"], ...] = ()
+    """Further sentences, each said only where the result has something under its key."""
 
     def run(self, job: Job, progress: Progress) -> Result:
-        function: Callable[..., Result] = import_string(self.function)
+        stand_in = dispatch(job.project, f"job {job.kind}")
+        function: Callable[..., Result] = stand_in or import_string(self.function)
         with acting(actor_of(job)):
             return function(job.project, progress, **job.params)
 
@@ -70,4 +74,12 @@ def outcome(job: Job) -> str:
     """A job that an earlier version ran may lack some of the sentence's keys."""
     if job.summary is None:
         return ""
-    return str(kind(job.kind).outcome).format_map(defaultdict(lambda: "–", job.summary))
+    return worded([kind(job.kind).outcome, *notes(job.kind, job.summary)], job.summary)
+
+
+def notes(name: str, summary: Result) -> list["StrOrPromise"]:
+    return [sentence for key, sentence in kind(name).notes if summary.get(key)]
+
+
+def worded(sentences: list["StrOrPromise"], summary: Result) -> str:
+    return " ".join(map(str, sentences)).format_map(defaultdict(lambda: "–", summary))

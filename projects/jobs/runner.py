@@ -17,7 +17,7 @@ from projects import outages
 from projects.jobs import presence, queueing, turns
 from projects.jobs.kinds import kind, summarise
 from projects.jobs.progress import Cancelled, Interrupted, Progress, stopping
-from projects.models import Job
+from projects.models import Job, Project
 from projects.serving import logs
 from projects.webhooks.events import announce
 
@@ -116,7 +116,7 @@ def _store(job: Job, row: QuerySet[Job], ending: Ending) -> None:
     announce(job)
     if job.state != Job.State.DONE:
         return
-    if following := kind(job.kind).then:
+    if (following := kind(job.kind).then) and job.project.kind == Project.Kind.IMAGES:
         (queueing.leave if job.inline else queueing.start)(job.project, following)
     if kind(job.kind).routine:  # and earlier failures, whose work it has done
         ended = [Job.State.DONE, Job.State.FAILED, Job.State.CANCELLED]

@@ -1,10 +1,11 @@
 """What Acumark's commands share: the home, exit statuses, progress and `--json`."""
 
+import inspect
 import json
 import signal
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Annotated, Any, NoReturn
 
@@ -22,6 +23,7 @@ from projects.jobs.kinds import kind, outcome
 from projects.jobs.progress import Progress
 from projects.language import current_language
 from projects.models import Job, Project
+from projects.project_kinds import dispatch
 from projects.serving.schema import migrate_if_needed
 
 ProjectSlug = Annotated[str, Argument(help="The project's short name.", show_default=False)]
@@ -44,7 +46,11 @@ class AcumarkCommand(TyperCommand):
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             self.open_home()
-            with boundary.command(type(self).__module__.rpartition(".")[2], options.get("project")):
+            name, slug = type(self).__module__.rpartition(".")[2], options.get("project")
+            with boundary.command(name, slug):
+                project = Project.objects.filter(slug=slug).first() if slug else None
+                if project and (stand_in := dispatch(project, f"command {name}")):
+                    return stand_in(self, project, **self._taken_by(stand_in, options))
                 return super().execute(*args, **options)
         except Refusal as refusal:
             self.fail(str(refusal))
@@ -58,6 +64,16 @@ class AcumarkCommand(TyperCommand):
             if outage := outages.behind(error):
                 self.fail(outage.message)
             raise
+
+    def _taken_by(self, stand_in: Callable[..., Any], options: dict[str, Any]) -> dict[str, Any]:
+        """An option that the stand-in does not take must not be passed over in silence."""
+        taken = inspect.signature(stand_in).parameters.keys() - {"project"}
+        for name, parameter in inspect.signature(self.handle).parameters.items():
+            is_set = options.get(name) and options[name] != parameter.default
+            if is_set and name not in {*taken, "project", "as_json"}:
+                flag = "--version" if name == "release" else f"--{name.replace('_', '-')}"
+                raise Refusal(_("{option} is only for projects of images.").format(option=flag))
+        return {name: options[name] for name in taken if name in options}
 
     def open_home(self) -> None:
         migrate_if_needed()

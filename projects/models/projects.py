@@ -19,6 +19,11 @@ def validate_scale(value: float) -> None:
 
 
 class Project(models.Model):
+    class Kind(models.TextChoices):
+        IMAGES = "images", _("Points on images")
+        PRESCRIPTIONS = "prescriptions", _("Prescriptions for symptoms")
+
+    kind = models.CharField(_("kind"), max_length=20, choices=Kind, default=Kind.IMAGES)
     slug = models.SlugField(_("short name"), unique=True, max_length=60, allow_unicode=True)
     name = models.CharField(_("name"), max_length=100)
     scheme_version = models.ForeignKey(

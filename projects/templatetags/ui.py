@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils.safestring import mark_safe
 from django.utils.translation import gettext_lazy as _
 
-from projects import demo
+from projects import demo, project_kinds
 from projects.access import Can, Viewer
 from projects.jobs import kinds
 from projects.models import Job, Role
@@ -57,9 +57,13 @@ def icon(name: str) -> str:
 
 @register.simple_tag
 def sections(viewer: Viewer) -> list[dict[str, Any]]:
+    listed: list[Any] = SECTIONS
+    if other := project_kinds.table().get(viewer.project.kind):
+        usual = {section[0]: section for section in SECTIONS}
+        listed = [usual[each] if isinstance(each, str) else each for each in other.sections]
     return [
         {"name": name, "label": label, "icon": icon_name, "url": reverse(name, args=[viewer.project.slug])}
-        for name, label, icon_name, right in SECTIONS
+        for name, label, icon_name, right in listed
         if viewer.can(right)
     ]
 

@@ -13,6 +13,7 @@ from django.views.decorators.http import require_http_methods
 from acumark.errors import Refusal
 from projects.access import Can, Viewer
 from projects.models import User
+from projects.project_kinds import dispatch, route_of
 
 M = TypeVar("M", bound=Model)
 View = Callable[..., HttpResponse]
@@ -29,7 +30,12 @@ def project_page(to_read: Can = Can.MANAGE, to_write: Can = Can.MANAGE) -> Calla
                 user_of(request), to_write if request.method == "POST" else to_read, slug=slug
             )
             try:
-                return view(request, viewer, **kwargs)
+                stand_in = dispatch(viewer.project, route_of(request))
+            except Refusal as refusal:
+                messages.error(request, str(refusal))
+                return redirect("project", slug)
+            try:
+                return (stand_in or view)(request, viewer, **kwargs)
             except Refusal as refusal:
                 messages.error(request, str(refusal))
                 return back(request) if request.method == "POST" else redirect("project", slug)

@@ -5,9 +5,10 @@ from django.core.exceptions import PermissionDenied
 from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
+from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
-from projects import access, counts
+from projects import access, counts, project_kinds
 from projects.actions.projects import create_project
 from projects.forms import NewProjectForm
 from projects.models import Project
@@ -27,11 +28,13 @@ def new_project(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
     if not access.may_create_projects(user):
         raise PermissionDenied(_("Only administrators and managers create projects."))
-    form = NewProjectForm(request.POST or None, request.FILES or None)
+    other = project_kinds.table().get(kind := request.GET.get("kind", ""))
+    form_class, kind = (import_string(other.form), kind) if other else (NewProjectForm, Project.Kind.IMAGES)
+    form = form_class(request.POST or None, request.FILES or None)
     if form.is_valid():
-        settings = {name: form.cleaned_data[name] for name in ("name", "scheme", "raters", "mm_per_px")}
-        return redirect("project", create_project(manager=user, **settings).slug)
-    return render(request, "projects/new.html", {"form": form})
+        settings = {name: form.cleaned_data.get(name) for name in ("name", "scheme", "raters", "mm_per_px")}
+        return redirect("project", create_project(manager=user, kind=kind, **settings).slug)
+    return render(request, "projects/new.html", {"form": form, "kind": kind, "kinds": Project.Kind.choices})
 
 
 @login_not_required

@@ -60,9 +60,8 @@ def test_through_every_table_and_back(new_lab):
 
 def test_no_other_code_writes_a_table():
     """Use `csv_text`. The client's table goes straight to the server, and no person opens it."""
-    sources = [
-        file for app in ("acumark", "projects", "annotate", "datasets") for file in (ROOT / app).rglob("*.py")
-    ]
+    apps = ("acumark", "projects", "annotate", "datasets", "prescriptions")
+    sources = [file for app in apps for file in (ROOT / app).rglob("*.py")]
     writers = [file for file in sources if re.search(r"csv\.(Dict)?[wW]riter", file.read_text())]
     assert {str(file.relative_to(ROOT)) for file in writers} == {
         "acumark/formats/table.py",

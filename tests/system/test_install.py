@@ -17,7 +17,7 @@ PIP = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
 STRANGER = "raise SystemExit('the wrong package was imported')\n"
 IMPORTABLE = """
 from importlib.util import find_spec
-print(*(name for name in "acumark annotate config datasets projects tests".split() if find_spec(name)))
+print(*(name for name in "acumark annotate config datasets prescriptions projects tests".split() if find_spec(name)))
 """
 
 
