@@ -18,6 +18,7 @@ COMMANDS = {
     "import": "Import images, videos, annotations and subject tables",
     "consent": "List or record the consent of subjects",
     "withdraw": "Erase a subject, and revoke the releases that hold them",
+    "held": "Let in or exclude medical images that may show burned-in text",
     "dedup": "Find copies and look-alikes",
     "agreement": "Measure inter- and intra-rater distances",
     "consensus": "Average the raters into a ground truth",

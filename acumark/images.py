@@ -13,6 +13,7 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from acumark import tags
 from acumark.errors import Refusal
+from acumark.formats import dicom
 from acumark.i18n import gettext as _
 
 MAX_PIXELS = 120_000_000
@@ -106,11 +107,6 @@ def check_pixels(width: float, height: float) -> None:
         raise _too_large()
 
 
-def refuse_dicom(data: bytes) -> None:
-    if data[128:132] == b"DICM":
-        raise Refusal(_("DICOM is not read. Export the picture as PNG or TIFF."))
-
-
 def _check_boxes(data: bytes) -> None:
     """The HEIF decoder fills the tiles of a file that was cut short with green, and reports nothing."""
     at = 0
@@ -125,7 +121,8 @@ def _check_boxes(data: bytes) -> None:
 
 
 def _open(data: bytes) -> Image.Image:
-    refuse_dicom(data)
+    if dicom.is_dicom(data):  # its preamble may make it a TIFF too, which would be stored with all its tags
+        raise Refusal(_("A DICOM file is read only as a file of its own, in an import."))
     try:
         image = Image.open(io.BytesIO(data), formats=FORMATS)
     except UnidentifiedImageError as error:

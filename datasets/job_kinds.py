@@ -13,6 +13,13 @@ KINDS["import"] = Kind(
     ),
     "images",
     then="dedup",
+    notes=(
+        ("held", _("Held back for burned-in text until a manager has looked: {held}.")),
+        (
+            "undeclared",
+            _("Ultrasound and screen captures that may show text, and are not held back: {undeclared}."),
+        ),
+    ),
     check_retry="datasets.uploads.check_still_there",
 )
 KINDS["preview"] = Kind(

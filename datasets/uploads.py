@@ -18,7 +18,7 @@ from django.utils.translation import gettext as _
 
 from acumark import images
 from acumark.errors import Conflict, Refusal
-from acumark.formats import video
+from acumark.formats import dicom, video
 from datasets.importing.files import File, clean_name
 from datasets.importing.options import Options
 from datasets.models import Export, UploadedFile
@@ -184,7 +184,9 @@ def _digest(upload: Upload, name: str, file: uploadedfile.UploadedFile) -> str:
 
 def _is_pictures_only(project: Project, upload: Upload) -> bool:
     names = _rows(project, upload).values_list("name", flat=True).iterator()
-    return {PurePosixPath(name).suffix.lower() for name in names} <= images.SUFFIXES | video.SUFFIXES
+    return {
+        PurePosixPath(name).suffix.lower() for name in names
+    } <= images.SUFFIXES | video.SUFFIXES | dicom.SUFFIXES
 
 
 def _imports_of(project: Project, upload: Upload) -> QuerySet[Job]:

@@ -9,12 +9,14 @@ from datasets.views import (
     overview,
     preview,
     releases,
+    screening,
     subjects,
 )
 
 in_project = [
     path("", overview.overview, name="project"),
     path("images/", gallery.images, name="images"),
+    path("images/held/", screening.held, name="held"),
     path("images/<int:pk>/", image.image, name="image"),
     path("images/<int:pk>/compare/", duplicates.compare, name="compare-copies"),
     path("jobs/<int:pk>/preview/", preview.preview, name="import-preview"),

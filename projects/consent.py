@@ -44,17 +44,17 @@ def record_consent(project: Project, changes: Iterable[tuple[int, dict[str, Any]
             audit.record("consent", project, subject=pk, consent=subject.consent, was=before[0], scope=scope)
             count, anyone_refused = count + 1, anyone_refused or subject.consent == State.REFUSED
     if anyone_refused:
-        _drop_live_exports(project)
+        drop_live_exports(project)
     return count
 
 
 def note_new_images(project: Project, subjects: Iterable[Subject | None]) -> None:
     """Images have been filed under these, which for someone who said no is like a new refusal."""
     if any(subject and subject.consent == State.REFUSED for subject in subjects):
-        _drop_live_exports(project)
+        drop_live_exports(project)
 
 
-def _drop_live_exports(project: Project) -> None:
+def drop_live_exports(project: Project) -> None:
     for archive in project.exports.filter(release=None):
         archive.delete()
         transaction.on_commit(partial(default_storage.delete, archive.path))

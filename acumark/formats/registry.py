@@ -1,6 +1,5 @@
 from collections.abc import Callable
 
-from acumark import images
 from acumark.errors import Refusal
 from acumark.formats import coco, cvat, deeplabcut, fields, label_studio, labelme, table, yolo
 from acumark.formats.document import Document
@@ -21,7 +20,6 @@ READERS: list[tuple[Callable[[Document], bool], Callable[[Document], list[Readin
 
 def read(document: Document) -> list[Reading]:
     """Recognise a file's format by its content, and read it."""
-    images.refuse_dicom(document.data)
     try:
         for recognises, reader in READERS:
             if recognises(document):

@@ -67,6 +67,9 @@ class ImportSerializer(UploadSerializer):
         default="",
         help_text="The name of the folder that the paths lie below.",
     )
+    hold_undeclared = serializers.BooleanField(
+        default=False, help_text="Hold back DICOM ultrasound and screen captures that may show text."
+    )
     dry_run = serializers.BooleanField(
         default=False, help_text="Store nothing. To import after all, send the `upload` of the job's result."
     )
@@ -109,7 +112,9 @@ class Imports(ProjectApi):
         chosen = {
             name: given[name] for name in ("rater", "model", "facing", "head", "subjects", "fps", "folder")
         }
-        options = Options(mapping=naming.parse_mapping(given["map"]), **chosen)
+        options = Options(
+            mapping=naming.parse_mapping(given["map"]), hold_undeclared=given["hold_undeclared"], **chosen
+        )
         preview = uploads.IF_ANNOTATIONS if given["preview"] else uploads.NEVER
         upload = uploads.receive(self.viewer, given["files"], given["paths"], given.get("upload"))
         try:

@@ -23,6 +23,10 @@ class ImportResultSerializer(serializers.Serializer):
     images = IntegerField()
     annotations = IntegerField()
     revised = IntegerField()
+    held = IntegerField(required=False, help_text="With DICOM: images held back for burned-in text.")
+    undeclared = IntegerField(
+        required=False, help_text="With DICOM: images that may show text, and are not held."
+    )
     predictions = IntegerField()
     skipped = SkipSerializer(many=True)
 
@@ -102,6 +106,7 @@ class ExportResultSerializer(serializers.Serializer):
     url = CharField(required=False, help_text="The zip's path. Absent if a command wrote a folder.")
     name = CharField()
     format = CharField()
+    regions_left_out = serializers.BooleanField(required=False, help_text="The format cannot hold them.")
     version = IntegerField(allow_null=True)
     files = IntegerField()
 

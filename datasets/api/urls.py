@@ -1,6 +1,16 @@
 from django.urls import include, path
 
-from datasets.api import duplicates, evaluations, exports, images, intake, releases, spans, subjects
+from datasets.api import (
+    duplicates,
+    evaluations,
+    exports,
+    images,
+    intake,
+    releases,
+    screening,
+    spans,
+    subjects,
+)
 
 in_project = [
     path("uploads/", intake.Uploads.as_view(), name="api-uploads"),
@@ -8,6 +18,7 @@ in_project = [
     path("imports/", intake.Imports.as_view(), name="api-imports"),
     path("images/", images.Images.as_view(), name="api-images"),
     path("images/bulk/", images.BulkChange.as_view(), name="api-images-bulk"),
+    path("images/held/", screening.Held.as_view(), name="api-held"),
     path("subjects/", subjects.Subjects.as_view(), name="api-subjects"),
     path("subjects/<int:pk>/", subjects.OneSubject.as_view(), name="api-subject"),
     path("subjects/<int:pk>/withdrawal/", subjects.Withdraw.as_view(), name="api-withdraw"),

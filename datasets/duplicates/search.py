@@ -15,6 +15,7 @@ from acumark import images, similarity
 from acumark.errors import Refusal
 from acumark.points import Pixels
 from acumark.similarity import detail, edits
+from datasets.duplicates import slices
 from datasets.duplicates.threshold import LOWEST, threshold_of
 from datasets.models import Comparison, Fingerprint, SimilarPair
 from projects import storage, tallies
@@ -33,7 +34,8 @@ LEAST_CHUNK = 200
 def run(project: Project, progress: Progress) -> None:
     """Compare what is new with all the rest, and bring the groups up to date."""
     threshold = threshold_of(project)
-    prints = Fingerprint.objects.filter(image__project=project)
+    slices.link_copies(project)
+    prints = Fingerprint.objects.filter(image__project=project, image__slice=None)
     if prints.exclude(image__comparison__threshold=threshold).exists():
         ids, thumbnails = load_thumbnails(prints)
         searched = dict(Comparison.objects.filter(image__project=project).values_list("pk", "threshold"))
@@ -69,7 +71,7 @@ def _align_all(
 
 
 def align(project: Project, progress: Progress, new: Sequence[int]) -> None:
-    earlier = Fingerprint.objects.filter(image__project=project, pk__lte=max(new))
+    earlier = Fingerprint.objects.filter(image__project=project, image__slice=None, pk__lte=max(new))
     _align(*load_thumbnails(earlier), progress, new)
 
 

@@ -111,6 +111,9 @@ def find(ledger: Ledger, file: File, reading: Reading, written: str, other_name:
             "The image “{name}” is missing. “{other}” has that file name, but lies in another folder."
         )
         raise Refusal(message.format(name=written, other=elsewhere.path))
+    if frames_of(ledger, other_name or written):
+        message = _("“{name}” has several frames. Name one that it has in a column “frame”, counting from 0.")
+        raise Refusal(message.format(name=other_name or written))
     raise Refusal(_("The project has no image called “{name}”.").format(name=written))
 
 

@@ -17,9 +17,11 @@ from typing import NamedTuple
 
 from django.conf import settings
 from django.db.models import F, OuterRef, Subquery
+from django.db.models.fields.json import KT
+from django.db.models.functions import Coalesce
 
 from acumark import images
-from acumark.formats import folders
+from acumark.formats import dicom, folders
 from datasets.importing.files import File, clean_name
 from projects.models import ImageName, Project
 from projects.models.images import OPAQUE_LENGTH, opaque_name
@@ -32,7 +34,7 @@ CREATE TABLE taken (name TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE names (name TEXT, sha256 TEXT, video TEXT, place TEXT, path TEXT, key TEXT, root TEXT);
 """
 _ADD_NAME = "INSERT INTO names VALUES (?, ?, ?, ?, ?, ?, ?)"
-_SUFFIXES = re.compile(f"({'|'.join(map(re.escape, images.SUFFIXES))}){{1,2}}$")
+_SUFFIXES = re.compile(f"({'|'.join(map(re.escape, images.SUFFIXES | dicom.SUFFIXES))}){{1,2}}$")
 
 
 class Named(NamedTuple):
@@ -165,7 +167,8 @@ class Ledger:
         first_root = Subquery(
             ImageName.objects.filter(image=OuterRef("pk")).order_by("pk").values("folder")[:1]
         )
-        own = self._project.images.values_list("name", "sha256", first_root, "frame", "attributes__video")
+        source = Coalesce(KT("attributes__video"), KT("attributes__file"))
+        own = self._project.images.values_list("name", "sha256", first_root, "frame", source)
         aliases = ImageName.objects.filter(image__project=self._project).exclude(name=F("image__name"))
         for rows in (
             (

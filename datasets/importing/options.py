@@ -27,6 +27,8 @@ class Options:
     fps: float = 1.0
     folder: str = ""
     """The name of the folder that an upload's paths lie below."""
+    hold_undeclared: bool = False
+    """Hold back ultrasound and screen captures whose files do not say whether they show text."""
     opaque_names: bool = False
     """Images answer only to their names in opaque exports: a guessed name must not confirm a patient."""
     predictions_only: bool = False

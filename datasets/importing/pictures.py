@@ -18,7 +18,7 @@ from django.utils.translation import gettext as _
 
 from acumark import images
 from acumark.errors import Refusal, Skip
-from acumark.formats import video
+from acumark.formats import dicom, video
 from datasets.importing import decoding
 from datasets.importing.files import File
 from datasets.importing.ledger import Ledger
@@ -52,6 +52,8 @@ class PictureImport:
     def __init__(self, project: Project, ledger: Ledger, skips: list[Skip], dry_run: bool) -> None:
         self.project, self.ledger, self.skips, self.dry_run = project, ledger, skips, dry_run
         self.added = 0
+        self.scans: list[File] = []
+        """DICOM files under a photo's suffix."""
         self._unrecorded: set[str] = set()
         self._barred = set(BarredFile.objects.filter(project=project).values_list("digest", flat=True))
         self._language = translation.get_language()
@@ -77,6 +79,8 @@ class PictureImport:
                 for result in pool.map(partial(self._examine, known), batch):
                     if isinstance(result, Skip):
                         self.skips.append(result)
+                    elif isinstance(result, File):
+                        self.scans.append(result)
                     else:
                         examined.append(result)
                     advance()
@@ -111,10 +115,12 @@ class PictureImport:
         except Refusal as refusal:
             self.skips.append(Skip(file.name, str(refusal)))
 
-    def _examine(self, known: decoding.Known, file: File) -> Examined | Skip:
+    def _examine(self, known: decoding.Known, file: File) -> Examined | Skip | File:
         try:
             with translation.override(self._language):
                 data = file.read(images.MAX_BYTES)
+                if dicom.is_dicom(data):
+                    return file
                 sha256 = hashlib.sha256(data).hexdigest()
                 if self._barred and consent.digest(self.project, sha256) in self._barred:
                     raise Refusal(_("This image is of a subject who has withdrawn, so it was not imported."))
@@ -140,7 +146,7 @@ class PictureImport:
         for item in examined:
             if (image := item.image) and item.sha256 not in new:
                 image.name = self.ledger.add_image(
-                    item.sha256, item.file.name, image.width, image.height, image.format
+                    item.sha256, image.name or item.file.name, image.width, image.height, image.format
                 )
                 new[item.sha256] = item
             self.ledger.add_file(item.file, item.sha256)

@@ -21,6 +21,7 @@ from datasets import uploads
 from datasets.importing import documents, files, finder, gathering, ledger
 from datasets.importing.embedded import EmbeddedImport
 from datasets.importing.options import Options
+from datasets.importing.patients import gather_patients
 from datasets.importing.pictures import PictureImport
 from datasets.importing.points import PointImport
 from datasets.importing.sorting import Sorted
@@ -82,6 +83,7 @@ class Import:
         options.check(project)
         self.project, self.progress, self.options = project, progress, options
         self.upload = upload
+        self.screening: dict[str, int] = {}
         self.skips: list[Skip] = []
         progress.begin(_("Looking through the files"))
         source = (
@@ -104,9 +106,12 @@ class Import:
             matches = finder.match_all(known, self.readings)
             if not self.options.predictions_only:
                 subjects.run(readings, matches, self.options.subjects)
+                if (self.screening or subjects.codes) and not dry_run:
+                    subjects.codes |= gather_patients(self.project)
         points = self._points(gathering.locate(readings, matches, self.skips), dry_run)
         return {
             "images": pictures.added,
+            **self.screening,
             **points,
             "subjects": len(subjects.codes),
             "consent": subjects.consents,
@@ -124,7 +129,10 @@ class Import:
     def _pictures(self, pictures: PictureImport) -> None:
         if self.options.predictions_only:
             cause = _("A model team can send predictions, and no images.")
-            self.skips += (Skip(file.name, cause) for file in (*self.files.pictures(), *self.files.videos))
+            self.skips += (
+                Skip(file.name, cause)
+                for file in (*self.files.pictures(), *self.files.videos, *self.files.scans)
+            )
             return
         if self.files.count:
             self.progress.begin(
@@ -134,6 +142,12 @@ class Import:
                 pictures.add_upload(self.files.pictures(), self.files.count, self.progress)
             else:
                 pictures.add(self.files.pictures(), advance=self.progress.advance)
+        if scans := [*self.files.scans, *pictures.scans]:
+            from datasets.importing.scans import ScanImport  # pydicom is slow to load
+
+            slices = ScanImport(pictures, self.options.hold_undeclared)
+            self.screening = slices.run(scans, self.progress)
+            pictures.added += slices.added
         if self.files.videos:
             pictures.add_videos(self.files.videos, self.options.fps, self.progress)
         if carriers := [pair for pair in self.readings if pair[1].embedded is not None]:

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from acumark import images
 from acumark.errors import Refusal, Skip
-from acumark.formats import sheets, video, zips
+from acumark.formats import dicom, sheets, video, zips
 from datasets.importing.files import File, as_text, clean_name, is_clutter
 from projects.jobs.progress import Progress
 
@@ -25,6 +25,7 @@ OFFICE_MEMBERS = {"[Content_Types].xml", "mimetype"}
 class Kind(Enum):
     PICTURE = auto()
     VIDEO = auto()
+    SCAN = auto()
     ZIP = auto()
     DOCUMENT = auto()
 
@@ -43,11 +44,14 @@ class Sorted:
         self._archives: dict[tuple[str, str, int], ZipFile] = {}
         self.count = 0
         self.videos: list[File] = []
+        self.scans: list[File] = []
         self.documents: list[File] = []
         for file, kind in self._walk(skips):
             progress.advance(0)
             if kind == Kind.PICTURE:
                 self.count += 1
+            elif kind == Kind.SCAN:
+                self.scans.append(file)
             else:
                 (self.videos if kind == Kind.VIDEO else self.documents).append(file)
 
@@ -93,19 +97,23 @@ def _kind(file: File) -> Kind:
     """A telling suffix spares a look inside. The decoders go by the content in any case."""
     if file.suffix in images.SUFFIXES:
         return Kind.PICTURE
-    if file.suffix in video.SUFFIXES:
-        return Kind.VIDEO
     if file.suffix in (".zip", ".xlsx"):
         return Kind.ZIP if file.suffix == ".zip" else Kind.DOCUMENT
     try:
         with file.opened(MAX_ZIP_BYTES) as stream:
-            head = stream.read(32)
+            head = stream.read(dicom.HEAD_BYTES)
     except Refusal:
-        return Kind.DOCUMENT  # reported when it is read
+        return Kind.VIDEO if file.suffix in video.SUFFIXES else Kind.DOCUMENT  # reported when it is read
+    if dicom.is_dicom(head):
+        return Kind.SCAN
+    if file.suffix in video.SUFFIXES:
+        return Kind.VIDEO
     if images.is_image(head):
         return Kind.PICTURE
     if video.is_video(head):
         return Kind.VIDEO
+    if file.suffix in dicom.SUFFIXES:
+        return Kind.SCAN
     return Kind.ZIP if head.startswith(sheets.ZIP_SIGNATURE) else Kind.DOCUMENT
 
 

@@ -1,6 +1,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count
+from itertools import chain
 from typing import TypedDict
 
 import numpy as np
@@ -16,7 +17,7 @@ from projects.actions.checks import check
 from projects.actions.projects import refresh_later
 from projects.bulk import BATCH
 from projects.jobs import queueing
-from projects.models import Image, Project, Subject, Target
+from projects.models import Image, Project, Slice, Subject, Target
 from projects.models.projects import validate_scale
 
 MAX_TARGETS = 50
@@ -62,6 +63,10 @@ def set_excluded(images: QuerySet[Image], excluded: bool, as_copy: bool = False)
     """Keep images out of the queue, the reports and new releases, or bring them back. Nothing is deleted."""
     if excluded and not as_copy:  # now a manager's own choice, which undoing the copies must leave alone
         images.filter(excluded_as_copy=True).update(excluded_as_copy=False)
+    if not excluded and images.filter(Slice.withheld()).exists():
+        images = images.exclude(Slice.withheld())
+        if not images.exists():
+            raise Refusal(_("This may show burned-in text. Let it in on the page “Burned-in text”."))
     _record("images.exclude" if excluded else "images.include", images.exclude(excluded=excluded))
     return images.exclude(excluded=excluded).update(excluded=excluded, excluded_as_copy=as_copy)
 
@@ -180,8 +185,11 @@ def _follow_points(targets: list[Target], shapes: Sequence[TargetShape]) -> Sequ
     (whole,) = targets
     drafts = whole.tasks.begun().values_list("draft__content", flat=True)
     drafted = [(mark["x"], mark["y"]) for draft in drafts for mark in draft["points"]]
-    stored = whole.annotations.filter(current=True).values_list("points", flat=True)
-    points = np.vstack([np.array(drafted, float).reshape(-1, 2), *(from_bytes(row)[:, :2] for row in stored)])
+    stored = list(whole.annotations.filter(current=True).values_list("points", "regions"))
+    outlines = [mark["rings"] for draft in drafts for mark in draft.get("regions", ())]
+    outlines += [rings for _points, regions in stored for rings in (regions or {}).values()]
+    places = [drafted, *(from_bytes(row)[:, :2] for row, _regions in stored), *chain(*outlines)]
+    points = np.vstack([np.array(some, float).reshape(-1, 2) for some in places])
     best = max(shapes, key=lambda shape: (count_inside(points, shape["box"] or []), shape["id"] is not None))
     return [{**shape, "id": whole.pk if shape is best else None} for shape in shapes]
 

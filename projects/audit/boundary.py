@@ -34,6 +34,8 @@ VIEWS = {
     "images": "view.images",
     "api-images": "view.images",
     "duplicates": "view.images",
+    "held": "view.images",
+    "api-held": "view.images",
     "api-image-picture": "view.pictures",
     "api-image-layer": "view.picture",
     "evaluation-picture": "view.pictures",

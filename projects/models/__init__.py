@@ -5,6 +5,7 @@ from projects.models.images import CopyGroup, Image, ImageName, Subject, Target
 from projects.models.jobs import Checkpoint, Chunk, Job, Worker
 from projects.models.projects import Project, SchemeVersion
 from projects.models.security import Failure, PasswordReset
+from projects.models.slices import Slice
 from projects.models.stamps import Stamp
 from projects.models.webhooks import Delivery, Event, Webhook
 from projects.models.withdrawals import BarredFile, HiddenImage, Withdrawal
@@ -30,6 +31,7 @@ __all__ = [
     "Role",
     "SchemeVersion",
     "Scope",
+    "Slice",
     "Stamp",
     "Subject",
     "Target",

@@ -7,6 +7,7 @@ from tests.live import Instance
 
 SECTIONS = ["", "images/", "images/5/", "copies/", "agreement/", "consensus/", "locators/", "releases/"]
 SECTIONS += [
+    "images/held/",
     "raters/",
     "subjects/",
     "subjects/1/",

@@ -107,6 +107,15 @@ def withdrawals():
     withdraw(subject=lab.project.subjects.get(code="W2"), confirmation="W2")
 
 
+def medical():
+    """Two slices of an invented CT, one of them held back."""
+    from tests.scans import dicom
+    from tests.server.lab import Lab
+
+    lab = Lab(Path(), ("LI4", "TE3", "TE5"))
+    lab.add({"1.dcm": dicom(1), "2.dcm": dicom(2, BurnedInAnnotation="YES")})
+
+
 def loose_ends(lab, manager):
     """What no ordinary run leaves behind, or only one that downloads a model or calls an address."""
     from django.core.files.uploadedfile import SimpleUploadedFile
@@ -164,6 +173,7 @@ def fill():
     lab, manager = study()
     secure(work(lab, manager))
     withdrawals()
+    medical()
     loose_ends(lab, manager)
     manager.user.set_password(PASSWORD)
     manager.user.save()

@@ -125,6 +125,8 @@ TABLE = {
     "duplicates": [get(REVIEW), post(MANAGE, threshold=0.8), post(MANAGE, exclude="{copy}"), post(MANAGE, exclude_all="look_alikes")],
     "compare-copies": [get(REVIEW, query="with={copy}")],
     "api-images": [get(REVIEW)],
+    "held": [get(MANAGE), post(MANAGE, given="held_image", decision="let-in", ids=["{image}"])],
+    "api-held": [get(MANAGE), post(MANAGE, given="held_image", decision="let-in", ids=["{image}"])],
     "api-images-bulk": [post(MANAGE, action="exclude", ids=["{image}"])],
     "api-image": [get(REVIEW), patch(MANAGE, subject="S9")],
     "api-image-picture": [get(REVIEW)],

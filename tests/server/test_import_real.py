@@ -35,8 +35,7 @@ def named(lab, points):
 @pytest.mark.filterwarnings("ignore:Corrupt EXIF")
 def test_every_ordinary_image(imported, shared_data):
     lab, result = imported("formats")
-    assert {file.rpartition(".")[2] for file, _row, _cause in causes(result)} == {"dcm"}
-    assert all("DICOM" in cause for *_place, cause in causes(result))
+    assert causes(result) == []
     assert result["images"] == len([path for path in (shared_data / "formats").glob("*/*") if is_photo(path)])
     for image in lab.project.images.all():
         exported = images.without_metadata(storage.read(image.path))
@@ -48,7 +47,7 @@ def test_every_ordinary_image(imported, shared_data):
 
 
 def is_photo(path):
-    return path.suffix != ".dcm" and not path.name.startswith("LICENSE")
+    return not path.name.startswith("LICENSE")
 
 
 @pytest.mark.parametrize("folder", ["coco_hands", "coco_people", "datumaro/coco_dataset"])

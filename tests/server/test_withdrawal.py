@@ -22,7 +22,7 @@ from datasets.backups.verifying import verify
 from datasets.models import ItemLandmarks, ReleaseItem, SimilarPair
 from datasets.withdrawing import hiding, traces
 from projects.jobs.progress import Progress
-from projects.models import AuditEntry, Image, Job, Subject, Target
+from projects.models import AuditEntry, Image, Job, Slice, Subject, Target
 from tests.pictures import jpeg
 from tests.server.lab import marks, table
 from tests.server.routes import urls
@@ -114,6 +114,7 @@ def use_everywhere(lab):
     assert Trial.objects.exists()
     lab.run("train", locator="mean-shape")
     lab.run("preannotate")
+    Slice.objects.create(image=image, patient="0" * 16, text="let-in")
     target.declines.create(predictor=lab.project.predictors.get(name="outside"))
     lab.run("agreement")
     lab.run("release", split="100/0/0")

@@ -19,7 +19,7 @@ from projects import companions
 from projects.accounts import ENTERED
 from projects.actions import accounts, members, tokens
 from projects.actions.projects import SETTINGS
-from projects.models import CopyGroup, Scope, User, Webhook
+from projects.models import CopyGroup, Scope, Slice, User, Webhook
 from tests.live import PASSWORD
 from tests.server.lab import Member, marks, table
 
@@ -195,6 +195,9 @@ class World:
         companions.attach(
             [companions.prepare(self.lab.project.pk, "thermal", raster, {}, each.pk) for each in images]
         )
+
+    def held_image(self, caller):
+        Slice.objects.bulk_create(Slice(image=image, text="held") for image in self.lab.project.images.all())
 
     def excluded_copies(self, caller):
         exclude_copies(self.lab.project, True)

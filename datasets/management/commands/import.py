@@ -1,6 +1,6 @@
 import os
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from enum import StrEnum, auto
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,7 +11,7 @@ from typer import Argument, Option
 from acumark.errors import Refusal
 from acumark.formats import naming
 from datasets.importing.options import Options
-from projects.jobs.kinds import outcome
+from projects.jobs.kinds import notes, outcome, worded
 from projects.management.base import AcumarkCommand, AsJson, ProjectSlug, find_project, run_here
 
 MAX_MAPPING_BYTES = 2**20
@@ -62,6 +62,10 @@ class Command(AcumarkCommand):
             Option(metavar="PATTERN", help="Subjects from paths: 'folder', or a pattern like '{subject}_*'."),
         ] = "",
         fps: Annotated[float, Option(help="Frames taken from each second of a video; 0 for none.")] = 1.0,
+        hold_undeclared: Annotated[
+            bool,
+            Option("--hold-undeclared", help="Hold back DICOM ultrasound and screen captures for a look."),
+        ] = False,
         as_json: AsJson = False,
     ) -> None:
         if missing := [path for path in paths if not path.exists()]:
@@ -70,6 +74,7 @@ class Command(AcumarkCommand):
         options = Options(
             rater.strip(), model.strip(), _mapping(mapping or []), facing or "", head, subjects, fps
         )
+        options = replace(options, hold_undeclared=hold_undeclared)
         options.check(row)
         absolute = [
             str(path.resolve() if path.is_dir() else path.parent.resolve() / path.name) for path in paths
@@ -115,7 +120,12 @@ def _preview(result: dict[str, Any]) -> list[str]:
         "Nothing was stored. To add: images {images}, annotations {annotations}, predictions {predictions}."
     )
     revised = [_("Annotations to revise: {revised}.").format(**result)] if result["revised"] else []
-    return [*lines, message.format(**result), *revised]
+    return [
+        *lines,
+        message.format(**result),
+        *revised,
+        *(worded([each], result) for each in notes("import", result)),
+    ]
 
 
 def _hint(result: dict[str, Any], options: Options) -> None:
@@ -135,6 +145,8 @@ def _hint(result: dict[str, Any], options: Options) -> None:
     for example in result["doubtful"]:
         message = _("Check that {file} is about {image}: their file names match, and their folders do not.")
         print(message.format(**example), file=sys.stderr)
+    if (result.get("held") or result.get("undeclared")) and not result["dry_run"]:
+        print(_("Some medical images may show a patient's name. See `acumark held --help`."), file=sys.stderr)
     if result["ignored"]:
         print(
             _("Columns that were ignored: {names}.").format(names=", ".join(result["ignored"])),
