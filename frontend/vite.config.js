@@ -9,7 +9,10 @@ export default defineConfig({
     rollupOptions: {
       input: readdirSync("src/entries").map((name) => `src/entries/${name}`),
       // A dozen small shared files would delay the editor's first image more than these few.
-      output: { manualChunks: (file) => file.match(/\/src\/(canvas|lib)\/\w+\.ts$/)?.[1] },
+      output: {
+        manualChunks: (file) =>
+          /\/editor\/(api|wire)\.ts$/.test(file) ? "lib" : file.match(/\/src\/(canvas|lib)\/\w+\.ts$/)?.[1],
+      },
       // htmx holds an eval, which the pages switch off.
       onwarn: (warning, warn) => warning.code === "EVAL" || warn(warning),
     },

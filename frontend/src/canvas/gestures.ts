@@ -17,7 +17,8 @@ export interface Stroke {
   /** Returns the place that the loupe should show. */
   move(pointer: Pointer): Vec | null;
   finish(pointer: Pointer): void;
-  cancel(): void;
+  /** `isPinch`: a second finger has come to move the photo. */
+  cancel(isPinch?: boolean): void;
 }
 
 export interface Tool {
@@ -120,7 +121,7 @@ export class Gestures {
     this.down.set(event.pointerId, place);
     this.isTouching = isFinger;
     this.canPan = this.down.size > 1 || !isFinger || sincePen > PEN_IN_HAND_MS;
-    if (this.down.size > 1) this.endPress()?.stroke.cancel();
+    if (this.down.size > 1) this.endPress()?.stroke.cancel(true);
     else if (this.canPan && event.button === 0 && !this.isSpaceDown) this.beginPress(event, place);
   }
 

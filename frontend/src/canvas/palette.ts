@@ -23,6 +23,11 @@ export function lookOf(meridian: string): Look {
   return { colour: partners?.[2] ?? "#ffffff", isDiamond: partners?.[0] === meridian };
 }
 
+/** Regions take the seven colours in turn. */
+export function lookOfPoint({ meridian, region }: { meridian: string; region?: number }): Look {
+  return region === undefined ? lookOf(meridian) : { ...raterLook(region), isDiamond: false };
+}
+
 /** Neighbours in a list of raters differ in shape too, and only the fifteenth looks like the first. */
 export function raterLook(number: number): Look {
   const [, , colour] = PARTNERS[number % PARTNERS.length] ?? PARTNERS[0];

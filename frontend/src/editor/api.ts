@@ -8,11 +8,16 @@ export const OCCLUDED = 1;
 export const VISIBLE = 2;
 export type Visibility = typeof ABSENT | typeof OCCLUDED | typeof VISIBLE;
 
+/** Each is x, y, x, y and so on. They are filled even-odd, and none means absent. */
+export type Rings = number[][];
+
 export interface Mark {
   name: string;
   x: number | null;
   y: number | null;
   visibility: Visibility;
+  /** Set for a region, which has no x and y. See `wire.ts`. */
+  rings?: Rings;
 }
 
 export interface Draft {
@@ -60,13 +65,17 @@ export interface Point {
   hint_reviewed: boolean;
   reference: [number, number] | null;
   landmark: boolean;
+  /** Set for a region: its number among the regions. */
+  region?: number;
 }
 
 export type Pair = [string, string];
 
 export interface Scheme {
   version: number;
+  /** The points, and then the regions. */
   points: Point[];
+  regions: Pick<Point, "name" | "side" | "hint">[];
   pairs: Pair[];
   lines: Pair[];
   picture: string | null;

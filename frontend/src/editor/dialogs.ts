@@ -13,16 +13,17 @@ const LONGEST_COMMENT = 2000;
 
 /** Raise any doubt about a sheet with the rater. Resolves to whether it should be submitted. */
 export async function confirmSubmit(sheet: Sheet): Promise<boolean> {
-  if (!sheet.places.some(Boolean)) {
-    toast(gettext("Place at least one point, or skip this image."));
+  if (!sheet.extent.length) {
+    if (sheet.scheme.regions.length) toast(gettext("Mark at least one point or region, or skip this image."));
+    else toast(gettext("Place at least one point, or skip this image."));
     return false;
   }
   return (await confirmBox(sheet)) && (await confirmUndecided(sheet)) && confirmSides(sheet);
 }
 
-async function confirmBox({ task, places }: Sheet): Promise<boolean> {
+async function confirmBox({ task, extent }: Sheet): Promise<boolean> {
   const box = task.box && toRect(task.box);
-  if (!box || places.some((at) => at && isInside(subtract(at, box), box))) return true;
+  if (!box || extent.some((at) => isInside(subtract(at, box), box))) return true;
   return (await ask(find("#box-dialog"))) === "submit";
 }
 
@@ -30,7 +31,13 @@ async function confirmUndecided({ undecided }: Sheet): Promise<boolean> {
   if (!undecided.length) return true;
   const dialog = find<HTMLDialogElement>("#undecided-dialog");
   const count = undecided.length;
-  const title = ngettext("%(count)s point is not placed", "%(count)s points are not placed", count);
+  const regions = undecided.filter(({ region }) => region !== undefined).length;
+  const titles = {
+    points: ngettext("%(count)s point is not placed", "%(count)s points are not placed", count),
+    regions: ngettext("%(count)s region is not drawn", "%(count)s regions are not drawn", count),
+    both: gettext("%(count)s points and regions are not done"),
+  };
+  const title = titles[regions === count ? "regions" : regions ? "both" : "points"];
   find("h2", dialog).textContent = interpolate(title, { count }, true);
   find(".names", dialog).textContent = listNames(undecided);
   // Here the submit has the focus, so the second half of a doubled Enter must not reach it.
@@ -95,10 +102,15 @@ export async function chooseRecent(loading: Promise<Task[]>): Promise<Task | und
 function recentRow(task: Task, index: number): HTMLElement {
   const row = stamp("#recent-row");
   const count = task.points?.filter(placeOf).length ?? 0;
-  const points = interpolate(ngettext("%(count)s point", "%(count)s points", count), { count }, true);
+  const drawn = task.points?.filter(({ rings }) => rings?.length).length ?? 0;
+  const parts = [
+    !index && gettext("Latest"),
+    (count || !drawn) && interpolate(ngettext("%(count)s point", "%(count)s points", count), { count }, true),
+    drawn && interpolate(ngettext("%(count)s region", "%(count)s regions", drawn), { count: drawn }, true),
+  ];
   find<HTMLButtonElement>("button", row).value = task.id;
   find<HTMLImageElement>("img", row).src = task.preview_url;
-  find("span", row).textContent = index ? points : [gettext("Latest"), points].join(" · ");
+  find("span", row).textContent = parts.filter(Boolean).join(" · ");
   find(".chip", row).hidden = !isUnsubmitted(task);
   return row;
 }

@@ -37,5 +37,7 @@ export function isUnsubmitted(task: Task): boolean {
 
 function summarise(marks: Mark[]): string {
   const placed = marks.filter(({ visibility }) => visibility !== ABSENT);
-  return JSON.stringify(placed.map(({ name, x, y, visibility }) => [name, x, y, visibility]).sort());
+  return JSON.stringify(
+    placed.map(({ name, x, y, visibility, rings }) => [name, x, y, visibility, rings]).sort(),
+  );
 }

@@ -4,11 +4,12 @@ import type { Photo } from "../canvas/photo";
 import { Viewport } from "../canvas/viewport";
 import { find } from "../lib/dom";
 import { Layers } from "../rasters/layers";
-import { ABSENT, type Config, OCCLUDED, type Task, VISIBLE } from "./api";
+import { ABSENT, type Config, OCCLUDED, type Scheme, type Task, VISIBLE } from "./api";
 import { askSkipReason, askToStandBy, chooseRecent, confirmSubmit, editComment } from "./dialogs";
 import { isCorrection, isUnsubmitted } from "./drafts";
 import { type Action, bindActions, GLANCE_MS } from "./keys";
 import { bindLanguage } from "./language";
+import { regionsFailed } from "./loader";
 import { ask, showPause, toast } from "./messages";
 import { Panel } from "./panel";
 import { type Pause, type Screen, Session } from "./session";
@@ -51,6 +52,12 @@ export class Editor implements Screen {
     this.session.start();
     this.session.outbox.retry();
     this.stage.focus();
+  }
+
+  async sheetWithRegions(task: Task, scheme: Scheme): Promise<Sheet> {
+    const { Drawing } = await import("../regions/drawing").catch(regionsFailed);
+    this.tools.place.regions ??= new Drawing(this.viewport);
+    return this.tools.place.regions.newSheet(task, scheme);
   }
 
   show(sheet: Sheet, photo: Photo): void {
@@ -96,13 +103,19 @@ export class Editor implements Screen {
 
   render(): void {
     const { sheet, task, queue, isSweeping } = this.session;
+    const { regions } = this.tools.place;
+    regions?.open(sheet);
     find("#practice").hidden = !task?.feedback_url;
     setText(find("#done"), interpolate(gettext("%(count)s done"), { count: queue.done }, true));
-    setText(find("#prompt"), sheet ? (this.tools.prompt ?? prompt(sheet, isSweeping)) : "");
+    setText(
+      find("#prompt"),
+      sheet ? (this.tools.prompt ?? regions?.prompt ?? prompt(sheet, isSweeping)) : "",
+    );
     setText(find("#context"), this.describeContext());
     this.renderButtons();
     this.status.render(this.isUnsubmitted);
     if (sheet) this.panel.render(sheet);
+    if (sheet) regions?.render();
     this.layers.select(sheet?.places[sheet.current]);
     this.viewport.redraw();
   }
@@ -158,7 +171,8 @@ export class Editor implements Screen {
     setText(button("skip"), task?.request ? gettext("Keep mine") : gettext("Skip"));
     button("leave").hidden = !isCorrecting;
     button("submit").ariaDisabled = String(!this.hasBeenSeen(performance.now()));
-    setText(find("span", button("submit")), isSweeping ? gettext("Next image") : gettext("Submit"));
+    const label = isSweeping ? gettext("Next image") : gettext("Submit");
+    setText(find("span", button("submit")), this.tools.place.regions?.submitLabel ?? label);
     setPressed("sweep", sweep !== null);
   }
 
@@ -175,6 +189,7 @@ export class Editor implements Screen {
     sheet.choose(index, isArmed);
     const at = sheet.places[sheet.current];
     if (at) this.viewport.reveal(at);
+    else this.tools.place.regions?.reveal();
   }
 
   /** Unarmed, so that a stray click does not move a point that was only looked at. */
@@ -190,6 +205,7 @@ export class Editor implements Screen {
     const { session } = this;
     const { sheet } = session;
     if (!sheet || !this.hasBeenSeen(time)) return;
+    if (this.tools.place.regions?.holdsSubmit(session.isSweeping)) return;
     if (session.isSweeping) session.advanceSweep();
     else if (isCorrection(sheet.task) && !this.isUnsubmitted) {
       toast(gettext("Nothing was changed, so your earlier submit stands."));

@@ -27,7 +27,8 @@ export class Follower {
     if (this.isAsking || this.isStopped || landmarks === this.basis) return;
     this.isAsking = true;
     const path = `tasks/${sheet.task.id}/follow/`;
-    const answer = await call<{ points: Mark[] }>("POST", path, { points: sheet.ownMarks }).catch(() => null);
+    const points = sheet.ownMarks.filter(({ rings }) => !rings);
+    const answer = await call<{ points: Mark[] }>("POST", path, { points }).catch(() => null);
     this.isAsking = false;
     if (this.isStopped) return;
     if (!answer && !this.hasFailed) this.onFailure();

@@ -10,9 +10,9 @@ export const GLANCE_MS = 500;
  * Connect the page's `data-action` buttons. A key is only ever a button's `aria-keyshortcuts`, so whatever
  * the keyboard does can be done by touch, and the shortcut sheet cannot fall out of date.
  */
-export function bindActions(actions: Record<string, Action>): void {
+export function bindActions(actions: Record<string, Action>, root: ParentNode = document): void {
   const byKey = new Map<string, HTMLButtonElement>();
-  for (const button of document.querySelectorAll<HTMLButtonElement>("[data-action]")) {
+  for (const button of root.querySelectorAll<HTMLButtonElement>("[data-action]")) {
     button.addEventListener("click", (event) => actions[button.dataset.action ?? ""]?.(event));
     const keys = button.getAttribute("aria-keyshortcuts")?.split(" ") ?? [];
     for (const key of keys) byKey.set(key.toLowerCase(), button);

@@ -1,6 +1,7 @@
 import { download, Photo, type PhotoSource } from "../canvas/photo";
 import { HttpError } from "../lib/http";
 import { call, type Scheme, TIMEOUT_MS } from "./api";
+import { joinedScheme } from "./wire";
 
 /** A task, or a case under review. */
 type Task = PhotoSource & { scheme: number };
@@ -17,6 +18,11 @@ function once<K, V>(cache: Map<K, Promise<V>>, key: K, make: () => Promise<V>): 
     value.catch(() => cache.delete(key));
   }
   return value;
+}
+
+/** A browser does not ask twice for a module that it failed to get. */
+export function regionsFailed(): never {
+  throw new HttpError(gettext("The tools for regions could not be loaded. Reload the page."), 404);
 }
 
 /** Fetches and decodes what tasks need, ahead of their turn. */
@@ -48,7 +54,8 @@ export class Loader {
   }
 
   private scheme({ scheme }: Task): Promise<Scheme> {
-    return once(this.schemes, scheme, () => call("GET", `projects/${this.project}/schemes/${scheme}/`));
+    const path = `projects/${this.project}/schemes/${scheme}/`;
+    return once(this.schemes, scheme, () => call<Scheme>("GET", path).then(joinedScheme));
   }
 
   private file(url: string): Promise<Blob> {

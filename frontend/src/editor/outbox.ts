@@ -2,6 +2,7 @@ import { HttpError } from "../lib/http";
 import { type Config, call, type Draft, type Task, type Work } from "./api";
 import { merge } from "./drafts";
 import { Store } from "./store";
+import { joined, parted } from "./wire";
 
 type Content = { kind: "draft" | "submit"; body: Work } | { kind: "skip"; body: { reason: string } };
 
@@ -18,6 +19,8 @@ export type Letter = Content & {
 export type Obstacle = "offline" | "login" | "server";
 
 const DRAFT_DELAY_MS = 700;
+/** A browser refuses a larger request that is to outlive its page. */
+const KEEPALIVE_BYTES = 60_000;
 const RETRY_MS = { first: 1000, longest: 15_000 };
 
 /** Null for a refusal, which trying again will not mend. */
@@ -174,18 +177,19 @@ export class Outbox {
   }
 
   private async deliver(letter: Letter): Promise<Obstacle | null> {
-    const { task, kind, body } = letter;
+    const { task, kind } = letter;
+    const body = letter.kind === "skip" ? letter.body : parted(letter.body);
     const method = kind === "draft" ? "PUT" : "POST";
     try {
       const merged = await call<Draft | undefined>(
         method,
         `tasks/${task.id}/${kind}/`,
         body,
-        document.hidden,
+        document.hidden && JSON.stringify(body).length < KEEPALIVE_BYTES,
       );
       if (this.holds(letter)) this.store.delete(letter.key);
       if (kind === "draft" && merged) {
-        this.learn(task, merged);
+        this.learn(task, joined(merged));
         this.onDraft();
       }
     } catch (error) {

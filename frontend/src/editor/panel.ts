@@ -1,5 +1,5 @@
 import { button, setPressed, setText, stamp } from "../canvas/controls";
-import { lookOf, paintSwatch } from "../canvas/palette";
+import { lookOfPoint, paintSwatch } from "../canvas/palette";
 import { find } from "../lib/dom";
 import { ABSENT, OCCLUDED, type Point, type Scheme, VISIBLE } from "./api";
 import { Reference } from "./reference";
@@ -34,7 +34,8 @@ export class Panel {
     this.rows = scheme.points.map((point, index) => {
       const row = find("button", items[index]);
       row.dataset.name = point.name;
-      paintSwatch(find(".swatch", row), lookOf(point.meridian));
+      row.classList.toggle("region", point.region !== undefined);
+      paintSwatch(find(".swatch", row), lookOfPoint(point));
       find(".name", row).textContent = shortName(point);
       find(".description", row).textContent = subtitle(point);
       row.addEventListener("click", () => this.onChoose(index));
@@ -85,7 +86,7 @@ export class Panel {
 /** Fill in the point's name, side and hint. */
 export function showPoint(point: Point): void {
   const sides = { L: gettext("Subject's left"), R: gettext("Subject's right"), "": "" };
-  paintSwatch(find("#point .swatch"), lookOf(point.meridian));
+  paintSwatch(find("#point .swatch"), lookOfPoint(point));
   setText(find("#point-name"), title(point));
   setText(find("#point-description"), subtitle(point));
   setText(find("#point-side"), sides[point.side]);

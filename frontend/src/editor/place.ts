@@ -15,16 +15,19 @@ import { type Dot, drawDots, drawLabels, drawLinks } from "../canvas/marks";
 import { lookOf } from "../canvas/palette";
 import type { Scene } from "../canvas/surface";
 import type { Viewport } from "../canvas/viewport";
+import type { Drawing } from "../regions/drawing";
 import type { Sheet } from "./sheet";
 import { shortName } from "./words";
 
 /** While a point waits to be placed, only a drag from a dot as it is drawn moves that dot. In screen pixels. */
-const ON_THE_DOT = 6;
+export const ON_THE_DOT = 6;
 
 /** Places and drags the points of a sheet, and draws them. */
 export class PlaceTool implements Tool {
   sheet: Sheet | null = null;
   showsLabels = true;
+  /** Set once a scheme has regions. */
+  regions: Drawing | null = null;
   /** Told where the pointer aims, in pixels of the image. */
   onAim: (at: Vec | null) => void = () => {};
   /** The point under way. The sheet hears of it only on release. */
@@ -40,6 +43,8 @@ export class PlaceTool implements Tool {
     this.aim = pointer?.at ?? null;
     this.onAim(this.aim);
     this.viewport.redraw();
+    const cursor = this.regions?.hover(pointer);
+    if (cursor) return cursor;
     if (sheet?.isArmed) return "crosshair";
     return this.hovered === null ? "grab" : "move";
   }
@@ -47,6 +52,7 @@ export class PlaceTool implements Tool {
   press(start: Pointer): Stroke | null {
     const { sheet } = this;
     if (!sheet) return null;
+    if (this.regions?.claims(start)) return this.regions.press(start);
     const grabbed = this.pointUnder(sheet, start);
     const canPlace = sheet.isArmed && isInside(start.at, sheet.task);
     if (grabbed === null && !canPlace) return null;
@@ -82,6 +88,8 @@ export class PlaceTool implements Tool {
     const { places } = sheet;
     if (moving) places[moving.index] = moving.at;
     const dots = this.dots(sheet, places);
+    if (sheet.task.box && !scene.inLoupe) spotlight(scene, toRect(sheet.task.box));
+    const plates = this.regions?.paint(scene, this.showsLabels) ?? [];
     if (scene.inLoupe) {
       drawDots(
         scene,
@@ -91,13 +99,12 @@ export class PlaceTool implements Tool {
       );
       return;
     }
-    if (sheet.task.box) spotlight(scene, toRect(sheet.task.box));
     const links = sheet.scheme.lines.map((line) => line.map((name) => places[sheet.indexOf(name)]));
     drawLinks(
       scene,
       links.filter((ends): ends is [Vec, Vec] => ends.every(Boolean)),
     );
-    drawLabels(scene, dots, moving?.at ?? this.aim, obstacles);
+    drawLabels(scene, dots, moving?.at ?? this.aim, [...obstacles, ...plates]);
     drawDots(scene, dots);
   }
 

@@ -1,6 +1,7 @@
 import { call, type Task } from "./api";
 import { merge } from "./drafts";
 import type { Letter, Outbox } from "./outbox";
+import { joinedTask } from "./wire";
 
 interface Lease {
   tasks: Task[];
@@ -66,7 +67,7 @@ export class Queue {
     const waiting = this.outbox.letters.flatMap(afterSubmit).reverse();
     try {
       const { tasks } = await call<{ tasks: Task[] }>("GET", `projects/${this.project}/recent/`);
-      this.submitted = newestOfEach([...waiting, ...tasks]);
+      this.submitted = newestOfEach([...waiting, ...tasks.map(joinedTask)]);
     } catch {
       this.noteSubmits();
     }
@@ -85,8 +86,8 @@ export class Queue {
     this.finishedMeanwhile.clear();
     const { tasks, done, stopped } = await call<Lease>("POST", `projects/${this.project}/queue/`, body);
     this.isFirst = false;
-    this.offered = tasks;
-    this.tasks = tasks
+    this.offered = tasks.map(joinedTask);
+    this.tasks = this.offered
       .filter((task) => !this.finishedMeanwhile.has(task.id) && !refused.some((old) => isSameTurn(task, old)))
       .map((task) => this.update(task));
     this.stopped = stopped;

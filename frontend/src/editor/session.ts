@@ -1,5 +1,5 @@
 import type { Photo } from "../canvas/photo";
-import type { Config, Task } from "./api";
+import type { Config, Scheme, Task } from "./api";
 import { merge } from "./drafts";
 import { Follower } from "./follow";
 import { Loader } from "./loader";
@@ -12,6 +12,8 @@ import { BATCH, canSweep, Sweep } from "./sweep";
 export type Pause = "loading" | "empty" | "stopped" | "practice" | "failed" | Obstacle;
 
 export interface Screen {
+  /** A sheet for a scheme that has regions. The first one loads their tools. */
+  sheetWithRegions(task: Task, scheme: Scheme): Promise<Sheet>;
   show(sheet: Sheet, photo: Photo): void;
   pause(why: Pause, detail?: string): void;
   /** The open sheet has taken in edits from another tab or device. */
@@ -85,9 +87,11 @@ export class Session {
       if (!task) return this.wait(this.queue.stopped ? "stopped" : "empty", this.queue.stopped);
       this.task = task;
       const [scheme, photo] = await this.loader.load(task);
-      if (turn !== this.turn) return;
       task.draft = this.outbox.draftOf(task);
-      this.enter(this.sheets.get(task) ?? new Sheet(task, scheme), photo, prepare);
+      const sheet =
+        this.sheets.get(task) ??
+        (scheme.regions.length ? await this.screen.sheetWithRegions(task, scheme) : new Sheet(task, scheme));
+      if (turn === this.turn) this.enter(sheet, photo, prepare);
     } catch (error) {
       if (turn === this.turn) this.wait(obstacleOf(error) ?? "failed", (error as Error).message);
     }

@@ -19,7 +19,8 @@ import { COMMENT, newerIn } from "./drafts";
 import { Untouched } from "./proposal";
 import { nextOpen, overtaken, type State, turnTo } from "./state";
 
-export type PointState = "open" | "proposed" | "doubtful" | "visible" | "occluded" | "absent";
+export type PointState =
+  "open" | "proposed" | "doubtful" | "visible" | "occluded" | "absent" | "unfinished" | "drawn";
 
 /**
  * `decided`: the current point was placed or called absent. `chosen`: only the selection changed.
@@ -37,7 +38,7 @@ export class Sheet {
   readonly anchors: number[];
   readonly clock: Clock;
   private readonly untouched: Untouched;
-  private state: State;
+  protected state: State;
   private past: State[] = [];
   private future: State[] = [];
   private isNudging = false;
@@ -75,6 +76,11 @@ export class Sheet {
 
   get places(): (Vec | null)[] {
     return this.marks.map(placeOf);
+  }
+
+  /** Every place that is marked. */
+  get extent(): Vec[] {
+    return this.places.filter((at) => at !== null);
   }
 
   get undecided(): Point[] {
@@ -195,15 +201,12 @@ export class Sheet {
     this.commit({ marks: this.moved(index, to), current, touched: index });
   }
 
-  /** A run of nudges is one step to undo. Returns the new place. */
+  /** Returns the new place. */
   nudge(by: Vec): Vec | null {
     const index = this.selected;
     const from = placeOf(this.marks[index ?? -1]);
     if (index === null || !from) return null;
-    if (!this.isNudging) this.past.push(this.state);
-    this.future = [];
-    this.enter({ ...this.state, marks: this.moved(index, add(from, by)) }, "edited");
-    this.isNudging = true;
+    this.slide({ marks: this.moved(index, add(from, by)) });
     return placeOf(this.marks[index]);
   }
 
@@ -266,7 +269,7 @@ export class Sheet {
     for (const name of names) this.edited.set(name, time);
   }
 
-  private with(mark: Mark | null, which = this.current): (Mark | null)[] {
+  protected with(mark: Mark | null, which = this.current): (Mark | null)[] {
     return this.marks.map((old, index) => (index === which ? mark : old));
   }
 
@@ -276,21 +279,29 @@ export class Sheet {
   }
 
   /** Settle the current point and go on to the next that was asked about or is undecided, wrapping round. */
-  private decide(mark: Mark): void {
+  protected decide(mark: Mark, more?: Partial<State>): void {
     const marks = this.with(mark);
     const { requested } = this;
     const asked = requested.find((_, place) => requested[place - 1] === this.current);
     const next = asked ?? nextOpen(marks, this.anchors, this.current);
-    this.commit({ marks, ...turnTo(next, this.current), touched: this.current }, "decided");
+    this.commit({ marks, ...turnTo(next, this.current), touched: this.current, ...more }, "decided");
   }
 
-  private commit(changes: Partial<State>, change: Change = "edited"): void {
+  /** A run of nudges is one step to undo. */
+  protected slide(changes: Partial<State>): void {
+    if (!this.isNudging) this.past.push(this.state);
+    this.future = [];
+    this.enter({ ...this.state, ...changes }, "edited");
+    this.isNudging = true;
+  }
+
+  protected commit(changes: Partial<State>, change: Change = "edited"): void {
     this.past.push(this.state);
     this.future = [];
     this.enter({ ...this.state, ...changes }, change);
   }
 
-  private enter(state: State, change: Change): void {
+  protected enter(state: State, change: Change): void {
     if (state.current !== this.current || change === "decided") this.isNextOccluded = false;
     const changed = this.scheme.points.filter((_, index) => state.marks[index] !== this.marks[index]);
     if (change !== "merged") this.stamp(changed.map(({ name }) => name));

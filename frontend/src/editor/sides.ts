@@ -42,8 +42,9 @@ function againstTheRest(pairs: Pair[], places: Map<string, Vec>): Pair[] {
 /** With the whole midline out of sight, as a nose is from behind, the picture shows the other side. */
 function isTurnedAway({ scheme, marks }: Sheet): boolean {
   const paired = new Set(scheme.pairs.flat());
-  const midline = marks.filter((_, index) => !paired.has(scheme.points[index]?.name ?? ""));
-  const isLandmarkSet = scheme.points.every((point) => point.landmark);
+  const points = scheme.points.filter(({ region }) => region === undefined);
+  const midline = points.flatMap(({ name }, index) => (paired.has(name) ? [] : [marks[index]]));
+  const isLandmarkSet = points.every((point) => point.landmark);
   return isLandmarkSet && midline.length > 0 && midline.every((mark) => mark?.visibility !== VISIBLE);
 }
 

@@ -1,3 +1,4 @@
+import type { Sketches } from "../regions/sheet";
 import type { Mark } from "./api";
 
 /** What undo returns to. */
@@ -9,6 +10,8 @@ export interface State {
   isArmed: boolean;
   /** The point that was last placed or moved. */
   touched: number | null;
+  /** The outlines of regions that are begun and not yet closed. */
+  sketches?: Sketches;
 }
 
 /** Wait for the next point, or with none (-1) stay at the current one. */

@@ -49,6 +49,8 @@ export function stateName(state: PointState): string {
     visible: gettext("Placed"),
     occluded: gettext("Hidden"),
     absent: gettext("Absent"),
+    unfinished: gettext("Not closed"),
+    drawn: gettext("Drawn"),
   }[state];
 }
 

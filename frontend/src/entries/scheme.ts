@@ -5,11 +5,13 @@ import { setUpLinks } from "../scheme/links";
 import { setUpList } from "../scheme/list";
 import { setUpPaste } from "../scheme/paste";
 import { setUpPicture } from "../scheme/picture";
+import { setUpRegions } from "../scheme/regions";
 import { setUpSaving } from "../scheme/saving";
 import { setUpSources } from "../scheme/sources";
 import { Store } from "../scheme/store";
 import "../scheme/page.css";
 import "../scheme/bench.css";
+import "../scheme/regions.css";
 import "../scheme/save-bar.css";
 
 const store = new Store(JSON.parse(find("#scheme-config").textContent ?? ""));
@@ -20,6 +22,7 @@ const parts = [
   setUpPicture,
   setUpDetails,
   setUpList,
+  setUpRegions,
   setUpLinks,
   setUpSaving,
 ];

@@ -2,6 +2,7 @@ import type { Box } from "../canvas/geometry";
 import type { PhotoSource } from "../canvas/photo";
 import type { Scale } from "../canvas/scale";
 import { call, type Mark } from "../editor/api";
+import { joined } from "../editor/wire";
 
 export interface Config {
   project: string;
@@ -11,6 +12,8 @@ export interface Config {
 
 export interface JudgedMark extends Mark {
   part: "not_placed" | "used" | "blunder" | "outvoted" | "dropped";
+  /** For a region: with the consensus. */
+  dice?: number | null;
 }
 
 export interface Rater {
@@ -21,6 +24,7 @@ export interface Rater {
   points: JudgedMark[];
   /** Empty unless there are several. */
   rounds: Mark[][];
+  region_rounds?: Pick<Mark, "name" | "rings">[][];
 }
 
 export type Verdict = "accept" | "pick" | "drop" | "place";
@@ -65,21 +69,26 @@ export interface Return {
 
 const LONGEST_LIST = 10_000;
 
+function joinedCase(data: Case): Case {
+  return { ...joined(data), raters: data.raters.map(joined) };
+}
+
 export class Api {
   showsNames = false;
 
   constructor(private readonly project: string) {}
 
   case(target: number): Promise<Case> {
-    return call("GET", this.path(`${target}/`));
+    return call<Case>("GET", this.path(`${target}/`)).then(joinedCase);
   }
 
-  decide({ target, basis }: Case, decision: Decision): Promise<Case> {
-    return call("POST", this.path(`${target}/decisions/`), { ...decision, basis });
+  decide({ target, basis }: Case, { mark, ...decision }: Decision): Promise<Case> {
+    const body = { ...decision, basis, ...(mark?.rings ? { rings: mark.rings } : { mark }) };
+    return call<Case>("POST", this.path(`${target}/decisions/`), body).then(joinedCase);
   }
 
   sendBack({ target, basis }: Case, request: Return): Promise<Case> {
-    return call("POST", this.path(`${target}/send-back/`), { ...request, basis });
+    return call<Case>("POST", this.path(`${target}/send-back/`), { ...request, basis }).then(joinedCase);
   }
 
   /** The open targets, worst first. */

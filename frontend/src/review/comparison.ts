@@ -1,6 +1,6 @@
 import { add, distance, keepInside, mean, middle, subtract, toRect, type Vec } from "../canvas/geometry";
 import { ABSENT, type Mark, OCCLUDED, type Point, placeOf, type Scheme, VISIBLE } from "../editor/api";
-import type { Case, Decision, Dispute, JudgedMark, Rater } from "./api";
+import type { Case, Decision, Dispute, JudgedMark, Rater, Verdict } from "./api";
 
 /** What the reviewer has drawn up for the current point and not yet confirmed. */
 export type Proposal = { action: "place"; mark: Omit<Mark, "name"> } | { action: "drop"; raters: number[] };
@@ -17,6 +17,15 @@ export interface Opinion {
   isLeftOut: boolean;
   /** Their separate rounds, if those lie apart: `at` is then a place that nobody marked. */
   rounds: Vec[];
+}
+
+/** What is said of a region in place of the words for a point. */
+export interface Wording {
+  findings: Partial<Record<State, string>>;
+  verdicts: Partial<Record<Verdict, string>>;
+  mainAction?: string;
+  prompt: string;
+  describe(opinion: Opinion): string;
 }
 
 const SAME_PLACE_PX = 0.01;
@@ -76,7 +85,7 @@ export class Comparison {
       const isLeftOut =
         proposal?.action === "drop"
           ? proposal.raters.includes(rater.id)
-          : at !== null && mark?.part !== "used";
+          : Boolean(mark?.visibility) && mark?.part !== "used";
       return { rater, number, mark, at, isLeftOut, rounds: this.roundsApart(rater) };
     });
   }
@@ -93,6 +102,16 @@ export class Comparison {
     const kept = this.opinions.filter(({ mark, isLeftOut }) => mark && !isLeftOut);
     const places = kept.flatMap(({ at }) => at ?? []);
     return places.length && 2 * places.length >= kept.length ? mean(places) : null;
+  }
+
+  /** Every place that is marked for the current point. */
+  get extent(): Vec[] {
+    const places = this.opinions.flatMap(({ at, rounds }) => [at, ...rounds]);
+    return [...places, this.result].filter((at) => at !== null);
+  }
+
+  get wording(): Wording | null {
+    return null;
   }
 
   get visibility(): Mark["visibility"] | undefined {
@@ -141,6 +160,10 @@ export class Comparison {
   neighbour(step: number): Point {
     const { points } = this;
     return points.at((points.indexOf(this.point) + step) % points.length) as Point;
+  }
+
+  turnTo(point: Point): void {
+    [this.point, this.proposal] = [point, null];
   }
 
   propose(proposal: Proposal | null): void {

@@ -6,6 +6,7 @@ import { type Look, lookOf, raterLook } from "../canvas/palette";
 import type { Scene } from "../canvas/surface";
 import { OCCLUDED, placeOf } from "../editor/api";
 import { shortName } from "../editor/words";
+import type { Judging } from "../regions/judging";
 import type { Comparison, Opinion } from "./comparison";
 import { letter } from "./words";
 
@@ -18,10 +19,7 @@ const SPECK = 2.5;
 const ROUND = 4;
 
 /** The part of the image that shows the current point's marks. */
-export function surroundings({ opinions, result, data }: Comparison): Rect | null {
-  const places = [...opinions.flatMap(({ at, rounds }) => [at, ...rounds]), result].filter(
-    (at) => at !== null,
-  );
+export function surroundings({ extent: places, data }: Comparison): Rect | null {
   const whole = data.box && toRect(data.box);
   if (!places.length) return whole;
   const corner = (pick: typeof Math.min) => ({
@@ -38,17 +36,21 @@ export function surroundings({ opinions, result, data }: Comparison): Rect | nul
 /** Draws everyone's marks, and turns a press into a proposal for the current point. */
 export class Overlay implements Tool {
   showsOthers = true;
+  /** Set once a scheme has regions. */
+  regions: Judging | null = null;
   /** Where a press that is under way would place the point. */
   private aim: Vec | null = null;
 
   /** `editable` gives the comparison only while it may be changed. */
   constructor(private readonly editable: () => Comparison | null) {}
 
-  hover(): string {
-    return "crosshair";
+  hover(pointer: Pointer | null): string {
+    const { regions } = this;
+    return regions?.board ? regions.hover(regions.board, pointer) : "crosshair";
   }
 
   press(start: Pointer): Stroke | null {
+    if (this.regions?.board) return this.regions.press(this.regions.board, start);
     const comparison = this.editable();
     if (!comparison || !isInside(start.at, comparison.data)) return null;
     const cancel = () => {
@@ -75,6 +77,7 @@ export class Overlay implements Tool {
       return at ? { at, look: raterLook(number), label: letter(number), isHollow, isLeftOut } : [];
     });
     if (data.box && !scene.inLoupe) spotlight(scene, toRect(data.box));
+    this.regions?.paint(scene, comparison, this.showsOthers);
     for (const opinion of opinions) drawRounds(scene, opinion);
     if (!scene.inLoupe) {
       if (result) for (const mark of marks) drawSpoke(scene, mark.at, result, mark.isLeftOut);

@@ -3,14 +3,15 @@ import { toRect } from "../canvas/geometry";
 import { Gestures, panTool } from "../canvas/gestures";
 import type { Photo } from "../canvas/photo";
 import { Viewport } from "../canvas/viewport";
-import type { Point } from "../editor/api";
+import type { Point, Scheme } from "../editor/api";
 import { type Action, bindActions, GLANCE_MS } from "../editor/keys";
 import { bindLanguage } from "../editor/language";
+import { regionsFailed } from "../editor/loader";
 import { ask, showPause } from "../editor/messages";
 import { sideName } from "../editor/words";
 import { find } from "../lib/dom";
 import { Layers } from "../rasters/layers";
-import type { Config } from "./api";
+import type { Case, Config } from "./api";
 import type { Comparison } from "./comparison";
 import { confirmMean, ReturnDialog } from "./dialogs";
 import { Overlay, surroundings } from "./overlay";
@@ -50,6 +51,12 @@ export class Review implements Screen {
   start(): void {
     this.session.load();
     this.stage.focus();
+  }
+
+  async comparisonWithRegions(data: Case, scheme: Scheme): Promise<Comparison> {
+    const { Judging } = await import("../regions/judging").catch(regionsFailed);
+    this.overlay.regions ??= new Judging(this.viewport, () => this.editable);
+    return this.overlay.regions.newComparison(data, scheme);
   }
 
   show(comparison: Comparison, photo: Photo): void {
@@ -96,6 +103,7 @@ export class Review implements Screen {
     setPressed("names", api.showsNames);
     if (comparison) this.panel.render(comparison);
     if (comparison) this.raters.render(comparison);
+    if (comparison) this.overlay.regions?.render(comparison);
     this.layers.select(comparison?.result);
     this.renderButtons();
     this.viewport.redraw();
@@ -103,7 +111,7 @@ export class Review implements Screen {
 
   private renderButtons(): void {
     const { comparison, trail } = this.session;
-    button("take-back").disabled = !trail.last;
+    button("take-back").disabled = !trail.last && !this.overlay.regions?.canUndo;
     button("accept-all").disabled = !comparison?.undecided.length;
     button("send-back").disabled = !comparison;
     button("next-image").disabled = ["done", "passed"].includes(this.root.dataset.state ?? "");
@@ -123,7 +131,7 @@ export class Review implements Screen {
   private confirm(event: Event): void {
     const { session } = this;
     const comparison = this.seen(event.timeStamp);
-    if (!comparison) return;
+    if (!comparison || this.overlay.regions?.closeLine()) return;
     const { proposal, point, state, nextOpen } = comparison;
     if (proposal) session.decide({ ...proposal, points: [point.name] });
     else if (state === "flagged") session.decide(comparison.keeping);
@@ -164,7 +172,7 @@ export class Review implements Screen {
         this.viewport.magnify(null);
       },
       reopen: () => button("reopen").hidden || session.reopen(),
-      "take-back": () => session.takeBack(),
+      "take-back": () => (this.overlay.regions?.canUndo ? this.overlay.regions.undo() : session.takeBack()),
       "send-back": async () => {
         const request = this.editable && (await returning.ask(this.editable));
         if (request) session.sendBack(request, () => returning.clear());

@@ -1,6 +1,6 @@
 import type { Photo } from "../canvas/photo";
 import { describeFailure } from "../canvas/scale";
-import type { Point } from "../editor/api";
+import type { Point, Scheme } from "../editor/api";
 import { Loader } from "../editor/loader";
 import { toast } from "../editor/messages";
 import { HttpError } from "../lib/http";
@@ -13,6 +13,8 @@ import { report } from "./words";
 export type Pause = "done" | "passed" | "gone" | "failed";
 
 export interface Screen {
+  /** A comparison for a scheme that has regions. The first one loads their tools. */
+  comparisonWithRegions(data: Case, scheme: Scheme): Promise<Comparison>;
   show(comparison: Comparison, photo: Photo): void;
   /** Another point, or other marks, are on show: frame them and give the reviewer time to look. */
   turnTo(comparison: Comparison): void;
@@ -46,7 +48,7 @@ export class Session {
 
   choose(point: Point): void {
     if (!this.comparison) return;
-    Object.assign(this.comparison, { point, proposal: null });
+    this.comparison.turnTo(point);
     this.screen.turnTo(this.comparison);
   }
 
@@ -216,7 +218,9 @@ export class Session {
 
   private async enter(data: Case): Promise<void> {
     const [scheme, photo] = await this.loader.load(data);
-    this.comparison = new Comparison(data, scheme);
+    this.comparison = scheme.regions.length
+      ? await this.screen.comparisonWithRegions(data, scheme)
+      : new Comparison(data, scheme);
     this.comparison.onChange = () => this.screen.render();
     this.screen.show(this.comparison, photo);
     this.preload(data);

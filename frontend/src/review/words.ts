@@ -22,12 +22,13 @@ export function stateName(state: State): string {
   }[state];
 }
 
-function verdictName(verdict: Verdict): string {
+function verdictName(verdict: Verdict, { wording }: Comparison): string {
   return {
     accept: gettext("the mean was accepted"),
     pick: gettext("a rater was picked"),
     drop: gettext("raters were dropped"),
     place: gettext("the reviewer set the point"),
+    ...wording?.verdicts,
   }[verdict];
 }
 
@@ -40,12 +41,14 @@ export function finding(comparison: Comparison): string {
     flagged: gettext("New marks have arrived since the decision: %(verdict)s."),
     decided: gettext("Decided: %(verdict)s."),
     agreed: gettext("This point is not in dispute."),
+    ...comparison.wording?.findings,
   }[comparison.state];
-  return interpolate(text, { verdict: decided ? verdictName(decided) : "" }, true);
+  return interpolate(text, { verdict: decided ? verdictName(decided, comparison) : "" }, true);
 }
 
 /** What a rater did, and how far that lies from the result. */
 export function describeOpinion(comparison: Comparison, opinion: Opinion): string {
+  if (comparison.wording) return comparison.wording.describe(opinion);
   const { mark, at, isLeftOut, rounds } = opinion;
   const gap = comparison.distanceOf(opinion);
   const measure = comparison.data.mm_per_px ? gettext("%(length)s mm") : gettext("%(length)s px");
@@ -63,7 +66,8 @@ export function describeOpinion(comparison: Comparison, opinion: Opinion): strin
 }
 
 /** What Enter does. */
-export function mainAction({ proposal, state, open, result }: Comparison): string {
+export function mainAction({ proposal, state, open, result, wording }: Comparison): string {
+  if (wording?.mainAction) return wording.mainAction;
   if (proposal) return result ? gettext("Confirm") : gettext("Confirm absent");
   if (state === "flagged") return gettext("Keep the decision");
   if (state === "split") return gettext("Accept the mean…");
@@ -71,7 +75,8 @@ export function mainAction({ proposal, state, open, result }: Comparison): strin
   return open.length ? gettext("Next open point") : gettext("Next image");
 }
 
-export function prompt({ proposal, point, result, visibility, opinions }: Comparison): string {
+export function prompt({ proposal, point, result, visibility, opinions, wording }: Comparison): string {
+  if (wording) return wording.prompt;
   const say = (text: string) => interpolate(text, { name: shortName(point) }, true);
   if (!proposal) {
     if (opinions.some(({ rounds }) => rounds.length))
@@ -92,5 +97,9 @@ export function prompt({ proposal, point, result, visibility, opinions }: Compar
 export function report(comparison: Comparison, { action, points }: Decision): string {
   const names = listNames(points.flatMap((name): Point | [] => comparison.named(name) ?? []));
   if (action === "undo") return interpolate(gettext("%(names)s: the decision is undone."), { names }, true);
-  return interpolate(gettext("%(names)s: %(verdict)s."), { names, verdict: verdictName(action) }, true);
+  return interpolate(
+    gettext("%(names)s: %(verdict)s."),
+    { names, verdict: verdictName(action, comparison) },
+    true,
+  );
 }

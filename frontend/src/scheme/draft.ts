@@ -25,9 +25,15 @@ export interface Point {
   wording?: Wording;
 }
 
+export interface Region {
+  name: string;
+  hint: Hint;
+}
+
 export interface Draft {
   name: string;
   points: Point[];
+  regions: Region[];
   pairs: Pair[];
   lines: Pair[];
   normalise: Pair | null;
@@ -39,6 +45,7 @@ export interface Draft {
 export const EMPTY: Draft = {
   name: "points",
   points: [],
+  regions: [],
   pairs: [],
   lines: [],
   normalise: null,
@@ -48,6 +55,10 @@ export const EMPTY: Draft = {
 };
 
 export const namesOf = (draft: Draft): string[] => draft.points.map(({ name }) => name);
+
+/** Of the points and the regions. */
+export const allNamesOf = (draft: Draft): string[] =>
+  [...draft.points, ...draft.regions].map(({ name }) => name);
 
 export const joins = (pair: Pair, other: Pair): boolean => other.every((name) => pair.includes(name));
 

@@ -1,6 +1,6 @@
 import { setText, stamp } from "../canvas/controls";
 import { find } from "../lib/dom";
-import { type Change, chains, joins, namesOf, type Pair } from "./draft";
+import { allNamesOf, type Change, chains, joins, namesOf, type Pair } from "./draft";
 import { setValue } from "./fields";
 import { attempt } from "./problems";
 import type { Store } from "./store";
@@ -20,14 +20,14 @@ class TwoPoints {
   private readonly menus: HTMLSelectElement[];
   private listed = "";
 
-  constructor(store: Store, card: HTMLElement, onChange: () => void) {
+  constructor(store: Store, card: HTMLElement, onChange: () => void, names = namesOf) {
     this.menus = [...card.querySelectorAll("select")];
     card.onchange = ({ target }) => {
       const [first, second] = this.pair;
       if (first === second) for (const menu of this.menus) if (menu !== target) menu.value = "";
       onChange();
     };
-    store.onRender(() => this.list(namesOf(store.draft)));
+    store.onRender(() => this.list(names(store.draft)));
   }
 
   get pair(): Pair {
@@ -77,7 +77,7 @@ function setUpLines(store: Store): void {
 function setUpPairs(store: Store): void {
   const card = find("#pairs");
   const button = find<HTMLButtonElement>(".two-points button", card);
-  const chosen = new TwoPoints(store, card, () => store.render());
+  const chosen = new TwoPoints(store, card, () => store.render(), allNamesOf);
 
   button.onclick = () =>
     attempt(async () => {
@@ -91,7 +91,7 @@ function setUpPairs(store: Store): void {
     });
   store.onRender(() => {
     button.disabled = !chosen.pair.every(Boolean);
-    const names = new Set(namesOf(store.draft));
+    const names = new Set(allNamesOf(store.draft));
     const count = [...names].filter(
       (name) => name.endsWith("_L") && names.has(`${name.slice(0, -1)}R`),
     ).length;

@@ -20,7 +20,8 @@ export function setUpPicture(store: Store): void {
   const frame = find("#picture");
   const image = find<HTMLImageElement>("img", frame);
   const choice = find<HTMLSelectElement>("#picture-choice");
-  const place = (at: number[], isRun = false) => store.editPoint({ reference: at.map(tidy) as Place }, isRun);
+  const place = (at: number[], isRun = false) =>
+    store.point && store.editPoint({ reference: at.map(tidy) as Place }, isRun);
   let shown: string | null = null;
 
   choice.onchange = () => setPicture(store, choice.value || null);
@@ -44,11 +45,13 @@ export function setUpPicture(store: Store): void {
     const { picture } = store.draft;
     const builtin = store.config.pictures[picture ?? ""];
     choice.value = picture && !builtin ? "own" : (picture ?? "");
-    frame.hidden = find("#picture-help").hidden = !picture;
+    frame.hidden = !picture;
+    find("#picture-help").hidden = !picture || !store.point;
     find("#no-picture").hidden = Boolean(picture);
     if (picture && picture !== shown) image.src = builtin?.url ?? picture;
     shown = picture;
     if (store.point) draw(store.draft, store.point);
+    else find("#picture svg").replaceChildren();
   });
 }
 

@@ -3,7 +3,7 @@ import { ask } from "../editor/messages";
 import { find } from "../lib/dom";
 import { HttpError, request } from "../lib/http";
 import { finishRenaming, isRenaming } from "./details";
-import { type Draft, definition, namesOf } from "./draft";
+import { allNamesOf, type Draft, definition } from "./draft";
 import { attempt } from "./problems";
 import type { Store } from "./store";
 import { listVersions } from "./versions";
@@ -26,7 +26,7 @@ class Saving {
 
   constructor(private readonly store: Store) {
     this.saved = store.draft;
-    this.base = { version: store.config.version, names: namesOf(store.draft) };
+    this.base = { version: store.config.version, names: allNamesOf(store.draft) };
   }
 
   start(): void {
@@ -54,7 +54,7 @@ class Saving {
     setText(find("#news"), store.news);
     find("#save-bar").hidden = !isChanged && !store.canUndo && !store.news && find("#problem").hidden;
     find<HTMLButtonElement>("#undo").disabled = !store.canUndo;
-    find<HTMLButtonElement>("#save").disabled = !isChanged || this.isBusy || !store.draft.points.length;
+    find<HTMLButtonElement>("#save").disabled = !isChanged || this.isBusy || !allNamesOf(store.draft).length;
   }
 
   private async save(base: Base): Promise<void> {
@@ -65,7 +65,7 @@ class Saving {
     const { draft } = store;
     const faulty = draft.points.find((point) => typeof point.tolerance_mm === "string");
     if (faulty) store.select(faulty.name);
-    else if (!(await this.confirm(base, namesOf(draft)))) return;
+    else if (!(await this.confirm(base, allNamesOf(draft)))) return;
     this.isBusy = true;
     store.render();
     try {
@@ -81,9 +81,12 @@ class Saving {
     const body = { scheme: definition(draft), based_on: base.version };
     try {
       const { version } = await request<{ version: number }>("POST", store.config.urls.schemes, body);
-      [this.base, this.saved] = [{ version, names: namesOf(draft) }, draft];
+      [this.base, this.saved] = [{ version, names: allNamesOf(draft) }, draft];
     } catch (failure) {
-      if (failure instanceof HttpError && failure.status === 409) [this.rival] = await listVersions(store);
+      if (failure instanceof HttpError && failure.status === 409) {
+        const [newest] = await listVersions(store);
+        this.rival = newest && { ...newest, names: [...newest.names, ...newest.regions] };
+      }
       throw failure;
     }
     store.say(gettext("Saved."));

@@ -25,8 +25,10 @@ export function setUpSources(store: Store): void {
   }
   store.onRender(() => {
     const hasPoints = store.draft.points.length > 0;
-    find("#no-points").hidden = hasPoints;
+    const hasAny = hasPoints || store.draft.regions.length > 0;
+    find("#no-points").hidden = hasAny;
     for (const part of document.querySelectorAll<HTMLElement>(".when-points")) part.hidden = !hasPoints;
+    for (const part of document.querySelectorAll<HTMLElement>(".when-any")) part.hidden = !hasAny;
   });
 }
 

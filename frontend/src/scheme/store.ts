@@ -114,8 +114,12 @@ export class Store {
   /** An edit to names or pairs. The server holds their rules and their wording, so it is asked first. */
   editChecked(change: Change, options?: EditOptions): Promise<void> {
     const done = this.checking.then(async () => {
-      const { points, pairs } = change(this.draft);
-      const scheme = { points: points.map(({ name, landmark }) => ({ name, landmark })), pairs };
+      const { points, regions, pairs } = change(this.draft);
+      const scheme = {
+        points: points.map(({ name, landmark }) => ({ name, landmark })),
+        regions: regions.map(({ name }) => name),
+        pairs,
+      };
       const preview = await this.preview({ scheme });
       this.edit((draft) => withWording(change(draft), preview), options);
     });

@@ -9,6 +9,7 @@ export interface Version {
   created: string;
   name: string;
   names: string[];
+  regions: string[];
   file: string;
 }
 
@@ -21,14 +22,20 @@ export async function listVersions(store: Store): Promise<Version[]> {
   return versions;
 }
 
-function row(store: Store, { version, created, name, names, file }: Version, isInUse: boolean): HTMLElement {
+function row(
+  store: Store,
+  { version, created, name, names, regions, file }: Version,
+  isInUse: boolean,
+): HTMLElement {
   const row = stamp("#version-row");
   const style = { dateStyle: "medium", timeStyle: "short" } as const;
   find("th span", row).textContent = String(version);
   find(".badge", row).hidden = !isInUse;
   find("time", row).textContent = new Date(created).toLocaleString(document.documentElement.lang, style);
   find(".note", row).textContent = name;
-  find(".count", row).textContent = String(names.length);
+  const count = regions.length;
+  const more = interpolate(ngettext("%(count)s region", "%(count)s regions", count), { count }, true);
+  find(".count", row).textContent = count ? `${names.length} + ${more}` : String(names.length);
   find<HTMLAnchorElement>("a", row).href = file;
   find("button", row).onclick = () => attempt(() => store.load({ version }).then(() => scrollTo(0, 0)));
   return row;
