@@ -2,13 +2,14 @@
 
 import math
 import random
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from acumark.exports.options import ExportOptions
 from acumark.points import Array, Pixels, blank
+from acumark.regions import Regions, moving
 
 Size = tuple[int, int]
 
@@ -25,6 +26,7 @@ class Example:
     points: Array
     box: list[float] | None
     side: str
+    regions: Regions = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -45,6 +47,12 @@ class Change:
 
     def points(self, points: Array) -> Array:
         return move_points(points if self.order is None else points[list(self.order)], self.matrix, self.size)
+
+    def regions(self, regions: Regions, mirror: Mapping[str, str] | None = None) -> Regions:
+        """`mirror` is a scheme's `region_mirror`. Without it, names that end in `_L` and `_R` swap."""
+        if self.order is not None:
+            regions = {(mirror or {}).get(name) or _other_side(name): each for name, each in regions.items()}
+        return moving.move(regions, self.matrix, self.size)
 
     def box(self, box: Sequence[float] | None) -> list[float] | None:
         return move_box(box, self.matrix, self.size)
@@ -93,6 +101,8 @@ class Augmentation:
     """In pixels. Half of the copies stay sharp."""
     upside_down: float = 0
     """The chance of a further half turn, which together with a mirror is a vertical flip."""
+    region_mirror: Mapping[str, str] | None = field(default_factory=dict)
+    """A scheme's `region_mirror`. With None, nothing is mirrored."""
 
     def __call__(
         self,
@@ -102,11 +112,13 @@ class Augmentation:
         side: str = "",
         *,
         seed: int | str,
+        regions: Regions | None = None,
     ) -> Example:
         """A changed copy. Points are rows of x, y and visibility; those that leave the frame become absent."""
         change = self.draw((image.shape[1], image.shape[0]), seed)
-        moved = change.points(np.asarray(points, float))
-        return Example(change.pixels(image), moved, change.box(box), change.side(side))
+        moved = change.points(np.asarray(points, float).reshape(len(points), 3))
+        outlines = change.regions(regions or {}, self.region_mirror)
+        return Example(change.pixels(image), moved, change.box(box), change.side(side), outlines)
 
     def draw(self, size: Size, seed: int | str) -> Change:
         # Python promises the same numbers in every version, which NumPy does not.
@@ -115,7 +127,7 @@ class Augmentation:
         def within(limit: float) -> float:
             return uniform(-limit, limit)
 
-        mirrored = uniform(0, 1) < 0.5 and self.mirror_order is not None
+        mirrored = uniform(0, 1) < 0.5 and self.mirror_order is not None and self.region_mirror is not None
         angle, zoom = math.radians(within(self.rotation)), 1 + within(self.scale)
         cos, sin = zoom * math.cos(angle), zoom * math.sin(angle)
         linear = np.array([[cos, -sin], [sin, cos]]) * (-1 if mirrored else 1, 1)
@@ -132,6 +144,10 @@ class Augmentation:
         if uniform(0, 1) < self.upside_down:
             matrix = np.column_stack([-linear, (width, height) - matrix[:, 2]])
         return Change(matrix, (width, height), order, tones, noise, noise_seed, max(within(self.blur), 0))
+
+
+def _other_side(name: str) -> str:
+    return name[:-2] + {"_L": "_R", "_R": "_L"}.get(name[-2:], name[-2:])
 
 
 def move_points(points: Array, matrix: Array, size: Size) -> Array:

@@ -21,7 +21,8 @@ def notes(dataset: Dataset, options: ExportOptions, changed_pictures: bool) -> s
     if options.augment:
         lines.append("Augmented copies are in `train` alone. Counts above leave them out.")
     if dataset.mirror_order is None and options.augment and options.mirror:
-        lines.append("No copy is mirrored, since a sided point lacks its partner.")
+        kind = "region" if dataset.scheme.region_mirror is None else "point"
+        lines.append(f"No copy is mirrored, since a sided {kind} lacks its partner.")
     if changed_pictures:
         lines.append(f"Points are in pixels of the exported images. `{ORIGINS}` leads back to the originals.")
     lines += dataset.remarks

@@ -26,7 +26,7 @@ def _option(kind: type, default: object, help: str, limits: tuple[float, float] 
 class ExportOptions:
     """Checks itself when it is made. What depends on the project, such as a point's name, the server checks."""
 
-    format: str = _option(str, "coco", "coco, yolo, indirect or csv.")
+    format: str = _option(str, "coco", "coco, yolo, indirect, csv or masks.")
     source: str = _option(str, "release", "release, consensus, annotations or predictions.")
     version: int | None = _option(int, None, "Which release. Default: the newest.", (1, 10**6))
     model: str = _option(str, "", "Whose predictions. Default: the newest model's.")
@@ -36,6 +36,12 @@ class ExportOptions:
     resize: int | None = _option(int, None, "Shrink images to this longest side, in pixels.", (32, 8192))
     crop: bool = _option(bool, False, "Give each target an image of its own, cut round its box.")
     points: tuple[str, ...] = _option(tuple, (), "Only these points. Default: all.")
+    disc: float | None = _option(
+        float, None, "In masks: each point as a disc of this radius, in px.", (1, 1000)
+    )
+    heatmap: float | None = _option(
+        float, None, "In masks: each point as a Gaussian heat map of this sigma, in px.", (0.5, 1000)
+    )
     augment: int = _option(int, 0, "Augmented copies to add of each training image.", (0, 20))
     seed: int = _option(int, 0, "Of the augmentation.", (0, 2**32 - 1))
     rotation: float = _option(float, 20.0, "Turn copies by up to this many degrees.", (0, 180))
@@ -60,6 +66,8 @@ class ExportOptions:
             raise Refusal(_("Only a release has folds."))
         if self.model and self.source != "predictions":
             raise Refusal(_("Only predictions have a model."))
+        if (self.disc or self.heatmap) and self.format != "masks":
+            raise Refusal(_("Only the format “masks” draws points as discs or heat maps."))
         if self.augment and self.source != "release":
             raise Refusal(_("Only a release has a training split to augment."))
 

@@ -1,4 +1,4 @@
-"""A dataset as the options ask for it. Only points move here: each record says how its picture is made."""
+"""A dataset as the options ask for it. Only marks move here: each record says how its picture is made."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -10,9 +10,11 @@ import numpy as np
 from acumark.augment import Augmentation, Size, move_box, move_points
 from acumark.errors import Refusal
 from acumark.exports.options import ExportOptions
-from acumark.formats.model import NO_POINTS, Dataset, Picture, Record, bounding_boxes
+from acumark.formats.model import Dataset, Picture, Record, bounding_boxes
+from acumark.formats.writers import writer
 from acumark.i18n import gettext as _
 from acumark.points import Array, placed
+from acumark.regions import bounds, moving
 from acumark.schemes import Scheme
 
 CROP_MARGIN = 0.15
@@ -39,6 +41,22 @@ def check_copies(options: ExportOptions, count: int, pixels: int) -> None:
         raise Refusal(message.format(copies=f"{MAX_COPIES:,}", gigapixels=MAX_COPIED_PIXELS // 10**9))
 
 
+def for_format(dataset: Dataset, options: ExportOptions) -> Dataset:
+    """With how to draw the points, and without the regions if the format cannot hold them."""
+    scheme = dataset.scheme
+    if not scheme.regions or writer(options.format).holds_regions:
+        return replace(dataset, disc=options.disc, heatmap=options.heatmap)
+    if not scheme.names:
+        message = _("The scheme has only regions, which the format {name} cannot hold. Choose coco or masks.")
+        raise Refusal(message.format(name=options.format))
+    return replace(
+        dataset,
+        scheme=replace(scheme, regions=(), pairs=tuple(p for p in scheme.pairs if p[0] in scheme.index)),
+        records=lambda split: (replace(record, regions=None) for record in dataset.records(split)),
+        remarks=[*dataset.remarks, "This format cannot hold the regions. `coco` and `masks` do."],
+    )
+
+
 def prepared(dataset: Dataset, options: ExportOptions) -> Dataset:
     if options.points:
         chosen = {*options.points, *dataset.essential}
@@ -50,7 +68,7 @@ def prepared(dataset: Dataset, options: ExportOptions) -> Dataset:
 
 def with_points(dataset: Dataset, names: Sequence[str]) -> Dataset:
     """These points alone, in this order. Boxes stay as they were, since the sigmas are shares of them."""
-    scheme, kept = dataset.scheme, set(names)
+    scheme, kept = dataset.scheme, {*names, *dataset.scheme.region_names}
     rows = [scheme.index[name] for name in names]
     smaller = Scheme(
         tuple(scheme.points[row] for row in rows),
@@ -58,6 +76,7 @@ def with_points(dataset: Dataset, names: Sequence[str]) -> Dataset:
         pairs=tuple(pair for pair in scheme.pairs if kept.issuperset(pair)),
         lines=tuple(line for line in scheme.lines if kept.issuperset(line)),
         normalise=scheme.normalise if kept.issuperset(scheme.normalise or ()) else None,
+        regions=scheme.regions,
     )
 
     def records(split: str) -> Iterator[Record]:
@@ -104,7 +123,7 @@ class _Framing:
             if window := _window(own):
                 yield self._frame(own, window, f"crop{number}")
             else:
-                self.dataset.left_out[own[0].image, target] = NO_POINTS
+                self.dataset.left_out[own[0].image, target] = self.dataset.why_empty
 
     def _frame(
         self, records: list[Record], window: tuple[int, int, int, int] | None, tag: str
@@ -123,6 +142,7 @@ class _Framing:
                 _shown(record, name, picture, size, matrix),
                 points=move_points(record.points, matrix, size),
                 box=move_box(record.box, matrix, size),
+                regions=record.regions and moving.move(record.regions, matrix, size),
             )
             for record in records
         ]
@@ -135,8 +155,10 @@ class _Framing:
         picture, name = replace(first, change=change), self._name(records[0].image, f"copy{number}")
         for record in records:
             points = change.points(record.points)
-            if placed(points).any():
+            regions = record.regions and change.regions(record.regions, self.dataset.scheme.region_mirror)
+            if placed(points).any() or any((regions or {}).values()):
                 copy = _shown(record, name, picture, change.size, change.matrix)
+                copy.regions = regions
                 yield replace(copy, points=points, box=change.box(record.box), side=change.side(record.side))
 
     def _name(self, image: str, *tags: str) -> str:
@@ -164,8 +186,11 @@ def _scale(mm_per_px: Sequence[float] | None, matrix: Array) -> list[float] | No
 
 
 def _window(records: Sequence[Record]) -> tuple[int, int, int, int] | None:
-    """Whole pixels round a target's box and everyone's points on it, so that cutting loses no point."""
-    boxes = [box for box in bounding_boxes(records) if box]
+    """Whole pixels round a target's box and everyone's marks on it, so that cutting loses none."""
+    boxes: list[Sequence[float]] = [box for box in bounding_boxes(records) if box]
+    for record in records:
+        if record.regions and any(record.regions.values()):
+            boxes += filter(None, [bounds(record.regions.values()).tolist(), record.box])
     if not boxes:
         return None
     corners = np.reshape(boxes, (-1, 2, 2)).cumsum(axis=1).reshape(-1, 2)

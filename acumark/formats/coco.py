@@ -1,8 +1,9 @@
-"""COCO keypoints: read as many tools write them, and written as pycocotools and the trainers read them."""
+"""COCO keypoints and regions: read as many tools write them, and written as pycocotools and the trainers read them."""
 
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count
 from pathlib import PurePosixPath
 from typing import Any
@@ -10,13 +11,17 @@ from typing import Any
 import numpy as np
 
 from acumark.errors import Refusal
-from acumark.formats import fields, mmpose, model, shapes
+from acumark.formats import areas, fields, mmpose, model, segmentation, shapes
 from acumark.formats.document import Document
 from acumark.formats.model import Dataset, ImageFacts, ImageFile, Outline, Reading, Record, TextFile
 from acumark.i18n import gettext as _
-from acumark.points import placed
+from acumark.points import blank, placed
 
 Json = dict[str, Any]
+Images = dict[str, list[tuple[str, tuple[int, int]]]]
+"""Names and sizes by id. Files that were merged carelessly use an id twice."""
+
+holds_regions = True
 
 DECIMALS = 6
 """Of coordinates. `evaluate` rounds the truth alike, so a table's errors are within 1e-6 px of the exact ones."""
@@ -26,7 +31,8 @@ WHOLE_BODY = ("face_kpts", "lefthand_kpts", "righthand_kpts", "foot_kpts")
 def recognises(document: Document) -> bool:
     content = document.json
     if isinstance(content, list):
-        return any(isinstance(row, dict) and {"image_id", "keypoints"} <= set(row) for row in content[:1])
+        rows = (set(row) for row in content[:1] if isinstance(row, dict))
+        return any("image_id" in keys and keys & {"keypoints", "segmentation"} for keys in rows)
     return isinstance(content, dict) and {"images", "annotations"} <= set(content)
 
 
@@ -39,11 +45,24 @@ def read(document: Document) -> list[Reading]:
     reading = Reading(document.name, format="COCO", folders=folders)
     names = _read_categories(content.get("categories") or [], reading)
     images = _read_images(content["images"], reading)
+    titles = _region_titles(content.get("categories") or [], document, reading)
+    segments = []
     for number, annotation in enumerate(content["annotations"], 1):
         with fields.entry(reading, _("Annotation {number}").format(number=number)):
-            _read_annotation(annotation, images, names, reading)
+            title = titles.get(fields.name(annotation.get("category_id"))) if titles else None
+            has_points = any(annotation.get("keypoints") or ())
+            is_region = (
+                title and annotation.get("segmentation") and (document.is_region(title) or not has_points)
+            )
+            if has_points or not is_region:
+                _read_annotation(annotation, images, names, reading)
+            if title and is_region and document.takes_regions:
+                segments.append(segmentation.segment(annotation, title, _about(annotation, images)))
+            elif is_region:
+                areas.leave_out(reading, "segmentation")
     if len(names) > 1 and all(len(each) == 1 for each in names.values()):
         shapes.join_single_points(reading)
+    segmentation.attach(segments, reading)
     return [reading]
 
 
@@ -62,6 +81,18 @@ def _read_categories(categories: list[Json], reading: Reading) -> dict[str, list
     return found
 
 
+def _region_titles(categories: list[Json], document: Document, reading: Reading) -> dict[str, str]:
+    """By category. One with keypoints outlines the whole person or hand, and is a region only if the scheme says so."""
+    titles = {}
+    for each in categories:
+        title = fields.shown(each.get("name") or "").strip()
+        if title and (not each.get("keypoints") or document.is_region(title)):
+            titles[fields.name(each.get("id"))] = title
+            if document.takes_regions and each.get("supercategory") == segmentation.SUPERCATEGORY:
+                reading.outline.regions.append(title)
+    return titles
+
+
 def _add_lines(outline: Outline, names: list[str], skeleton: list[Any]) -> None:
     # The format counts from 1, and some tools from 0.
     first = 0 if any(0 in line for line in skeleton) else 1
@@ -69,9 +100,8 @@ def _add_lines(outline: Outline, names: list[str], skeleton: list[Any]) -> None:
     outline.lines += [(by_number[a], by_number[b]) for a, b in skeleton if a in by_number and b in by_number]
 
 
-def _read_images(entries: list[Json], reading: Reading) -> dict[str, list[tuple[str, tuple[int, int]]]]:
-    """Names and sizes by id. Files that were merged carelessly use an id twice."""
-    images: dict[str, list[tuple[str, tuple[int, int]]]] = defaultdict(list)
+def _read_images(entries: list[Json], reading: Reading) -> Images:
+    images: Images = defaultdict(list)
     for number, entry in enumerate(entries, 1):
         with fields.entry(reading, _("Image {number}").format(number=number)):
             name = fields.path(entry.get("file_name") or entry.get("coco_url"))
@@ -90,12 +120,16 @@ def _scale(value: Any) -> tuple[float, float] | None:
     return fields.number(x), fields.number(y)
 
 
-def _read_annotation(
-    entry: Json,
-    images: dict[str, list[tuple[str, tuple[int, int]]]],
-    names: dict[str, list[str]],
-    reading: Reading,
-) -> None:
+def _about(entry: Json, images: Images) -> Record:
+    """An annotation's image, rater and target, with no points yet."""
+    found = images.get(fields.name(entry["image_id"]), [])
+    if len(found) != 1:
+        message = _("{count} images have the id {id}.")
+        raise Refusal(message.format(count=len(found), id=fields.name(entry["image_id"])))
+    return Record(found[0][0], (), blank(0), size=found[0][1], **fields.about_target(entry))
+
+
+def _read_annotation(entry: Json, images: Images, names: dict[str, list[str]], reading: Reading) -> None:
     for part in WHOLE_BODY:
         if any(entry.get(part) or ()):
             reading.skip(
@@ -105,10 +139,7 @@ def _read_annotation(
     if not placed(points).any():
         reading.skip(_("An annotation with no placed point was left out."))
         return
-    found = images.get(fields.name(entry["image_id"]), [])
-    if len(found) != 1:
-        message = _("{count} images have the id {id}.")
-        raise Refusal(message.format(count=len(found), id=fields.name(entry["image_id"])))
+    record = _about(entry, images)
     own_names = _names_for(len(points), names.get(fields.name(entry.get("category_id"))), names)
     is_predicted = confidence is not None or "keypoint_scores" in entry
     if entry.get("keypoint_scores"):
@@ -116,21 +147,10 @@ def _read_annotation(
             len(points)
         )
     x, y, width, height = map(fields.number, entry.get("bbox") or [0] * 4)
-    record = Record(
-        found[0][0],
-        own_names or fields.numbered(len(points)),
-        points,
-        target=fields.name(entry.get("target")),
-        rater=fields.name(entry.get("rater") or entry.get("annotator") or entry.get("creator")),
-        round=fields.round_number(entry.get("round")),
-        model=fields.name(entry.get("model")) or (fields.UNNAMED_MODEL if is_predicted else ""),
-        confidence=confidence,
-        size=found[0][1],
-        box=(x, y, width, height) if min(width, height) > 0 else None,
-        side=entry["side"] if entry.get("side") in ("left", "right") else "",
-        grouped=True,
-        numbered=not own_names,
-    )
+    record.names, record.numbered = own_names or fields.numbered(len(points)), not own_names
+    record.points, record.confidence, record.grouped = points, confidence, True
+    record.model = record.model or (fields.UNNAMED_MODEL if is_predicted else "")
+    record.box = (x, y, width, height) if min(width, height) > 0 else None
     reading.records.append(record)
 
 
@@ -147,10 +167,12 @@ def _names_for(number: int, own: list[str] | None, names: dict[str, list[str]]) 
 
 def write(dataset: Dataset, about_points: Json | None = None) -> Iterator[TextFile | ImageFile]:
     """`about_points` goes into the category."""
+    of_points = [category(dataset) | (about_points or {})] if dataset.scheme.names else []
+    region_ids = segmentation.category_ids(dataset.scheme)
     head = {
         "info": {"description": dataset.description, **model.given(model_labelled_by=dataset.model)},
         "licenses": [{"id": 1, "name": dataset.licence, "url": ""}] if dataset.licence else [],
-        "categories": [category(dataset) | (about_points or {})],
+        "categories": of_points + segmentation.categories(dataset.scheme),
     }
     # Ids run on across the splits, so that files can be merged. They start at 1: id 0 breaks scoring.
     new_image_ids, annotation_ids = count(dataset.numbered + 1), count(1)
@@ -166,10 +188,12 @@ def write(dataset: Dataset, about_points: Json | None = None) -> Iterator[TextFi
                     last, image_id = record.image, _own_id(record) or next(new_image_ids)
                     images.append(json.dumps(_image(record, image_id, dataset)))
                     files.append(ImageFile(f"images/{last}", record.picture))
-                if entry:
-                    lines.append(_compact({"id": next(annotation_ids), "image_id": image_id} | entry))
-                else:
-                    dataset.left_out[record.image, record.target] = model.NO_POINTS
+                entries = [entry] if entry else []
+                for region in segmentation.annotations(record, region_ids) if region_ids else ():
+                    entries.append(region | about_target(replace(record, confidence=None)))
+                lines += (_compact({"id": next(annotation_ids), "image_id": image_id} | e) for e in entries)
+                if not entries:
+                    dataset.left_out[record.image, record.target] = dataset.why_empty
             if lines:
                 yield separator + ",\n".join(lines)
                 separator = ",\n"
@@ -179,7 +203,8 @@ def write(dataset: Dataset, about_points: Json | None = None) -> Iterator[TextFi
 
     for split in dataset.splits:
         yield TextFile(f"annotations/{split}.json", document(split))
-    yield mmpose.metainfo(dataset)
+    if of_points:
+        yield mmpose.metainfo(dataset)
     yield from files
 
 
@@ -216,7 +241,7 @@ def _image(record: Record, image_id: int, dataset: Dataset) -> Json:
 def _annotations(records: list[Record]) -> Iterator[Json | None]:
     """None for a target with no placed point."""
     points = np.array([record.points for record in records])
-    rows = model.keypoints(points).round(DECIMALS).reshape(len(records), -1).tolist()
+    rows = model.keypoints(points).round(DECIMALS).reshape(len(records), points[0].size).tolist()
     flags, counts = np.maximum(points[..., 2], 0).astype(int).tolist(), placed(points).sum(axis=1).tolist()
     for at, (record, box) in enumerate(zip(records, model.bounding_boxes(records), strict=True)):
         rows[at][2::3] = flags[at]

@@ -25,6 +25,10 @@ MAX_YAML_BYTES = 2**20
 YAML_SUFFIXES = (".yaml", ".yml")
 
 
+def _nothing_beside(path: str) -> bytes:
+    raise Refusal(_("The file did not come with this import."))
+
+
 @dataclass
 class Document:
     name: str
@@ -33,6 +37,12 @@ class Document:
     """Where it lies, for finding the nearest of the `descriptions`."""
     descriptions: Mapping[str, Any] = field(default_factory=dict)
     """By path, the content of the YAML files that came with it. They describe YOLO and DeepLabCut labels."""
+    takes_regions: bool = True
+    """False for a scheme that has none."""
+    is_region: Callable[[str], bool] = lambda label: False
+    """Whether a label is known as a region's, so that a rectangle under it is no target's box."""
+    beside: Callable[[str], bytes] = _nothing_beside
+    """Gives a mask that came with it, by its path from this file's folder."""
 
     @property
     def suffix(self) -> str:

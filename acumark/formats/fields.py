@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -76,6 +76,17 @@ def round_number(value: object) -> int:
     if not parsed.is_integer() or not 0 <= parsed <= 1000:
         raise Refusal(_("The round “{value}” is not a whole number up to 1000.").format(value=value))
     return int(parsed)
+
+
+def about_target(entry: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields of a record that say who worked on what."""
+    return {
+        "target": name(entry.get("target")),
+        "rater": name(entry.get("rater") or entry.get("annotator") or entry.get("creator")),
+        "round": round_number(entry.get("round")),
+        "model": name(entry.get("model")),
+        "side": entry["side"] if entry.get("side") in ("left", "right") else "",
+    }
 
 
 def size(width: object, height: object) -> tuple[int, int]:

@@ -3,19 +3,21 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
 from acumark.augment import Change
 from acumark.errors import Skip
 from acumark.points import NO_BOX, Array, placed, target_boxes
+from acumark.regions import Regions
 from acumark.schemes import Scheme
 
 if TYPE_CHECKING:
     from acumark.formats.consent import Statement
 
 NO_POINTS, NO_LANDMARKS = "no point is placed", "no landmarks were found"
+NO_MARKS = "no point is placed and no region is drawn"
 """Why an export leaves a target out. They go into its files, so they are not translated."""
 
 
@@ -57,6 +59,13 @@ class Picture:
         }
 
 
+class Part(NamedTuple):
+    """A shape that a file gives for a region. Several may share a name, overlap, or leave the image."""
+
+    name: str
+    outline: list[Array]
+
+
 @dataclass(slots=True)
 class Record:
     """The marks of one rater, model or consensus on one target."""
@@ -93,6 +102,10 @@ class Record:
     attributes: Mapping[str, str] | None = None
     key: int = 0
     """Tells the target from all others of an export's source."""
+    parts: Sequence[Part] = ()
+    """What a reader found of regions, under the file's own names."""
+    regions: Regions | None = None
+    """Under the scheme's names, and inside the image. None if they were no part of the work."""
 
     def bounding_box(self) -> list[float] | None:
         """The target's own box, or one round its points, inside the image. None if nothing is placed."""
@@ -102,6 +115,8 @@ class Record:
 def bounding_boxes(records: Sequence[Record]) -> list[list[float] | None]:
     """Many at once, which is several times faster. The records have the same points."""
     points = np.array([record.points for record in records])
+    if not points.size:
+        return [None] * len(records)
     own = np.array([record.box or NO_BOX for record in records], float)
     inside = target_boxes(points[..., :2], own, np.array([record.size for record in records])).tolist()
     counts = placed(points).sum(axis=1).tolist()
@@ -131,6 +146,7 @@ class Outline:
     names: list[str] = field(default_factory=list)
     lines: list[tuple[str, str]] = field(default_factory=list)
     pairs: list[tuple[str, str]] = field(default_factory=list)
+    regions: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -157,6 +173,8 @@ class Reading:
     """The one image that the records are about, if the file carries it."""
     consent: list[tuple[str, int, "Statement"]] = field(default_factory=list)
     """A subject's code, the row, and what it says."""
+    box_labels: set[str] = field(default_factory=set)
+    """Of the rectangles that were not taken for regions."""
 
     def skip(self, cause: str, row: int | None = None) -> None:
         self.skips.append(Skip(self.file, cause, row))
@@ -199,18 +217,31 @@ class Dataset:
     """A subset has taken one point of a pair, and left the other."""
     remarks: Sequence[str] = ()
     """Sentences for the README."""
+    disc: float | None = None
+    heatmap: float | None = None
+    """The radius and the sigma, in pixels, with which to draw each point."""
     left_out: dict[tuple[str, str], str] = field(default_factory=dict)
     """By image and target, the cause. It fills as the dataset is written."""
 
     @property
+    def why_empty(self) -> str:
+        return NO_MARKS if self.scheme.regions else NO_POINTS
+
+    @property
     def mirror_order(self) -> tuple[int, ...] | None:
-        return None if self.parted else self.scheme.mirror_order
+        return None if self.parted or self.scheme.region_mirror is None else self.scheme.mirror_order
 
 
 @dataclass(frozen=True)
 class TextFile:
     path: str
     chunks: Iterable[str]
+
+
+@dataclass(frozen=True)
+class DataFile:
+    path: str
+    data: bytes
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from acumark import prose
 from acumark.exports import notes, pictures, preparing
-from acumark.formats.model import Dataset, ImageFile
+from acumark.formats.model import DataFile, Dataset, ImageFile
 from acumark.formats.writers import writer
 from datasets import cards
 from datasets.exporting.sources import Released, Selection
@@ -16,7 +16,8 @@ from projects import consent
 
 def checked(selection: Selection, may_fetch: bool) -> Dataset:
     """Refuses at once what is certain to fail, so that no job is queued for it."""
-    options, dataset = selection.options, selection.dataset()
+    options = selection.options
+    dataset = preparing.for_format(selection.dataset(), options)
     preparing.check_points(dataset.scheme, options.points)
     if options.augment and isinstance(selection, Released):
         preparing.check_copies(options, *selection.training_size())
@@ -46,6 +47,8 @@ class Files:
         for file in chosen.write(self.dataset):
             if isinstance(file, ImageFile):
                 self.images.append(file)
+            elif isinstance(file, DataFile):
+                yield file.path, [file.data]
             else:
                 yield file.path, map(str.encode, file.chunks)
         if changed := any(file.picture and not file.picture.is_original for file in self.images):

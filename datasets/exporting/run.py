@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from acumark import weights
 from acumark.exports import notes
 from acumark.exports.options import ExportOptions
+from acumark.formats.model import given
 from datasets.exporting import archives, targets
 from datasets.exporting.files import Files, checked
 from datasets.exporting.sources import Selection
@@ -84,6 +85,7 @@ def _facts(files: Files, count: int) -> dict[str, Any]:
         "images": len(files.images),
         "left_out_count": len(left_out),
         "left_out": left_out[:MOST_LISTED],
+        **given(regions_left_out=bool(files.selection.scheme.regions and not files.dataset.scheme.regions)),
     }
 
 

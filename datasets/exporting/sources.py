@@ -15,6 +15,7 @@ from acumark import images
 from acumark.errors import Refusal
 from acumark.exports.options import ExportOptions
 from acumark.formats.model import Dataset, Picture, Record
+from acumark.regions import from_json
 from acumark.schemes import Scheme
 from acumark.splits import SPLITS
 from annotate.models import Annotation, Predictor, unpack
@@ -26,7 +27,7 @@ from projects.models import Project
 from projects.models.images import opaque_label, opaque_name, scale, stored_path
 
 IMAGE_FIELDS = ("sha256", "width", "height", "format")
-ITEM_FIELDS = ("name", "scheme_version", "points", "subject", "label", "box", "side", "attributes")
+ITEM_FIELDS = ("name", "scheme_version", "points", "regions", "subject", "label", "box", "side", "attributes")
 
 
 @dataclass
@@ -78,9 +79,8 @@ class Selection:
             done += len(batch)
 
     def _record(self, scheme: Scheme, key: int, number: int, row: Sequence[Any]) -> Record:
-        sha256, width, height, image_format, name, version, points, subject, label, box, side, attributes = (
-            row
-        )
+        sha256, width, height, image_format, name, version, points, regions = row[:8]
+        subject, label, box, side, attributes = row[8:]
         name, size = _exported_name(name, sha256, image_format, self.options.opaque), (width, height)
         if self.options.opaque:  # any attribute may be a name too
             subject = subject and self.project.pseudonym(subject)
@@ -99,6 +99,7 @@ class Selection:
             if attributes
             else None,  # PostgreSQL has its own order
             key=key,
+            regions=regions and from_json(regions, scheme.region_names),
         )
 
 
@@ -206,7 +207,7 @@ class Live(Selection):
             consensus.compute_consensus(self.project, self.progress)
         if not self._rows().exists():
             raise Refusal(_("There is nothing to export from this source yet."))
-        return replace(dataset, sigmas=ratings.sigmas(self.project))
+        return replace(dataset, sigmas=ratings.sigmas(self.project) if self.scheme.names else [])
 
     @cached_property
     def _predictor(self) -> Predictor | None:
@@ -237,7 +238,7 @@ class Live(Selection):
     def _records(self, _split: str) -> Iterator[Record]:
         scheme, image, rows = self.scheme, "target__image__", self._rows()
         own = {Source.ANNOTATIONS: ["rater__name", "round"], Source.PREDICTIONS: ["confidence"]}
-        common = [*(image + name for name in (*IMAGE_FIELDS, "name")), "scheme_version", "points"]
+        common = [*(image + name for name in (*IMAGE_FIELDS, "name")), "scheme_version", "points", "regions"]
         common += [
             f"{image}subject__code",
             "target__label",

@@ -29,4 +29,6 @@ class Command(AcumarkCommand):
         job = run_here(find_project(project), "export", folder=str(folder.absolute()), **options.to_dict())
         for entry in (job.result or {})["left_out"]:
             print(_("Left out: {image}, target {target} ({cause})").format(**entry), file=sys.stderr)
+        if (job.result or {}).get("regions_left_out"):
+            print(_("This format cannot hold the regions. COCO and PNG masks do."), file=sys.stderr)
         self.finish(job.result or {}, outcome(job))
