@@ -112,6 +112,10 @@ class _Run:
             moments = {number: tensors.below(f"moments.{number}", stored) for number in numbers}
             state["state"] = {number: own for number, own in moments.items() if own}
             self.optimiser.load_state_dict(state)
+            # The fused optimiser pairs values by their place in memory, and a file keeps no memory layout.
+            for parameter, own in self.optimiser.state.items():
+                for name in ("exp_avg", "exp_avg_sq"):
+                    own[name] = torch.empty_like(parameter).copy_(own[name])
             self.place = _Place(**facts | {"curve": [tuple(point) for point in facts["curve"]]})
         self.course.curves[self.name] = self.place.curve
         self.course.devices.add(device().type)
