@@ -59,7 +59,8 @@ def normalising_length(xy: Array, pair: tuple[int, int] | None = None) -> Array:
     It is the distance between the pair where both are placed, else the diagonal of the points' box,
     and NaN where that is zero.
     """
-    length = np.linalg.norm(np.fmax.reduce(xy, axis=-2) - np.fmin.reduce(xy, axis=-2), axis=-1)
+    low, high = _corners(xy)
+    length = np.linalg.norm(high - low, axis=-1)
     if pair is not None:
         between = np.linalg.norm(xy[..., pair[0], :] - xy[..., pair[1], :], axis=-1)
         length = np.where(between > 0, between, length)
@@ -68,9 +69,14 @@ def normalising_length(xy: Array, pair: tuple[int, int] | None = None) -> Array:
 
 def padded_box(xy: Array) -> Array:
     """x, y, width and height of a box round the placed points. It has an area even for a single point."""
-    low, high = np.fmin.reduce(xy, axis=-2), np.fmax.reduce(xy, axis=-2)
+    low, high = _corners(xy)
     margin = np.maximum(0.1 * (high - low).max(axis=-1, keepdims=True), 8)
     return np.concatenate([low - margin, high - low + 2 * margin], axis=-1)
+
+
+def _corners(xy: Array) -> tuple[Array, Array]:
+    """NaN where no point is placed, as in a scheme of regions alone."""
+    return np.fmin.reduce(xy, axis=-2, initial=np.nan), np.fmax.reduce(xy, axis=-2, initial=np.nan)
 
 
 def target_boxes(xy: Array, own: Array, sizes: Array) -> Array:

@@ -51,7 +51,7 @@ class Ratings:
 
     def assisted(self) -> Flags:
         """For each annotation, whether it began from a proposal."""
-        return self.origin.max(axis=1) > Origin.PLACED
+        return self.origin.max(axis=1, initial=0) > Origin.PLACED
 
     def has_enough_unassisted(self) -> bool:
         left, right = self.inter_pairs()

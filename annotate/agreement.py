@@ -15,6 +15,7 @@ from acumark.agreement import proposals
 from acumark.points import Array
 from annotate import assistance, ranking, ratings
 from annotate.models import Rater, Report
+from annotate.regions import agreement as region_agreement
 from projects import storage, tallies
 from projects.jobs.progress import Progress
 from projects.models import Project
@@ -42,7 +43,15 @@ def measure_agreement(project: Project, progress: Progress) -> dict[str, Any]:
     content = measured.report | {"order": {"points": study.points, "raters": study.raters}}
     content["scheme_version"] = project.scheme_version and project.scheme_version.number
     path = f"projects/{project.pk}/agreement/{uuid.uuid4().hex}.npz"
-    storage.write(path, ranking.pack(measured, loaded.image_ids))
+    overlaps = None
+    if loaded.scheme.regions:
+        progress.begin(_("Comparing regions"))
+        overlaps = region_agreement.measure(loaded, on_progress=progress.report)
+        content["regions"] = overlaps.report
+    storage.write(path, ranking.pack(measured, loaded.image_ids, overlaps))
+    if overlaps:
+        lowest = ranking.rank_images(Report(content=content, file=path), measure="dice")[:20]
+        overlaps.report["worst_images"] = ranking.named(lowest)
     content["worst_images"] = ranking.named(ranking.rank_images(Report(content=content, file=path))[:20])
     earlier = Report.objects.filter(project=project).values_list("file", flat=True).first()
     Report.objects.update_or_create(
@@ -85,4 +94,4 @@ def _sums(project: Project, part: tallies.Part) -> Iterable[dict[str, Any]]:
 def layout(scheme: schemes.Scheme) -> Array | None:
     """The points' places in pixels of the reference picture, if it shows them all."""
     size, places = schemes.picture_size(scheme), [point.reference for point in scheme.points]
-    return np.array(places) * size if size and all(places) else None
+    return np.array(places) * size if size and places and all(places) else None

@@ -25,6 +25,8 @@ def case(viewer: Viewer, target: Target, names: bool = False) -> dict[str, Any] 
         return None
     scheme, votes, span = merger.loaded.scheme, merger.votes, merger.rows_of(target.pk)
     placed = np.dstack([votes.xy[span], votes.visibility[span]])
+    judged = parts_by_name(row, scheme.all_names)
+    regions, drawn = merger.regions.shown(merger.places[target.pk], row.outlines(scheme))
     raters = [
         {
             "id": rater.pk,
@@ -32,10 +34,10 @@ def case(viewer: Viewer, target: Target, names: bool = False) -> dict[str, Any] 
             "can_return": review.can_return_to(rater, target),
             "rounds": _rounds(merger, target.pk, place),
             "points": [mark | {"part": parts[mark["name"]]} for mark in to_marks(points, scheme.names)],
+            "regions": [mark | {"part": parts[mark["name"]]} for mark in drawn[place].regions],
+            "region_rounds": drawn[place].rounds,
         }
-        for place, (rater, points, parts) in enumerate(
-            zip(merger.loaded.raters, placed, parts_by_name(row, scheme.names), strict=True)
-        )
+        for place, (rater, points, parts) in enumerate(zip(merger.loaded.raters, placed, judged, strict=True))
     ]
     target_is_listed = review.worst_first(project).filter(pk=target.pk).exists()
     following = review.worst_first(project).exclude(pk=target.pk).values_list("pk", flat=True)
@@ -54,6 +56,7 @@ def case(viewer: Viewer, target: Target, names: bool = False) -> dict[str, Any] 
         "mm_per_px": image.mm_per_px,
         "raters": sorted(raters, key=lambda rater: _shuffled(target, rater["id"])),
         "points": to_marks(row.array(scheme), scheme.names),
+        "regions": regions,
         "disputes": row.disputes,
         **{flag: getattr(row, flag) for flag in ("unsettled", "sent_back", "to_review")},
         "next": list(following[:20]),
@@ -77,7 +80,7 @@ def parts_by_name(row: Consensus, names: tuple[str, ...]) -> list[dict[str, str]
 
 
 def provenance(row: Consensus, names: tuple[str, ...], raters: dict[int, Rater]) -> dict[str, dict[str, Any]]:
-    """For each point, who went into it, and who was left out and why."""
+    """For each point and region, who went into it, and who was left out and why."""
     parts = list(zip((raters[pk].name for pk in row.raters), parts_by_name(row, names), strict=True))
     excluded = {raters[pk].name: "excluded" for pk in row.excluded_raters}
     return {

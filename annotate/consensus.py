@@ -13,6 +13,7 @@ from annotate import ratings
 from annotate.annotations import lock_targets
 from annotate.merging import Merger
 from annotate.models import Annotation, Consensus, Limits
+from annotate.regions import reading
 from projects import tallies
 from projects.bulk import batches
 from projects.jobs.progress import Progress
@@ -64,19 +65,25 @@ def merge_afresh(project: Project, progress: Progress) -> FullRun:
     merger = Merger(project, ratings.load(project, sample))
     sizes = [_tally(merger)] if sample is None else []
     progress.begin(_("Averaging the raters"), len(changes))
-    for ids in batches(changes):
+    for ids in _batches(project, changes):
         part = merger
         if sample is not None:
             part = Merger(project, ratings.load(project, ids), merger.usual)
             sizes.append(_tally(part))
+        part.prepare(ids)
         _store(part, {pk: changes[pk] for pk in ids})
         progress.advance(len(ids))
     compared, waiting = np.sum(sizes, axis=0).tolist()
-    named = zip(project.scheme.names, merger.usual.tolist(), strict=True)
+    named = zip(project.scheme.all_names, merger.usual.tolist(), strict=True)
     shares = {name: share for name, share in named if not np.isnan(share)}
     stored = {"shares": shares, "settings": _settings(project), "based_on": compared, "updates": 0}
     Limits.objects.update_or_create(project=project, defaults=stored)
     return FullRun(merger.loaded, waiting)
+
+
+def _batches(project: Project, target_ids: Iterable[int]) -> Iterable[list[int]]:
+    """Outlines take longer to merge and to store, and submits wait while a batch is stored."""
+    return batches(target_ids, reading.AT_ONCE) if project.scheme.regions else batches(target_ids)
 
 
 def _tally(merger: Merger) -> tuple[int, int]:
@@ -90,7 +97,7 @@ def _sample(project: Project) -> list[int]:
     counted = Annotation.objects.filter(target__in=_annotated(project), current=True, rater__excluded=False)
     several = counted.values("target").annotate(count=Count("pk")).filter(count__gt=1)
     ids = list(several.order_by("target").values_list("target", flat=True))
-    return ids if len(ids) <= SAMPLE else [ids[at * len(ids) // SAMPLE] for at in range(SAMPLE)]
+    return reading.evenly(ids, SAMPLE)
 
 
 def refresh_consensus(project: Project, progress: Progress) -> dict[str, Any]:
@@ -103,7 +110,7 @@ def refresh_consensus(project: Project, progress: Progress) -> dict[str, Any]:
     updates = limits.updates + sum(_count_compared(batch) for batch in batches(ids))
     if updates > (limits.based_on if limits.based_on >= SETTLED_AFTER else 0):
         return compute_consensus(project, progress)
-    for batch in batches(ids):
+    for batch in _batches(project, ids):
         update_targets(project, batch)
     Limits.objects.filter(project=project).update(updates=updates)
     return {}
@@ -125,6 +132,7 @@ def update_targets(project: Project, target_ids: Sequence[int]) -> None:
     """Merge these targets under the stored limits, at a cost that does not depend on the project's size."""
     lock_targets(target_ids)
     merger = merge_targets(project, target_ids)
+    merger.prepare(target_ids)
     _store(merger, dict(Target.objects.filter(pk__in=target_ids).values_list("pk", "changes")))
 
 
@@ -134,7 +142,7 @@ def merge_targets(project: Project, target_ids: Sequence[int]) -> Merger:
     if shares is None:
         usual = Merger(project, ratings.load(project)).usual
     else:
-        usual = np.array([shares.get(name, np.nan) for name in project.scheme.names])
+        usual = np.array([shares.get(name, np.nan) for name in project.scheme.all_names])
     return Merger(project, ratings.load(project, target_ids), usual)
 
 

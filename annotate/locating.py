@@ -37,6 +37,11 @@ def note(project: Project, **changes: object) -> None:
     Preannotation.objects.update_or_create(project=project, defaults=changes)
 
 
+def require_points(project: Project) -> None:
+    if project.scheme_version_id and not project.scheme.points:
+        raise Refusal(_("Locators place points, and this project's scheme has only regions."))
+
+
 def has_rules(project: Project) -> bool:
     """Whether a detector and the scheme's rules can propose points with no labels."""
     found = project.scheme_version_id and rules.for_scheme(project.scheme)

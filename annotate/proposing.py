@@ -34,6 +34,7 @@ def preannotate(
     project: Project, progress: Progress, locator: str | None = None, automatic: bool = False
 ) -> dict[str, Any]:
     """An automatic run trains nothing, downloads nothing, and leaves the manager's choice alone."""
+    locating.require_points(project)
     with locating.downloads(not automatic, progress):
         predictor = _at_hand(project) if automatic else _asked_for(project, progress, locator)
         if not set(scheme_of(predictor.scheme_version_id).names) & set(project.scheme.names):

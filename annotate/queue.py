@@ -216,7 +216,8 @@ def _help(task: Task, scheme: Scheme, prediction: Prediction | None, anchors: li
         scheme, anchors, prediction.array(scheme) if prediction else None
     )
     task.predictor_id, task.proposal, task.doubtful = None, None, []
-    if prediction and points is not None:
+    # Regions are never proposed, so a prediction of those alone is no help.
+    if prediction and points is not None and (prediction.regions is None or placed(points).any()):
         task.predictor_id, task.proposal = prediction.predictor_id, to_bytes(points)
         confidence = prediction.confidence or {}
         proposed = compress(scheme.names, placed(points))

@@ -60,7 +60,7 @@ def load(project: Project, target_ids: Collection[int] | None = None, blind: boo
     targets, raters, rounds, ids = np.array(keys, np.intp).reshape(-1, 4).T
     found_targets, target_places = np.unique(targets, return_inverse=True)
     rater_ids, rater_places = np.unique(raters, return_inverse=True)
-    points = np.frombuffer(buffer, "<f8").reshape(-1, len(scheme.names), 3)
+    points = np.frombuffer(buffer, "<f8").reshape(len(keys), len(scheme.names), 3)
     origin_table = np.frombuffer(origins, np.uint8).reshape(points.shape[:2])
     ratings = Ratings.of(points, target_places, rater_places, rounds, origin_table)  # keeps the sorted order
     found_raters = list(Rater.objects.filter(pk__in=rater_ids.tolist()).order_by("pk"))

@@ -42,6 +42,7 @@ def dashboard(report: Report) -> dict[str, Any]:
         "pairs": sorted(content["pairs"], key=lambda row: -(row["inter"]["mean"] or 0)),
         "heat": _heat(points, raters),
         "picture": _picture(report, points),
+        "regions": _regions(content["regions"]) if "regions" in content else None,
     }
 
 
@@ -60,12 +61,38 @@ def as_csv(report: Report) -> str:
             ("image", pk, "", f"{kind}.mean", mean, "")
             for pk, mean, _count in sorted(rank_images(report, kind)[:])
         ]
+        if "regions" in report.content:
+            ranked = sorted(rank_images(report, kind, measure="dice")[:])
+            rows += [("image", pk, "", f"regions.{kind}.dice", mean, "") for pk, mean, _count in ranked]
     return csv_text(rows)
 
 
 def _ranked(figures: dict[str, Any]) -> list[dict[str, Any]]:
     rows = ({"name": name, **row} for name, row in sorted(figures.items()))
     return sorted(rows, key=lambda row: -(row["inter"]["mean"] or 0))
+
+
+def _regions(report: dict[str, Any]) -> dict[str, Any]:
+    """Regions and raters, the lowest Dice first, with a cell for each rater of each region."""
+    regions, raters = (
+        sorted(
+            ({"name": name, **row} for name, row in sorted(report[scope].items())),
+            key=lambda row: 2 if row["inter"]["dice"] is None else row["inter"]["dice"],
+        )
+        for scope in ("by_region", "by_rater")
+    )
+    gaps = [
+        1 - one["dice"] for rater in raters for one in rater["regions"].values() if one["dice"] is not None
+    ]
+    widest = max(gaps, default=0) or 1
+
+    def cell(rater: dict[str, Any], region: str) -> dict[str, Any]:
+        dice = rater["regions"][region]["dice"]
+        level = 0 if dice is None else round((1 - dice) / widest * HEAT_LEVELS)
+        return {"rater": rater["name"], "dice": dice, "level": level}
+
+    rows = [row | {"cells": [cell(rater, row["name"]) for rater in raters]} for row in regions]
+    return {"rows": rows, "raters": raters}
 
 
 def _leaning(rater: dict[str, Any]) -> dict[str, Any]:

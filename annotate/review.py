@@ -12,7 +12,8 @@ from django.utils.translation import gettext as _
 from acumark.consensus import Part
 from acumark.errors import Conflict, Refusal
 from acumark.points import ABSENT, OCCLUDED, VISIBLE, blank
-from acumark.ratings import lengths
+from acumark.ratings import Flags, Index, lengths
+from acumark.regions.outlines import read_rings, to_rings
 from annotate import consensus, marks
 from annotate.annotations import lock_targets, note_change
 from annotate.merging import Merger
@@ -47,21 +48,17 @@ def decide(
     basis: str,
     raters: Sequence[int] = (),
     mark: marks.Mark | None = None,
+    rings: object = None,
 ) -> None:
-    """Settle these points, or with `undo` hand them back to the algorithm. Earlier decisions stay on record."""
+    """Settle these points and regions, or with `undo` hand them back. Earlier decisions stay on record."""
     merger = _begin(viewer, target, points, raters, basis)
     target.decisions.filter(point__in=points, current=True).update(current=False)
     for name in dict.fromkeys(points) if action != UNDO else ():
-        used: list[int] = []
-        if action == Decision.Action.PLACE:
-            size = target.image.width, target.image.height
-            result = marks.to_array([{**(mark or {}), "name": name}], merger.loaded.scheme, size)
-            x, y, visibility = result[merger.loaded.scheme.index[name]].tolist()
+        if name in merger.loaded.scheme.index:
+            result = _point_result(merger, target, name, action, raters, mark)
         else:
-            (x, y, visibility), used = _from_marks(merger, target.pk, name, action, raters)
-        place = {"x": x, "y": y} if visibility > ABSENT else {}
-        facts = {"point": name, "action": action, "visibility": max(visibility, ABSENT), "raters": used}
-        target.decisions.create(**facts, **place, basis=basis, user=viewer.user)
+            result = _region_result(merger, target, name, action, raters, rings)
+        target.decisions.create(point=name, action=action, **result, basis=basis, user=viewer.user)
     audit.record("decide", viewer.project, image=target.image_id, decision=str(action), points=list(points))
     if action != UNDO:
         _recall(target)
@@ -106,8 +103,8 @@ def _begin(
     target.refresh_from_db(fields=["wanted_raters", "wanted_for"])
     if len(merger.rater_ids(target.pk)) < viewer.project.raters or merger.basis(target.pk) != basis:
         raise Conflict(_("The marks have changed since you opened this image. Look at them again."))
-    if unknown := [name for name in points if name not in merger.loaded.scheme.index]:
-        raise Refusal(_("The scheme has no point {name}.").format(name=unknown[0]))
+    if unknown := [name for name in points if name not in merger.loaded.scheme.all_names]:
+        raise Refusal(_("The scheme has no point or region {name}.").format(name=unknown[0]))
     if not set(raters) <= set(merger.rater_ids(target.pk)):
         raise Refusal(_("This rater has not annotated this image."))
     return merger
@@ -116,6 +113,44 @@ def _begin(
 def _end(project: Project, target: Target) -> None:
     note_change([target.pk])
     consensus.update_targets(project, [target.pk])
+
+
+def _point_result(
+    merger: Merger, target: Target, name: str, action: str, raters: Sequence[int], mark: marks.Mark | None
+) -> dict[str, Any]:
+    used: list[int] = []
+    if action == Decision.Action.PLACE:
+        size = target.image.width, target.image.height
+        result = marks.to_array([{**(mark or {}), "name": name}], merger.loaded.scheme, size)
+        x, y, visibility = result[merger.loaded.scheme.index[name]].tolist()
+    else:
+        (x, y, visibility), used = _from_marks(merger, target.pk, name, action, raters)
+    place = {"x": x, "y": y} if visibility > ABSENT else {}
+    return {"visibility": max(visibility, ABSENT), "raters": used, **place}
+
+
+def _region_result(
+    merger: Merger, target: Target, name: str, action: str, raters: Sequence[int], rings: object
+) -> dict[str, Any]:
+    everyone = np.array(merger.rater_ids(target.pk))
+    if action == Decision.Action.PLACE:
+        outline, used = read_rings(name, rings, (target.image.width, target.image.height)), []
+    else:
+        kept = (
+            [True] * len(everyone)
+            if action == Decision.Action.ACCEPT
+            else _kept(everyone, action, raters).tolist()
+        )
+        outline, counted = merger.regions.of_some(merger.places[target.pk], name, kept)
+        used = everyone[counted].tolist()
+    return {"visibility": VISIBLE if outline else ABSENT, "raters": used, "rings": to_rings(outline)}
+
+
+def _kept(everyone: Index, action: str, raters: Sequence[int]) -> Flags:
+    kept = np.isin(everyone, raters, invert=action == Decision.Action.DROP)
+    if not len(raters) or not kept.any():
+        raise Refusal(_("Choose at least one rater, and leave at least one."))
+    return kept
 
 
 def _from_marks(
@@ -127,10 +162,7 @@ def _from_marks(
     if action == Decision.Action.ACCEPT:
         used = everyone[merger.merged.parts[rows, column] == Part.USED]
         return merger.merged.points[merger.places[target_id], column].tolist(), used.tolist()
-    kept = np.isin(everyone, raters, invert=action == Decision.Action.DROP)
-    if not len(raters) or not kept.any():
-        raise Refusal(_("Choose at least one rater, and leave at least one."))
-    flags = merger.votes.visibility[rows, column]
+    kept, flags = _kept(everyone, action, raters), merger.votes.visibility[rows, column]
     placed = kept & (flags > ABSENT)
     if not placed.any() or placed.sum() < (kept & (flags == ABSENT)).sum():
         return blank(1)[0].tolist(), everyone[kept & ~placed].tolist()
@@ -141,10 +173,12 @@ def _from_marks(
 
 
 def _reopen(merger: Merger, target: Target, rater: Rater, request: dict[str, Any]) -> None:
-    scheme, truth = merger.loaded.scheme, merger.merged.points[merger.places[target.pk]]
+    scheme, place = merger.loaded.scheme, merger.places[target.pk]
+    truth = merger.merged.points[place]
 
-    def error(annotation: Annotation) -> float:
-        return float(np.nansum(lengths(annotation.array(scheme)[:, :2] - truth[:, :2])))
+    def error(annotation: Annotation) -> tuple[float, float]:
+        gap = merger.regions.gap(place, annotation.outlines(scheme), request["points"])
+        return gap, float(np.nansum(lengths(annotation.array(scheme)[:, :2] - truth[:, :2])))
 
     worst = max(target.annotations.filter(rater=rater, current=True), key=error)
     # Having seen their first round again, they can no longer repeat it blind.

@@ -49,6 +49,7 @@ def settled(project: Project) -> QuerySet[Consensus]:
 def train(
     project: Project, progress: Progress, name: str | None = None, settings: Settings = USUAL
 ) -> Result:
+    locating.require_points(project)
     if name:
         locators.check_name(name)
     consensus.compute_consensus(project, progress)

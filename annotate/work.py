@@ -115,7 +115,7 @@ def submit(
     rings = to_json(drawn)
     draft = reach.lock(task)
     if task.practice:
-        gold.judge(viewer, task, version_id, array)
+        gold.judge(viewer, task, version_id, array, drawn)
         return
     stored = reach.revisions(task)
     if (same := stored.get(revision)) and (bytes(same.points), same.regions) == (to_bytes(array), rings):
@@ -129,7 +129,7 @@ def submit(
     if edited is not None and _newer_in(draft or {}, edited):
         raise Conflict(_("You changed this image on another device meanwhile. Open it again to check it."))
     now = task.target.box
-    if box is not None and now and now != box and not count_inside(array, now):
+    if box is not None and now and now != box and not count_inside(_places(array, drawn), now):
         raise Conflict(_("The manager has moved this target's box away from your points. Open it again."))
     annotation = Annotation(
         target_id=task.target_id, rater_id=task.rater_id, round=task.round, revision=revision, regions=rings
@@ -148,6 +148,10 @@ def submit(
     _note(task, comment)
     if _rater_counts(task.target_id)[0] >= viewer.project.raters:
         queueing.leave(viewer.project, "refresh")  # found within seconds, with any submits that follow
+
+
+def _places(points: Array, regions: Regions) -> Array:
+    return np.vstack([points[:, :2], *(ring for outline in regions.values() for ring in outline)])
 
 
 @prepared

@@ -11,7 +11,7 @@ from acumark.errors import Refusal
 from acumark.points import to_bytes
 from annotate import consensus
 from annotate.models import Consensus, unpack
-from datasets import splitting
+from datasets import release_regions, splitting
 from projects import consent, counts, tallies
 from projects.bulk import batches
 from projects.models import Project
@@ -36,17 +36,20 @@ class Candidate(NamedTuple):
     unreviewed: bool
     mm_per_px: tuple[float, float] | None
     points: bytes
+    regions: str | None
+    """As JSON."""
 
 
 def load(project: Project) -> list[Candidate]:
     own = ["target", "target__image", "target__image__name", "target__image__attributes", "target__label"]
     own += ["target__box", "target__side", "disputed", "to_review"]
-    rest = ["target__image__mm_per_px_x", "target__image__mm_per_px_y", "scheme_version", "points"]
+    rest = ["target__image__mm_per_px_x", "target__image__mm_per_px_y", "scheme_version", "points", "regions"]
     found = []
     for row in _settled(project).order_by("pk").values_list(*own, *rest).iterator(2000):
-        x, y, version, points = row[len(own) :]
+        x, y, version, points, regions = row[len(own) :]
         in_order = to_bytes(unpack(points, version, project.scheme))
-        found.append(Candidate._make([*row[: len(own)], scale(x, y, project.mm_per_px), in_order]))
+        outlines = release_regions.as_text(regions, project.scheme)
+        found.append(Candidate._make([*row[: len(own)], scale(x, y, project.mm_per_px), in_order, outlines]))
     return found
 
 

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from acumark import prose, splits
 from acumark.prose import Blocks, Bullets, Section, Table
 from acumark.strata import FEWEST_SUBJECTS
+from datasets import region_wording
 from datasets.models import Release
 from projects.models.images import SPLIT_TITLES
 from projects.templatetags.ui import UNDEFINED, figure, group_title, percent
@@ -40,6 +41,7 @@ def sections(facts: Facts) -> list[Section]:
         (_("Copies, and what was left out"), _left_out),
         (_("Caveats"), _caveats),
         (_("Points"), _points),
+        (_("Regions"), _regions),
     ]
     return prose.sections(parts, facts)
 
@@ -47,9 +49,15 @@ def sections(facts: Facts) -> list[Section]:
 def _about(facts: Facts) -> Blocks:
     yield from _paragraphs(facts["description"])
     counts = _("Images: {images}. Subjects: {subjects}. Targets: {targets}, with up to {count} points each.")
+    if "regions" in facts:
+        counts = _(
+            "Images: {images}. Subjects: {subjects}. Targets: {targets}. Points: {count}. Regions: {areas}."
+        )
     yield Bullets(
         [
-            counts.format(**facts, count=len(facts["points"])),
+            counts.format(
+                **facts, count=len(facts["points"]), areas=len(facts.get("regions", {}).get("rows", ()))
+            ),
             _("Images with a scale in millimetres: {with_scale}.").format(**facts),
             _("Licence: {licence}").format(**facts)
             if facts["licence"]
@@ -138,6 +146,9 @@ def _raters(facts: Facts) -> Blocks:
         ]
         for rater in facts["raters"]
     ]
+    if not facts["points"]:
+        yield Table(head[:4], [row[:4] for row in rows])
+        return
     yield Table(head, rows)
     began = _("Annotations that began from a model's proposal: {assisted} of {annotations} ({share}).")
     text = began.format(**facts, share=percent(facts["assisted"] / max(facts["annotations"], 1)))
@@ -156,19 +167,31 @@ def _ground_truth(facts: Facts) -> Blocks:
         "mean": _("Each point is the plain mean of the raters."),
         "median": _("Each point is the geometric median of the raters."),
     }
-    yield (
-        methods[facts["method"]] + " " + _("A rater's repeats are averaged first, so each rater counts once.")
-    )
+    how = [methods[facts["method"]]] if facts["points"] else []
+    disputed = _("Targets with a disputed point: {disputed}.")
+    decided = _("Targets on which a reviewer decided a point: {decided}.")
+    if "regions" in facts:
+        how.append(_("Each region is the pixel majority of the raters who drew it; a tie is split midway."))
+        disputed = _("Targets with a disputed point or region: {disputed}.")
+        decided = _("Targets on which a reviewer decided a point or region: {decided}.")
+    yield " ".join([*how, _("A rater's repeats are averaged first, so each rater counts once.")])
     yield Bullets(
         [
             _("Raters per target: at least {raters_needed}.").format(**facts),
-            _("Targets with a disputed point: {disputed}.").format(**facts),
-            _("Targets on which a reviewer decided a point: {decided}.").format(**facts),
+            disputed.format(**facts),
+            decided.format(**facts),
         ]
     )
 
 
 def _agreement(facts: Facts) -> Blocks:
+    if facts["points"]:
+        yield from _distances(facts)
+    if "regions" in facts:
+        yield from region_wording.agreement(facts["regions"])
+
+
+def _distances(facts: Facts) -> Blocks:
     agreement = facts["agreement"]
     kinds = {
         "inter": _("Between raters"),
@@ -213,11 +236,25 @@ def _left_out(facts: Facts) -> Blocks:
     yield Bullets([text.format(**counts) for text in lines])
 
 
-def _points(facts: Facts) -> Blocks:
-    yield _(
+def _coordinates() -> str:
+    return _(
         "Coordinates are pixels of the upright image, from its top-left corner; the first pixel's centre is "
         "(0.5, 0.5). Left and right are the subject's own."
     )
+
+
+def _regions(facts: Facts) -> Blocks:
+    if "regions" not in facts:
+        return
+    if not facts["points"]:
+        yield _coordinates()
+    yield from region_wording.listing(facts["regions"])
+
+
+def _points(facts: Facts) -> Blocks:
+    if not facts["points"]:
+        return
+    yield _coordinates()
     head = [
         _("Point"),
         _("Placed"),

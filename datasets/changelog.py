@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from acumark import prose, splits
 from acumark.prose import Blocks, Bullets, Section, Table
+from datasets import region_wording
 from projects.models.images import SPLIT_TITLES
 from projects.templatetags.ui import UNDEFINED, figure
 
@@ -27,8 +28,11 @@ def sections(changes: Changes) -> list[Section]:
         (_("Splits"), _splits),
         (_("Scheme"), _scheme),
         (_("Settings"), _settings),
-        (_("Points"), _points),
     ]
+    if changes["points"]["compared"] or "regions" not in changes:
+        parts.append((_("Points"), _points))
+    if "regions" in changes:
+        parts.append((_("Regions"), lambda changes: region_wording.changes(changes["regions"])))
     return prose.sections(parts, changes)
 
 
@@ -125,6 +129,9 @@ def _scheme(changes: Changes) -> Blocks:
         "changed": _("Other keys that changed: {names}"),
     }
     lines = [text.format(names=listed(scheme[key])) for key, text in lists.items() if scheme[key]]
+    regions = changes.get("regions", {})
+    lists = {"added": _("Regions added: {names}"), "removed": _("Regions removed: {names}")}
+    lines += [text.format(names=listed(regions[key])) for key, text in lists.items() if regions.get(key)]
     if scheme["reordered"]:
         lines.append(_("The points come in another order."))
     yield Bullets(lines) if lines else _("The scheme is the same.")

@@ -15,7 +15,7 @@ from acumark.errors import Refusal
 from acumark.points import from_bytes, placed
 from acumark.ratings import lengths
 from acumark.schemes import Point, Scheme
-from datasets import releases
+from datasets import release_regions, releases
 from datasets.models import Release
 from projects import tallies
 from projects.bulk import batches
@@ -36,6 +36,7 @@ class Item(NamedTuple):
     split: str
     fold: int | None
     points: bytes
+    regions: release_regions.Stored
     name: str
     subject: str
     attributes: dict[str, str]
@@ -69,14 +70,18 @@ def compare(old: Release, new: Release, opaque: bool) -> dict[str, Any]:
 def _compare(project: Project, old: Release, new: Release, opaque: bool, _language: str) -> dict[str, Any]:
     names = _Names(project, opaque)
     walk, moves = _Walk(names), _Moves(old.scheme_version.scheme, new.scheme_version.scheme, names)
+    regions = release_regions.Changes(old.scheme_version.scheme, new.scheme_version.scheme)
     for batch in batches(pair for before, after in _by_image(old, new) for pair in walk.step(before, after)):
         moves.add(batch)
+        for before, after in batch if regions.overlaps else ():
+            regions.add(before.regions, after.regions, names.image(after), names.target(after))
     return {
         "old": old.version,
         "new": new.version,
         "same": old.checksum == new.checksum,
         **walk.result(),
         "points": moves.result(),
+        **regions.result(),
         "scheme": _scheme_changes(old.scheme_version.scheme, new.scheme_version.scheme),
         "sizes": {"old": old.facts["splits"], "new": new.facts["splits"]},
         "settings": [
@@ -179,6 +184,8 @@ class _Moves:
         self.all_scaled = True
 
     def add(self, pairs: list[tuple[Item, Item]]) -> None:
+        if not self.points:
+            return
         old, new = (
             from_bytes(b"".join(item.points for item in items)).reshape(len(pairs), -1, 3)[:, columns]
             for items, columns in zip(zip(*pairs, strict=True), self.columns, strict=True)
@@ -209,6 +216,7 @@ class _Moves:
         totals, largest = self.totals[unit].tolist(), self.largest[unit].tolist()
         return {
             "unit": ("px", "mm")[unit],
+            "compared": len(self.points),
             "moved": count,
             **self.counts,
             "mean": sum(totals) / count if count else None,
@@ -242,6 +250,10 @@ def _scheme_changes(old: Scheme, new: Scheme) -> dict[str, Any]:
         for key in fields(Point)
         if any(getattr(a, key.name) != getattr(b, key.name) for a, b in pairs)
     ]
+    if [one for one in old.regions if one.name in new.region_names] == [
+        one for one in new.regions if one.name in old.region_names
+    ]:
+        changed = [key for key in changed if key != "regions"]  # those added and removed are listed apart
     return {
         "added": [name for name in new.names if name not in old.index],
         "removed": [name for name in old.names if name not in new.index],

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db import connection, connections
 
+from datasets import release_regions
 from datasets.models import Release, ReleaseItem
 from datasets.release_facts import Entry
 from projects.bulk import batches
@@ -29,15 +30,17 @@ class Items:
             about = {pk: rest for pk, *rest in images.values_list("pk", *IMAGE_FIELDS)}
             for content, member, place in batch:
                 known = content._asdict() | place._asdict() | {"subject": member.code}
-                self.rows.append([each.get_db_prep_save(known[each.name], database) for each in self.fields])
+                row = [each.get_db_prep_save(known[each.name], database) for each in self.fields]
+                self.rows.append([content.regions, *row])
                 # An image that has gone belongs to someone who withdrew, and the release is then refused.
                 summed = [True, *(known[name] for name in ITEM_FIELDS), *about.get(content.image, ())]
-                digests.append(_digest(summed, content.points))
+                outlines = release_regions.summed(json.loads(content.regions) if content.regions else None)
+                digests.append(_digest(summed, content.points + outlines))
         self.digests = _joined(digests)
 
     def store(self, release: Release) -> None:
         """With the checksum."""
-        names = ["release_id", "scheme_version_id", *(str(field.column) for field in self.fields)]
+        names = ["release_id", "scheme_version_id", "regions", *(str(field.column) for field in self.fields)]
         table, *columns = map(connection.ops.quote_name, [ReleaseItem._meta.db_table, *names])
         query = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join(['%s'] * len(columns))})"
         with connection.cursor() as cursor:
@@ -54,9 +57,12 @@ def recomputed_checksum(release: Release) -> str:
     So do the names of images that were left out, which a withdrawal may erase.
     """
     names = [*ITEM_FIELDS, *(f"image__{name}" for name in IMAGE_FIELDS)]
-    rows = release.items.values_list("scheme_version", "points", *names).iterator(2000)
+    rows = release.items.values_list("scheme_version", "points", "regions", *names).iterator(500)
     digests = (
-        _digest([version == release.scheme_version_id, *fields], points) for version, points, *fields in rows
+        _digest(
+            [version == release.scheme_version_id, *fields], bytes(points) + release_regions.summed(regions)
+        )
+        for version, points, regions, *fields in rows
     )
     return _checksum(release, _joined(digests))
 

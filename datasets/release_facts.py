@@ -15,6 +15,7 @@ from acumark.points import OCCLUDED, Origin, from_bytes, placed
 from acumark.ratings import starts
 from annotate.models import Annotation, Decision, Rater
 from annotate.ratings import Loaded
+from datasets import release_regions
 from datasets.candidates import Candidate
 from datasets.splitting import Member, Place
 from projects.bulk import batches
@@ -68,6 +69,7 @@ def measure(project: Project, entries: Sequence[Entry], blind: Loaded, stratify:
     return {
         "agreement": agreement,
         "points": _points(project.scheme.names, entries, by_point),
+        **release_regions.facts(blind, list(targets), (entry.content.regions for entry in entries)),
         **_work(project, targets, by_rater),
         "decided": len(targets.intersection(decided)),
         "duplicates": _duplicates(project, entries),
@@ -126,7 +128,9 @@ def _points(
 ) -> list[dict[str, Any]]:
     totals = np.zeros((2, len(names)), int)
     for batch in batches(entries):
-        points = from_bytes(b"".join(entry.content.points for entry in batch)).reshape(len(batch), -1, 3)
+        points = from_bytes(b"".join(entry.content.points for entry in batch)).reshape(
+            len(batch), len(names), 3
+        )
         totals += [placed(points).sum(axis=0), (points[..., 2] == OCCLUDED).sum(axis=0)]
     return [
         {"name": name, "placed": count, "occluded": occluded, "inter": mean}

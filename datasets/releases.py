@@ -1,5 +1,6 @@
 """Freezing the consensus as a numbered release."""
 
+import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -119,7 +120,7 @@ def _draft(project: Project, progress: Progress, options: splitting.Options) -> 
     strata = candidates.strata_of(ready, members, options.stratify) if options.stratify else {}
     places = splitting.plan(project, members, Counter(target.image for target in ready), strata, options)
     entries = [Entry(one, members[one.image], places[one.image]) for one in ready if one.image in places]
-    if not any(placed(from_bytes(entry.content.points)).any() for entry in entries):
+    if not any(_holds_marks(entry.content) for entry in entries):
         raise Refusal(_why_empty(project, unsettled, len(ready), len(entries)))
 
     progress.begin(_("Writing the dataset card"))
@@ -135,6 +136,10 @@ def _draft(project: Project, progress: Progress, options: splitting.Options) -> 
         **release_facts.measure(project, entries, blind, options.stratify),
     }
     return Draft(entries, members, facts, blind, withdrawals)
+
+
+def _holds_marks(target: candidates.Candidate) -> bool:
+    return bool(placed(from_bytes(target.points)).any()) or any(json.loads(target.regions or "{}").values())
 
 
 def _barred(project: Project, scope: str) -> set[int]:
@@ -177,7 +182,7 @@ def _with_sizes(facts: dict[str, Any]) -> dict[str, Any]:
 
 def _why_empty(project: Project, unsettled: int, settled: int, kept: int) -> str:
     if kept:
-        return _("There is nothing to release: no annotation places any point of the current scheme.")
+        return _("There is nothing to release: no annotation has any point or region of the current scheme.")
     if settled:
         return _("There is nothing to release: every image would link two earlier splits. Split anew.")
     message = _(

@@ -26,6 +26,7 @@ SCHEME_TITLES = {
     "face": _("Face acupoints"),
     "forearm": _("Forearm acupoints"),
     "back": _("Back acupoints"),
+    "ear": _("Ear zones, as regions"),
     "hand21": _("Hand landmarks"),
     "face68": _("Face landmarks"),
     "body17": _("Body landmarks"),

@@ -30,7 +30,7 @@ def measure(study: Study) -> Measured:
     """Figures are in millimetres if every target that is compared has a scale, and otherwise in pixels."""
     reporter = _Reporter(study)
     report = reporter.distances()
-    if len(study.ratings) and study.ratings.xy.shape[2] == 2:
+    if len(study.ratings) and study.points and study.ratings.xy.shape[2] == 2:
         reporter.add_directions(report)
     if reporter.partly_scaled is not None:
         subset = _Reporter(replace(study, ratings=study.ratings.take(reporter.partly_scaled)))

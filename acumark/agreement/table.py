@@ -6,7 +6,7 @@ from typing import Any
 from acumark.agreement.figures import Figures
 
 HEADER = ("scope", "name", "other", "figure", "value", "reason")
-NOT_FIGURES = ("reasons", "order", "drawing", "worst_images", "raters", "groups")
+NOT_FIGURES = ("reasons", "order", "drawing", "worst_images", "raters", "groups", "regions")
 SCOPES = {"points": "point", "raters": "rater", "pairs": "pair of raters", "groups": "pair of groups"}
 
 Row = tuple[str, str, str, str, Any, str]
@@ -21,6 +21,21 @@ def rows(report: Figures) -> Iterator[Row]:
     for key, members in (("pairs", "raters"), ("groups", "groups")):
         for entry in report[key]:
             yield from _flatten((SCOPES[key], entry[members][0], entry[members][1]), entry)
+    if "regions" in report:
+        yield from _region_rows(report["regions"])
+
+
+def _region_rows(report: Figures) -> Iterator[Row]:
+    overall = {key: value for key, value in report.items() if not key.startswith("by_")}
+    yield from _flatten(("all", "", ""), overall, "regions.")
+    for name in report["order"]:
+        yield from _flatten(("region", name, ""), report["by_region"][name])
+    for rater, entry in sorted(report["by_rater"].items()):
+        yield from _flatten(("rater", rater, ""), entry, "regions.")
+        for name in report["order"]:
+            yield from _flatten(("rater and region", rater, name), entry["regions"][name])
+    for entry in report["by_pair"]:
+        yield from _flatten((SCOPES["pairs"], *entry["raters"]), entry, "regions.")
 
 
 def _flatten(subject: tuple[str, str, str], figures: Mapping[Any, Any], path: str = "") -> Iterator[Row]:

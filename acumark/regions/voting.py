@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from acumark.regions import runs
+from acumark.regions import polygons, runs
 from acumark.regions.outlines import Outline, Size
 from acumark.regions.runs import Runs
 
@@ -15,11 +15,14 @@ def majority(outlines: Sequence[Outline], size: Size | None = None) -> Outline:
     A pixel that exactly half hold is inside if it is nearer to the majority's pixels than to those that the
     majority leaves out. So two raters give the line midway between theirs, and not their intersection.
     Where no pixel has a majority, every tie is inside. An absent outline votes against every pixel.
+    The result follows the raters' own edges where that gives the very same pixels, and else the pixels' edges.
     """
-    return outline_of(outlines, [runs.of_outline(outline, size) for outline in outlines])[0]
+    return outline_of(outlines, [runs.of_outline(outline, size) for outline in outlines], size)[0]
 
 
-def outline_of(outlines: Sequence[Outline], pixels: Sequence[Runs]) -> tuple[Outline, Runs]:
+def outline_of(
+    outlines: Sequence[Outline], pixels: Sequence[Runs], size: Size | None
+) -> tuple[Outline, Runs]:
     """`majority` and its pixels, for a caller who has the pixels of each outline already."""
     if not outlines:
         return [], np.empty(0, np.int64)
@@ -29,6 +32,9 @@ def outline_of(outlines: Sequence[Outline], pixels: Sequence[Runs]) -> tuple[Out
     for outline, own in zip(outlines, pixels, strict=True):
         if len(won) and np.array_equal(own, won):
             return outline, won
+    pieces = polygons.covered(outlines, len(pixels) // 2 + 1) if len(pixels) % 2 and len(won) else None
+    if pieces and np.array_equal(runs.of_outline(pieces, size), won):
+        return pieces, won
     return runs.to_outline(won), won
 
 

@@ -7,6 +7,7 @@ from importlib.resources import files
 
 from acumark.catalogue import Acupoint, Reading, split_side
 from acumark.catalogue.table import is_chinese
+from acumark.schemes.files import load
 from acumark.schemes.matching import catalogue_points
 from acumark.schemes.model import Point, Scheme
 from acumark.schemes.syntax import read_yaml
@@ -34,6 +35,8 @@ class RegionView:
     side: str
     """`L`, `R` or empty."""
     hint: str
+    hint_reviewed: bool
+    """False for a hint of the built-in ear, which no practitioner has reviewed."""
 
 
 def describe(scheme: Scheme, language: str) -> list[PointView]:
@@ -42,9 +45,13 @@ def describe(scheme: Scheme, language: str) -> list[PointView]:
 
 
 def describe_regions(scheme: Scheme, language: str) -> list[RegionView]:
+    unreviewed = (
+        {text for region in load("ear").regions for text in region.hint.values()} if scheme.regions else ()
+    )
+    hints = [_pick(region.hint, _languages(language)) for region in scheme.regions]
     return [
-        RegionView(region.name, split_side(region.name)[1], _pick(region.hint, _languages(language)))
-        for region in scheme.regions
+        RegionView(name, split_side(name)[1], hint, hint not in unreviewed)
+        for name, hint in zip(scheme.region_names, hints, strict=True)
     ]
 
 

@@ -70,6 +70,11 @@ class Scheme:
         return tuple(region.name for region in self.regions)
 
     @cached_property
+    def all_names(self) -> tuple[str, ...]:
+        """The points, then the regions."""
+        return self.names + self.region_names
+
+    @cached_property
     def region_pairs(self) -> tuple[Pair, ...]:
         return self._pairs_among(dict.fromkeys(self.region_names))
 

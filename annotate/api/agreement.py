@@ -51,7 +51,10 @@ class FigureSerializer(serializers.Serializer):
     """Which of the report's figures is meant."""
 
     kind = serializers.ChoiceField(ranking.KINDS, default="inter")
-    point = serializers.CharField(default="")
+    measure = serializers.ChoiceField(
+        ranking.MEASURES, default="distance", help_text="`dice` ranks by the regions, the lowest first."
+    )
+    point = serializers.CharField(default="", help_text="With `dice`, a region.")
     rater = serializers.ListField(child=serializers.CharField(), max_length=2, default=list)
     group = serializers.ListField(child=serializers.CharField(), max_length=2, default=list)
     assistance = serializers.ChoiceField(list(ranking.ASSISTANCE), default="")

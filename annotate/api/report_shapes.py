@@ -177,6 +177,48 @@ class RankedSerializer(serializers.Serializer):
     count = IntegerField()
 
 
+class OverlapSerializer(Undefinable):
+    """Means over the pairs in which both drew the region. docs/regions.md defines each figure."""
+
+    count = IntegerField()
+    dice, iou = _figure(), _figure()
+    median = _figure(help_text="Of Dice.")
+    interval = numbers(allow_null=True, help_text="Of the mean Dice.")
+    boundary_count = IntegerField()
+    boundary_mean, boundary_p95, hausdorff = _figure(), _figure(), _figure()
+    asked = IntegerField(help_text="The pairs in which both were asked for the region.")
+    only_one = IntegerField(help_text="Of those, the pairs in which one drew it and one found it absent.")
+
+
+class OverlapsSerializer(serializers.Serializer):
+    inter = OverlapSerializer()
+    intra = OverlapSerializer()
+
+
+class DiceSerializer(Undefinable):
+    dice = _figure()
+
+
+class RaterOverlapsSerializer(OverlapsSerializer):
+    regions = DictField(child=DiceSerializer())
+
+
+class PairOverlapSerializer(serializers.Serializer):
+    raters = names()
+    inter = OverlapSerializer()
+
+
+class RegionsReportSerializer(OverlapsSerializer):
+    unit = CharField(help_text="Of the boundary distances: `mm` or `px`.")
+    targets = IntegerField()
+    boundary_targets = IntegerField(help_text="Those on which boundary distances were measured.")
+    order = names()
+    by_region = DictField(child=OverlapsSerializer())
+    by_rater = DictField(child=RaterOverlapsSerializer())
+    by_pair = PairOverlapSerializer(many=True)
+    worst_images = RankedSerializer(many=True, help_text="`mean` is Dice.")
+
+
 class AgreementReportSerializer(InterAndIntraSerializer):
     """Directions and ICC are absent until there are annotations, and `with_scale` unless only some have one."""
 
@@ -197,3 +239,4 @@ class AgreementReportSerializer(InterAndIntraSerializer):
     icc = DictField(child=MedianIccSerializer(), required=False, help_text="`inter` and `intra`.")
     drawing = MeanShapeSerializer(required=False)
     with_scale = WithScaleSerializer(required=False)
+    regions = RegionsReportSerializer(required=False, help_text="Only if the scheme has regions.")

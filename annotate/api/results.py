@@ -52,7 +52,7 @@ class ConsensusSerializer(PlacedSerializer):
 
     @extend_schema_field(serializers.DictField(child=ProvenanceSerializer()))
     def get_provenance(self, row: Consensus) -> dict[str, Any]:
-        return cases.provenance(row, scheme_of(row.scheme_version_id).names, self.context["view"].raters)
+        return cases.provenance(row, scheme_of(row.scheme_version_id).all_names, self.context["view"].raters)
 
 
 class MethodSerializer(serializers.Serializer):

@@ -31,6 +31,11 @@ def distance_cells(context: template.Context, figures: dict[str, Any], **which: 
     return {"figures": figures, "mean": mean, "unit": context["report"]["unit"]}
 
 
+@register.inclusion_tag("annotate/agreement/overlap_cells.html", takes_context=True)
+def overlap_cells(context: template.Context, figures: dict[str, Any], **which: Any) -> dict[str, Any]:
+    return {"figures": figures, "dice": to_images(context, figure(figures["dice"]), measure="dice", **which)}
+
+
 @register.filter
 def interval(bounds: list[float] | None) -> str:
     return f"[{bounds[0]:.2f}, {bounds[1]:.2f}]" if bounds else ""

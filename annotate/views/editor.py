@@ -1,4 +1,5 @@
 import math
+from typing import Any
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
@@ -11,8 +12,10 @@ from acumark import catalogue, schemes
 from acumark.errors import Refusal
 from acumark.points import ABSENT, from_bytes
 from acumark.ratings import lengths
+from acumark.regions import from_json
 from annotate import gold
 from annotate.models import Trial
+from annotate.regions import drawing, practice
 from projects.access import Can, Viewer
 from projects.language import current_language
 from projects.views.base import project_page, show
@@ -60,6 +63,8 @@ def feedback(request: HttpRequest, viewer: Viewer, pk: UUID) -> HttpResponse:
     ]
     passed, needed = gold.passes(viewer.project, trial.task.rater)
     context = {"trial": trial, "image": image, "passed": passed, "needed": needed}
+    if scheme.regions:
+        context["regions"] = _region_feedback(viewer, trial)
     context["rows"] = sorted(
         rows, key=lambda row: -(math.inf if row["distance"] is None else row["distance"])
     )
@@ -71,3 +76,19 @@ def feedback(request: HttpRequest, viewer: Viewer, pk: UUID) -> HttpResponse:
         radius=max(image.width, image.height) / 260,
         **context,
     )
+
+
+def _region_feedback(viewer: Viewer, trial: Trial) -> dict[str, Any]:
+    scheme, truth = trial.scheme_version.scheme, from_json(trial.true_regions)
+    verdict = practice.judge(viewer.project, trial.outlines(scheme), truth)
+    rows: list[dict[str, Any]] = [
+        {"region": region, "dice": verdict.by_region.get(region.name), "in_gold": bool(truth[region.name])}
+        for region in schemes.describe_regions(scheme, current_language())
+        if region.name in verdict.by_region or region.name in verdict.missed
+    ]
+    return {
+        "verdict": verdict,
+        "rows": sorted(rows, key=lambda row: row["dice"] or 0),
+        "own": drawing.shapes(trial.regions),
+        "gold": drawing.shapes(trial.true_regions),
+    }

@@ -1,4 +1,4 @@
-"""Everyone's points on one image, for its page."""
+"""Everyone's points and regions on one image, for its page."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from annotate.marks import to_marks
 from annotate.models import Annotation, Consensus, Marks, Prediction
+from annotate.regions import drawing
 from projects import audit
 from projects.access import Viewer
 from projects.models import Image
@@ -20,6 +21,7 @@ class Layer:
     name: str
     style: str
     marks: list[dict[str, Any]]
+    regions: list[dict[str, Any]]
 
 
 def layers(viewer: Viewer, image: Image) -> list[Layer]:
@@ -46,6 +48,5 @@ def layers(viewer: Viewer, image: Image) -> list[Layer]:
 
 def _layer(name: str, style: str, row: Marks) -> Layer:
     scheme = scheme_of(row.scheme_version_id)
-    return Layer(
-        name, style, [mark for mark in to_marks(row.array(scheme), scheme.names) if mark["visibility"]]
-    )
+    marks = [mark for mark in to_marks(row.array(scheme), scheme.names) if mark["visibility"]]
+    return Layer(name, style, marks, drawing.shapes(row.regions))

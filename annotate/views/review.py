@@ -38,6 +38,7 @@ def disputes(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         pk__in=list(page)
     )  # ids first, so that a late page joins no names to the rows before it
     page.object_list = rows.values("pk", "unsettled", "severity", "disputes", "target__image__name")
+    has_points = project.scheme_version_id is None or bool(project.scheme.points)
     return show(
         request,
         viewer,
@@ -47,7 +48,7 @@ def disputes(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         page=page,
         state=state,
         states=STATE_TITLES,
-        methods=Project._meta.get_field("consensus_method").choices,
+        methods=Project._meta.get_field("consensus_method").choices if has_points else (),
     )
 
 

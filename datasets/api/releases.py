@@ -125,12 +125,36 @@ class OneMoveSerializer(serializers.Serializer):
 
 class PointChangesSerializer(MovesSerializer):
     unit = serializers.CharField(help_text="`mm` or `px`.")
+    compared = serializers.IntegerField(help_text="How many points both schemes have.")
     targets = serializers.IntegerField(help_text="Those with a point that moved.")
     placed = serializers.IntegerField()
     unplaced = serializers.IntegerField()
     visibility = serializers.IntegerField(help_text="Points that changed between visible and occluded.")
     by_point = PointMovesSerializer(many=True)
     furthest = OneMoveSerializer(many=True)
+
+
+class OneRegionsChangesSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    changed = serializers.IntegerField()
+    dice = serializers.FloatField(help_text="The mean, between the old and the new of those that changed.")
+    lowest = serializers.FloatField()
+
+
+class OutlineChangeSerializer(serializers.Serializer):
+    image = serializers.CharField()
+    target = serializers.CharField()
+    region = serializers.CharField()
+    dice = serializers.FloatField()
+
+
+class RegionChangesSerializer(AddedAndRemovedSerializer):
+    targets = serializers.IntegerField(help_text="Those with a region that changed, came or went.")
+    changed = serializers.IntegerField()
+    drawn = serializers.IntegerField()
+    erased = serializers.IntegerField()
+    by_region = OneRegionsChangesSerializer(many=True)
+    furthest = OutlineChangeSerializer(many=True)
 
 
 class SchemeChangesSerializer(AddedAndRemovedSerializer):
@@ -164,6 +188,7 @@ class ReleaseChangesSerializer(serializers.Serializer):
         child=serializers.DictField(child=CountsSerializer()), help_text="`old` and `new`, by split."
     )
     points = PointChangesSerializer()
+    regions = RegionChangesSerializer(required=False, help_text="Only if either scheme has regions.")
     scheme = SchemeChangesSerializer()
     settings = SettingChangeSerializer(many=True)
 

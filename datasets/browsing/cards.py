@@ -8,12 +8,14 @@ from typing import Any
 from acumark.points import from_bytes, placed
 from annotate import predictions
 from annotate.models import Annotation, Consensus, Prediction
+from annotate.regions import drawing
 from annotate.views.overlay import RATER_COLOURS
 from datasets.browsing.search import Search
 from projects.access import Viewer
 from projects.models import Image, Target
 
 PAGE = 100
+MARKS = ("target", "points", "regions")
 END = 10**17
 """Past every id: the page before it is the last."""
 
@@ -84,16 +86,21 @@ def _layers(viewer: Viewer, targets: Sequence[int]) -> dict[int, list[tuple[str,
 
     def rows(model: Any, *more: str, **lookup: object) -> Any:
         bare = [pk for pk in targets if pk not in layers]
-        return viewer.visible(model).filter(target__in=bare, **lookup).values_list("target", "points", *more)
+        return viewer.visible(model).filter(target__in=bare, **lookup).values_list(*MARKS, *more)
 
-    for target, points in rows(Consensus):
-        layers[target].append(("consensus", _dots(points)))
-    for target, points, rater in rows(Annotation, "rater", current=True, round=1):
-        layers[target].append((f"rater-{rater % RATER_COLOURS}", _dots(points)))
-    proposals = rows(Prediction) & predictions.shown(viewer.project).values_list("target", "points")
-    for target, points in dict(reversed(list(proposals))).items():
-        layers[target].append(("prediction", _dots(points)))
+    for target, *marks in rows(Consensus):
+        layers[target] += _paths("consensus", *marks)
+    for target, *marks, rater in rows(Annotation, "rater", current=True, round=1):
+        layers[target] += _paths(f"rater-{rater % RATER_COLOURS}", *marks)
+    proposals = rows(Prediction) & predictions.shown(viewer.project).values_list(*MARKS)
+    for target, marks in {target: marks for target, *marks in reversed(list(proposals))}.items():
+        layers[target] += _paths("prediction", *marks)
     return layers
+
+
+def _paths(style: str, points: bytes, regions: dict[str, Any] | None) -> list[tuple[str, str]]:
+    outlines = [(f"{style} region", drawing.thumbnail(regions))] if regions else []
+    return [*outlines, (style, _dots(points))]
 
 
 def _dots(data: bytes) -> str:

@@ -25,7 +25,7 @@ def freeze_bar(release: Release) -> None:
 
 
 def _bars(release: Release) -> Iterator[ExpertError]:
-    for split in sizes(release):
+    for split in sizes(release) if release.scheme_version.scheme.points else ():
         ground = Ground.of(release, split, at_most=MAX_TARGETS)
         rows = _rows_by_target(ground)
         blind = ratings.load(release.project, list(rows), blind=True)

@@ -1,7 +1,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import count
-from itertools import chain
+from itertools import chain, count
 from typing import TypedDict
 
 import numpy as np

@@ -63,6 +63,7 @@ class SchemeRegionSerializer(serializers.Serializer):
     name = serializers.CharField()
     side = serializers.CharField()
     hint = serializers.CharField()
+    hint_reviewed = serializers.BooleanField()
 
 
 class SchemeSerializer(serializers.Serializer):

@@ -17,7 +17,7 @@ def on_drawing(name):
     return np.array([point.reference for point in scheme.points]) * schemes.picture_size(scheme)
 
 
-@pytest.mark.parametrize("name", schemes.builtin_names())
+@pytest.mark.parametrize("name", [name for name in schemes.builtin_names() if schemes.load(name).points])
 def test_every_built_in_point_has_a_rule_or_is_an_anchor(name):
     scheme = schemes.load(name)
     rule_set = rules.for_scheme(scheme)

@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -45,12 +45,30 @@ def _images(report: Report) -> dict[str, Any]:
 
 
 def _table(report: dict[str, Any]) -> Iterator[str]:
+    if report["points"]:
+        yield from _distances(report)
+    if "regions" in report:
+        yield from _overlaps(report["regions"])
+
+
+def _overlaps(report: dict[str, Any]) -> Iterator[str]:
+    rows = [(_("All regions"), report), *((name, report["by_region"][name]) for name in report["order"])]
+    rows += sorted(report["by_rater"].items())
+    width = max(len(name) for name, _figures in rows)
+    yield " " * width + "".join(f"{head:>10}" for head in ("Dice", "IoU", report["unit"], _("intra")))
+    for name, row in rows:
+        values = [*(row["inter"][key] for key in ("dice", "iou", "boundary_mean")), row["intra"]["dice"]]
+        yield _line(name, width, values)
+
+
+def _line(name: str, width: int, values: Iterable[float | None]) -> str:
+    return f"{name:<{width}}" + "".join(f"{'-' if one is None else format(one, '.4f'):>10}" for one in values)
+
+
+def _distances(report: dict[str, Any]) -> Iterator[str]:
     rows = [(_("All points"), report)]
     rows += [(name, report[scope][name]) for scope in ("points", "raters") for name in report["order"][scope]]
     width = max(len(name) for name, _figures in rows)
     yield f"{report['unit']:<{width}}{_('inter'):>10}{_('intra'):>10}"
     for name, figures in rows:
-        means = (figures[kind]["mean"] for kind in ranking.KINDS)
-        yield f"{name:<{width}}" + "".join(
-            f"{'-' if mean is None else format(mean, '.4f'):>10}" for mean in means
-        )
+        yield _line(name, width, (figures[kind]["mean"] for kind in ranking.KINDS))
