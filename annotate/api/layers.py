@@ -19,5 +19,5 @@ class TaskLayer(TaskApi):
     )
     def get(self, request: Request, pk: UUID, kind: str) -> HttpResponse:
         self.require_in_reach()
-        own = self.task.target.image.companions
+        own = self.shown_image().companions
         return companions.response(request, get_object_or_404(own, kind=kind, current=True))

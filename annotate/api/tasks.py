@@ -21,6 +21,7 @@ from projects import companions, renditions
 from projects.access import Can, Viewer
 from projects.api.base import Api, ProjectApi
 from projects.api.images import JPEG, SIZE
+from projects.models import Image, Slice
 from projects.models.images import scale
 from projects.models.projects import scheme_of
 
@@ -183,13 +184,20 @@ class TaskApi(Api):
         if not reach.is_in_reach(self.viewer, self.task):
             raise Http404
 
+    def shown_image(self) -> Image:
+        """A manager may have held it back since the task was handed out."""
+        image = self.task.target.image
+        if image.excluded and Image.objects.filter(Slice.withheld(), pk=image.pk).exists():
+            raise Http404
+        return image
+
 
 class TaskPicture(TaskApi):
     @extend_schema(summary="The task's picture", parameters=[SIZE], responses=JPEG)
     def get(self, request: Request, pk: UUID, size: renditions.Size) -> HttpResponse:
         if not self.task.practice:  # its feedback shows it afterwards
             self.require_in_reach()
-        return renditions.response(request, self.task.target.image, size)
+        return renditions.response(request, self.shown_image(), size)
 
 
 class TaskDraft(TaskApi):

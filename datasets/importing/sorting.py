@@ -103,7 +103,7 @@ def _kind(file: File) -> Kind:
         with file.opened(MAX_ZIP_BYTES) as stream:
             head = stream.read(dicom.HEAD_BYTES)
     except Refusal:
-        return Kind.VIDEO if file.suffix in video.SUFFIXES else Kind.DOCUMENT  # reported when it is read
+        head = b""  # reported when it is read
     if dicom.is_dicom(head):
         return Kind.SCAN
     if file.suffix in video.SUFFIXES:

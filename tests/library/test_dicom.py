@@ -132,7 +132,7 @@ def test_an_enhanced_file_gives_each_frame_its_own_place_scale_and_window():
             PlanePositionSequence=[item(ImagePositionPatient=[0, 0, z])],
             PixelMeasuresSequence=[item(PixelSpacing=[z, 1])],
             PixelValueTransformationSequence=[item(RescaleSlope=z, RescaleIntercept=-5)],
-            FrameVOILUTSequence=[item(WindowCenter=100 * z + 0.5, WindowWidth=301)],
+            FrameVOILUTSequence=[item(WindowCenter=100 * z, WindowWidth=301)],
         )
 
     stack = np.stack([anatomy(seed) for seed in range(3)])

@@ -41,6 +41,7 @@ from tests.oversized.ways import (
     verified,
 )
 from tests.pictures import jpeg
+from tests.scans import dicom
 
 CASES = {}
 """By name: the first cell of the limit's row in the docs, its figure there, and what makes the attempt."""
@@ -62,6 +63,10 @@ case("Image", "256", file("a.jpg"), lambda: 256 * MB + 1)
 case("Video", "20,480", file("v.mp4"), lambda: 20 * GB + 1)
 case("Video", "1,000,000", file("v.avi"), lambda: long_video(1_000_001))
 case("Video", "10,000", file("v.avi"), lambda: long_video(100_100))
+case("DICOM file", "1,024", file("a.dcm"), lambda: GB + 1)
+case("DICOM file", "25", file("a.dcm"), lambda: dicom(Rows=5001, Columns=5000))
+case("DICOM file", "10,000", file("a.dcm"), lambda: dicom(NumberOfFrames=10_001))
+case("DICOM file", "2,000", file("a.dcm"), lambda: dicom(NumberOfFrames=101, Rows=5000, Columns=4000))
 case("Frames taken from a video", "1,000", file("v.avi", fps=1001), lambda: 1)
 case("Annotation file, table or evaluated file", "256", file("p.csv"), lambda: 256 * MB + 1)
 case("Table", "5,000,000", file("p.csv"), repeated(ROW, 5_000_001, HEAD))

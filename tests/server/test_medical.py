@@ -137,12 +137,16 @@ def test_burned_in_text_is_held_back_until_a_manager_has_looked(new_lab, tmp_pat
         ] == [200, 404]
     manager.send("PATCH", f"images/{ids['0.dcm']}/", 400, excluded=False)
     assert manager.send("POST", "images/bulk/", action="include", all=True)["changed"] == 0
-    assert len(lab.member().tasks(10)) == 2
+    expert = lab.member()
+    tasks = expert.tasks(10)
+    assert len(tasks) == 2
 
     assert len(manager.send("GET", "images/held/")["results"]) == 3
     assert manager.send("POST", "images/held/", decision="let-in", ids=[ids["0.dcm"]]) == {"changed": 1}
     manager.post(f"{lab.url}images/held/", {"decision": "exclude", "ids": [ids["1.dcm"]]})
     manager.post(f"{lab.url}images/held/?state=undeclared", {"decision": "hold"})
+    for addresses in ([task["full_url"] for task in tasks], [task["layers"][0]["url"] for task in tasks]):
+        assert sorted(expert.get(url).status_code == 200 for url in addresses) == [False, True]
     assert lab.add(files)["held"] == 0 and reach() == ["0", "plain"]
 
     capsys.readouterr()

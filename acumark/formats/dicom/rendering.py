@@ -16,10 +16,12 @@ Values = NDArray[np.float32]
 
 @dataclass(frozen=True)
 class Window:
-    """From `level - width / 2`, which is black unless inverted, to `level + width / 2`."""
+    """A ramp that starts from black, unless inverted."""
 
     level: float
     width: float
+    step: float
+    """The standard's linear window counts whole values: its ramp is one narrower, and lies half of one lower."""
     inverted: bool
     curved: bool
     """The file asks for a table or a sigmoid, and this is only where a viewer's own window starts from."""
@@ -44,7 +46,7 @@ def true_values(stored: NDArray[Any], tags: Tags, little_endian: bool) -> Values
 
 
 def grey(values: Values, tags: Tags, little_endian: bool) -> tuple[Pixels, Window]:
-    level, width = _window(values, tags)
+    level, width, step = _window(values, tags)
     tables, is_sigmoid = tags.get("VOILUTSequence"), tags.text("VOILUTFunction") == "SIGMOID"
     if tables:
         bits = tables[0].LUTDescriptor[2]
@@ -52,25 +54,24 @@ def grey(values: Values, tags: Tags, little_endian: bool) -> tuple[Pixels, Windo
     elif is_sigmoid:
         shares = (1 + np.tanh(2 * (values - level) / width)) / 2
     else:
-        shares = (values - level) / width + 0.5
+        shares = (values - level + step / 2) / max(width - step, 1e-9) + 0.5
     # An X-ray says the same thing in both tags, and is inverted once.
     shape = tags.text("PresentationLUTShape")
     inverted = tags.text("PhotometricInterpretation") == "MONOCHROME1" or shape == "INVERSE"
     return _bytes(1 - shares if inverted else shares), Window(
-        level, width, inverted, bool(tables) or is_sigmoid
+        level, width, step, inverted, bool(tables) or is_sigmoid
     )
 
 
-def _window(values: Values, tags: Tags) -> tuple[float, float]:
+def _window(values: Values, tags: Tags) -> tuple[float, float, float]:
     levels, width = tags.numbers("WindowCenter"), tags.number("WindowWidth", 0)
     if levels and width > 0:
-        if tags.text("VOILUTFunction") in ("SIGMOID", "LINEAR_EXACT"):
-            return levels[0], width
-        return levels[0] - 0.5, max(width - 1, 1e-3)
+        is_exact = tags.text("VOILUTFunction") in ("SIGMOID", "LINEAR_EXACT") or width < 1
+        return levels[0], width, 0 if is_exact else 1
     low, high = float(values.min()), float(values.max())
     if tags.get("BitsStored") == 8 and 0 <= low <= high <= 255:  # made for a screen already
         low, high = 0, 255
-    return (low + high) / 2, (high - low) or 1.0
+    return (low + high) / 2, (high - low) or 1.0, 0
 
 
 def _looked_up(values: NDArray[Any], item: Dataset, little_endian: bool) -> NDArray[Any]:

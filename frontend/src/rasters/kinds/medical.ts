@@ -10,6 +10,8 @@ interface Setting {
 
 /** What the file asks for. With `curved`, that is no straight ramp, and only the picture shows it. */
 interface Facts extends Setting {
+  /** The standard's linear window is this much narrower, and lies half as much lower. */
+  step: number;
   inverted: boolean;
   curved: boolean;
   modality: string;
@@ -36,7 +38,7 @@ class Windowing implements Display {
   private readonly reset = element("button", { type: "button", className: "flat" }, gettext("Reset"));
   private readonly level = pair("level", gettext("Window level"));
   private readonly width = pair("width", gettext("Window width"));
-  private facts: Facts = { level: 0, width: 1, inverted: false, curved: false, modality: "" };
+  private facts: Facts = { level: 0, width: 1, step: 0, inverted: false, curved: false, modality: "" };
   private chosen: Setting | null = null;
 
   constructor(private readonly changes: Changes) {
@@ -81,7 +83,8 @@ class Windowing implements Display {
 
   colour(value: number): Colour {
     const { level, width } = this.setting;
-    const share = clamp((value - level) / width + 0.5, 0, 1);
+    const step = this.chosen ? 0 : this.facts.step;
+    const share = clamp((value - level + step / 2) / (width - step || 1e-9) + 0.5, 0, 1);
     const grey = Math.round(255 * (this.facts.inverted ? 1 - share : share));
     return rgb(grey, grey, grey);
   }
