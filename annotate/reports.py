@@ -38,7 +38,7 @@ def dashboard(report: Report) -> dict[str, Any]:
         "report": content,
         "measured": report.created,
         "points": points,
-        "raters": [rater | _leaning(rater) for rater in raters],
+        "raters": [rater | _leaning(rater) for rater in raters] if points else [],
         "pairs": sorted(content["pairs"], key=lambda row: -(row["inter"]["mean"] or 0)),
         "heat": _heat(points, raters),
         "picture": _picture(report, points),
