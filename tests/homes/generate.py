@@ -116,6 +116,29 @@ def medical():
     lab.add({"1.dcm": dicom(1), "2.dcm": dicom(2, BurnedInAnnotation="YES")})
 
 
+def outlined():
+    """Regions that were drawn, decided, practised on and released."""
+    from tests.outlines import box
+    from tests.server.lab import Lab
+
+    lab = Lab(Path(), {"regions": ["lobe"]}, raters=1, gold_passes=1, repeat_percent=0)
+    lab.add({"ear.jpg": jpeg(30, SIZE, quality=50)})
+    manager, target = lab.member("manager"), lab.project.targets.get()
+
+    def draw(left):
+        expert, regions = lab.member(), [{"name": "lobe", "rings": box(left, 10)}]
+        expert.send("POST", f"/api/tasks/{expert.tasks()[0]['id']}/submit/", points=[], regions=regions)
+
+    draw(10.25)
+    manager.send("POST", "unblind/", 204, target=None)
+    decision = {"action": "place", "points": ["lobe"], "rings": box(11, 10)}
+    basis = manager.send("GET", f"review/{target.pk}/")["basis"]
+    manager.send("POST", f"review/{target.pk}/decisions/", basis=basis, **decision)
+    manager.send("PUT", f"images/{target.image_id}/gold/", gold=True)
+    draw(12)
+    lab.run("release")
+
+
 def loose_ends(lab, manager):
     """What no ordinary run leaves behind, or only one that downloads a model or calls an address."""
     from django.core.files.uploadedfile import SimpleUploadedFile
@@ -127,12 +150,14 @@ def loose_ends(lab, manager):
     from datasets.models import ItemLandmarks, ReleaseItem
     from projects.access import Viewer
     from projects.actions import members
+    from projects.jobs.courses import Shelf
     from projects.models import Webhook
     from projects.webhooks.events import message
 
     project = lab.project
     set_threshold(project, 0.9)
     members.invite(project, "expert", manager.user)
+    Shelf(project, "key")["stage"] = b"checkpoint"
     viewer = Viewer.enter(manager.user, pk=project.pk)
     uploads.receive(viewer, [SimpleUploadedFile("waiting.csv", b"image,subject\n")])
     Decline.objects.create(
@@ -174,6 +199,7 @@ def fill():
     secure(work(lab, manager))
     withdrawals()
     medical()
+    outlined()
     loose_ends(lab, manager)
     manager.user.set_password(PASSWORD)
     manager.user.save()

@@ -32,6 +32,7 @@ from tests.oversized.ways import (
     defining,
     file,
     many_tokens,
+    outlined,
     pulled,
     received,
     scheme_file,
@@ -104,6 +105,10 @@ case("Pattern for subjects", "200", file("p.csv", subjects="{subject}" + "x" * 2
 case("Scheme", "5 MB", scheme_file, repeated(b" ", 5 * MB + 1))
 case("Scheme", "1,000", scheme_file, scheme(points=names(1001)))
 case("Scheme", "1,000", defining, lambda: foreign_file("coco", points=1001), "defined by an import")
+case("Scheme", "200", scheme_file, scheme(regions=names(201)))
+case("One region of one target", "500", outlined, lambda: [[0, 0, 1, 1, 0, 1]] * 501)
+case("One region of one target", "20,000", outlined, lambda: [[1] * 240_000])
+case("One region of one target", "500,000", outlined, lambda: [[0, 0, 4000, 3000] * 9000])
 case("Scheme", "5,000", scheme_file, scheme(lines=[["a", "b"]] * 5001))
 case("Scheme", "500", scheme_file, scheme(points=[{"name": "a", "hint": {"en": "x" * 501}}]))
 case("A scheme's picture", "1 MB", scheme_file, lambda: pictured(bytes(MB + 1)))

@@ -54,6 +54,13 @@ def skipped(lab, body):
     return api(f"/api/tasks/{lab.manager.tasks()[0]['id']}/skip/")(lab, body)
 
 
+def outlined(lab, rings):
+    from acumark import schemes
+    from annotate.marks import to_regions
+
+    to_regions([{"name": "a", "rings": rings}], schemes.from_dict({"regions": ["a"]}), (4000, 3000))
+
+
 def spans(lab, body):
     lab.add({"p.csv": HEAD + ROW}, rater="a")
     url = lab.run("export", format="csv", source="annotations")["url"]
