@@ -116,7 +116,8 @@ class _Run:
             for parameter, own in self.optimiser.state.items():
                 for name in ("exp_avg", "exp_avg_sq"):
                     own[name] = torch.empty_like(parameter).copy_(own[name])
-            self.place = _Place(**facts | {"curve": [tuple(point) for point in facts["curve"]]})
+            self.place = _Place(**facts)
+            self.place.curve = [(step, loss) for step, loss in self.place.curve]
         self.course.curves[self.name] = self.place.curve
         self.course.devices.add(device().type)
         return self.place

@@ -2,6 +2,7 @@
 
 import math
 from contextlib import AbstractContextManager
+from functools import cache
 from typing import Any
 
 import torch
@@ -31,7 +32,7 @@ def half_precision(network: nn.Module, values: Tensor) -> AbstractContextManager
     if values.is_cuda:
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16", False)
+        native = hasattr(torch.cpu, "get_capabilities") and "avx512_bf16" in _abilities()
     return torch.autocast(values.device.type, torch.bfloat16, enabled=network.training and native)
 
 
@@ -61,6 +62,11 @@ def box_loss(centre: Tensor, size: Tensor, true_centre: Tensor, true_size: Tenso
     aspect = (2 / math.pi * (torch.atan2(*true_size.unbind(-1)) - torch.atan2(*size.unbind(-1)))).square()
     trade = (aspect / (1 - overlap + aspect + 1e-9)).detach()
     return 1 - overlap + (centre - true_centre).square().sum(-1) / (hull + 1e-9) + trade * aspect
+
+
+@cache
+def _abilities() -> set[str]:
+    return {name for name, present in torch.cpu.get_capabilities().items() if present}
 
 
 def _area(size: Tensor) -> Tensor:

@@ -1,8 +1,8 @@
 """What the examples say of a part before any network sees them: its size, its shape and its sides."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ from acumark.points import Array, normalising_length, placed
 from acumark.schemes.model import Scheme
 
 MOST_ALIGNED = 48
+MOST_POINTS = 10_000
 OUTLIER = 0.06
 """From this share of the shape's size, a point that lies off the shape has less say in where that lies."""
 CLEARLY_BETTER = 0.5
@@ -59,13 +60,31 @@ class Layout:
             len({one.group for one in examples}),
         )
 
+    @classmethod
+    def restore(cls, stored: Mapping[str, NDArray[Any]]) -> Self:
+        """Raises ValueError, TypeError or LookupError where these are not a layout's fields."""
+        mean, frequency = stored["mean"].astype(float), stored["frequency"].astype(float)
+        side, extent, groups = (float(stored[name].item()) for name in ("side", "extent", "groups"))
+        order, (count,) = stored["mirror_order"].tolist(), frequency.shape
+        if not (
+            mean.shape == (count, 2)
+            and count <= MOST_POINTS
+            and frequency.min() >= 0 < frequency.max() <= 1
+            and sorted(order) in ([], list(range(count)))
+            and side in (-1, 0, 1)
+            and 0 < extent < 10
+            and 1 <= groups < 1e9
+        ):
+            raise ValueError("not a layout")
+        return cls(mean, frequency, np.array(order, np.intp), int(side), extent, int(groups))
+
     def longest(self, span: float) -> int:
         """The longer side of an image in which the points usually span so many pixels."""
         return round(min(span / self.extent, WORKING_SIZE))
 
     def expected(self, xy: Array, weights: Array) -> Expected:
         """Lay the mean shape, or its mirror image, over found points."""
-        places, shapes = xy @ (1, 1j), [self.mean @ (1, 1j)]
+        places, shapes = _places(xy), [_places(self.mean)]
         if len(self.mirror_order):
             shapes.append(-np.conj(shapes[0])[self.mirror_order])
         fits = [_laid(shape, places, weights) for shape in shapes]
@@ -74,6 +93,10 @@ class Layout:
         clear = len(fits) == 1 or misfits[best] < CLEARLY_BETTER * misfits[1 - best]
         laid = fits[best][0]
         return Expected(np.column_stack([laid.real, laid.imag]), self.side * (-1) ** best * int(clear))
+
+
+def _places(xy: Array) -> Places:
+    return np.asarray(xy @ (1, 1j), complex)
 
 
 def _laid(shape: Places, places: Places, weights: Array) -> tuple[Places, float]:

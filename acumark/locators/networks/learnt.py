@@ -1,10 +1,11 @@
 """A trained network as a locator: it scales and turns an image, judges what was found, and can be stored."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from acumark.deep import tensors
 from acumark.locators.base import DOUBTFUL, WORKING_SIZE, Locator, Proposal, unpacking
@@ -25,7 +26,6 @@ ALWAYS = 0.95
 SURE = 0.9
 """The confidence in a point that is as clear as the points of the examples usually are."""
 SIDES = {-1: "left", 0: "", 1: "right"}
-MOST_POINTS = 10_000
 
 
 @dataclass(frozen=True)
@@ -48,8 +48,7 @@ class Learnt(Locator):
     def to_bytes(self) -> bytes:
         layout = {name: torch.as_tensor(np.asarray(value)) for name, value in vars(self.layout).items()}
         stored = tensors.prefixed("network", self.network.state_dict()) | tensors.prefixed("layout", layout)
-        facts = {"network": type(self.network).__name__, "span": self.network.recipe.span}
-        return tensors.dump(stored | {"usual": torch.from_numpy(self.usual)}, **facts)
+        return tensors.dump(stored | {"usual": torch.from_numpy(self.usual)}, **_facts(type(self.network)))
 
     def _looks(self, image: Pixels) -> Iterator[list[Proposal]]:
         longest = self.layout.longest(self.network.recipe.span)
@@ -76,7 +75,7 @@ class Learnt(Locator):
         box = _box(proposal.points, found.corners, image)
         return replace(proposal, side=SIDES[expected.side], box=box, novelty=novelty)
 
-    def _novelty(self, strength: Array, beyond: Array) -> float:
+    def _novelty(self, strength: Array, beyond: NDArray[np.bool_]) -> float:
         """Points beyond the frame are not missed, up to half of them."""
         due = self.usual * self.layout.frequency
         share = strength.sum() / max(due[~beyond].sum(), due.sum() / 2)
@@ -105,32 +104,21 @@ def findings(network: Network, layout: Layout, image: Pixels, longest: int, turn
 def load(kind: type[Network], data: bytes) -> Learnt:
     with unpacking():
         stored, facts = tensors.parse(data)
-        usual, parts = stored["usual"].double().numpy(), tensors.below("layout", stored)
-        arrays = (parts[one.name].numpy() for one in fields(Layout))
-        layout = Layout(*(array if array.ndim else array.item() for array in arrays))  # type: ignore[arg-type]
-        if facts != {"network": kind.__name__, "span": kind.recipe.span} or not _sound(layout, usual):
-            raise ValueError("not this network's file")
-        network = kind(len(usual))
+        if facts != _facts(kind):
+            raise ValueError("another network's file")
+        layout = Layout.restore({name: one.numpy() for name, one in tensors.below("layout", stored).items()})
+        usual = stored["usual"].double().numpy()
+        if usual.shape != layout.frequency.shape or not ((usual > 0) & (usual <= 1)).all():
+            raise ValueError("strengths out of range")
+        network = kind.make(len(usual))
         tensors.fill(network, tensors.below("network", stored))
         if not all(one.isfinite().all() for one in network.state_dict().values()):
             raise ValueError("weights that are not numbers")
-    return Learnt(network.to(memory_format=torch.channels_last).eval(), layout, usual)
+    return Learnt(network.eval(), layout, usual)
 
 
-def _sound(layout: Layout, usual: Array) -> bool:
-    count = len(usual)
-    return bool(
-        usual.shape == layout.frequency.shape == (count,)
-        and layout.mean.shape == (count, 2)
-        and count <= MOST_POINTS
-        and ((usual > 0) & (usual <= 1) & (layout.frequency >= 0) & (layout.frequency <= 1)).all()
-        and layout.frequency.any()
-        and layout.mirror_order.dtype.kind == "i"
-        and sorted(layout.mirror_order) in ([], list(range(count)))
-        and layout.side in SIDES
-        and 0 < layout.extent < 10
-        and layout.groups >= 1
-    )
+def _facts(kind: type[Network]) -> dict[str, str | int]:
+    return {"network": kind.__name__, "span": kind.recipe.span}
 
 
 def _box(points: Array, corners: Array | None, image: Pixels) -> list[float]:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
+from typing import Any
 
 import cv2
 import numpy as np
@@ -20,6 +21,13 @@ WANDERING = 0.12
 """The share of aimed samples that look anywhere in the image, so that the background is learnt too."""
 CONTRAST = 58
 """The usual deviation of a photo's values."""
+MOST_BYTES = 400 * 2**20
+_FINE_JPEG = (
+    cv2.IMWRITE_JPEG_QUALITY,
+    95,
+    cv2.IMWRITE_JPEG_SAMPLING_FACTOR,
+    cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444,
+)
 
 
 @dataclass(frozen=True)
@@ -29,6 +37,25 @@ class Sample:
     """Rows of x, y and visibility. Those that left the frame are absent."""
     index: int
     """Which of the examples this is."""
+
+
+class _Images:
+    """A list of images that keeps them as JPEG once it has filled its share of memory."""
+
+    def __init__(self) -> None:
+        self._kept: list[Any] = []
+        self._bytes = 0
+
+    def __len__(self) -> int:
+        return len(self._kept)
+
+    def __getitem__(self, index: int) -> Pixels:
+        kept = self._kept[index]
+        return np.asarray(kept if kept.ndim == 3 else cv2.imdecode(kept, cv2.IMREAD_COLOR), np.uint8)
+
+    def append(self, image: Pixels) -> None:
+        self._bytes += image.nbytes
+        self._kept.append(image if self._bytes <= MOST_BYTES else cv2.imencode(".jpg", image, _FINE_JPEG)[1])
 
 
 class Loader:
@@ -46,7 +73,7 @@ class Loader:
         self.augmentation = replace(augmentation, random_crop=0)  # a sample's window is its crop
         self.seed = seed
         self.groups = [example.group for example in examples]
-        self.images: list[Pixels] = []
+        self.images = _Images()
         self.points: list[Array] = []
         for done, example in enumerate(examples, 1):
             image, factors = resized(example.load(), longest)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from acumark.augment import Size
-from acumark.locators.networks.loader import Loader
+from acumark.locators.networks.loader import Loader, Sample
 from acumark.points import Array, Pixels, blank
 
 MOSAIC, MIXUP = 0.15, 0.05
@@ -35,7 +35,7 @@ def _mosaic(loader: Loader, pair: tuple[int, int], key: str, window: Size) -> tu
     source = loader.source(key)
     axis = int(source.random() < 0.3)
     seam = round(window[axis] * source.uniform(0.35, 0.65))
-    tiles = []
+    tiles: list[Sample] = []
     for index, length in zip(pair, (seam, window[axis] - seam), strict=True):
         size = (window[0], length) if axis else (length, window[1])
         tiles.append(loader.sample(index, f"{key} {len(tiles)}", size, np.zeros(2)))

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 import torch
@@ -56,6 +56,11 @@ class Network(nn.Module, ABC):
     def __init__(self, count: int) -> None:
         super().__init__()
         self.count = count
+
+    @classmethod
+    def make(cls, count: int) -> Self:
+        """For so many points, and laid out in memory as convolutions like best."""
+        return cls(count).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def prepare(self) -> None:
         """Before any training."""

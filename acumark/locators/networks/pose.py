@@ -145,10 +145,10 @@ class Pose(Network):
         span, hidden = self.recipe.span, 1e4 * (1 - shown[..., None])
         low, high, present = (xy + hidden).amin(2), (xy - hidden).amax(2), shown.amax(2)
         centre, size = (low + high) / 2, (high - low).clamp(min=0) + 2 * MARGIN * span
-        target, owner = (
+        target, part = (
             _bell(maps.coarse_cells[:, None] - centre[:, None], CENTRE_SPREAD) * present[:, None]
         ).max(2)
-        owner = torch.arange(len(owner), device=owner.device)[:, None], owner
+        owner = torch.arange(len(part), device=part.device)[:, None], part
         boxes = layers.box_loss(maps.centre, maps.size, centre[owner], size[owner])
         misses = (maps.points - xy[owner]).abs().sum(-1) / span
         return (

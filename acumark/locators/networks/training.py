@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import torch
 
 from acumark.deep import loop
 from acumark.deep.course import Course
@@ -34,7 +33,7 @@ def fit(
     progress: Progress,
     course: Course,
 ) -> Learnt:
-    network = loop.build(partial(kind, len(scheme.points)), seed)
+    network = loop.build(partial(kind.make, len(scheme.points)), seed)
     network.prepare()
     layout = Layout.fit(examples, scheme, seed)
     return _trained(network, layout, examples, _plan(network, len(examples)), seed, progress, course)
@@ -72,7 +71,6 @@ def _trained(
     recipe, order = network.recipe, layout.mirror_order.tolist() or None
     augmentation = replace(recipe.augmentation, mirror_order=order)
     loader = Loader(examples, layout.longest(recipe.span), augmentation, seed, part(progress, 0, 3))
-    network.to(memory_format=torch.channels_last)
     batch_at = partial(network.batch, loader)
     loop.train("network", network, batch_at, network.loss, plan, seed, course, part(progress, 3, 95))
     network.cpu()  # one image is too little work for a GPU, and any of the server's processes may predict
