@@ -69,7 +69,8 @@ def _attempt(job: Job, progress: Progress) -> Ending:
     except Interrupted:
         return {"state": Job.State.QUEUED, "attempts": job.attempts - 1}
     except Cancelled:
-        return {"state": Job.State.CANCELLED, "error": queueing.cancelled()}
+        curves = progress.listed(progress.curves)
+        return {"state": Job.State.CANCELLED, "error": queueing.cancelled(), "curves": curves}
     except Exception as failure:
         return _failed(job, failure)
     return {"state": Job.State.DONE, "result": result, "summary": summarise(result)}

@@ -173,7 +173,7 @@ TABLE = {
     "locators": [get(REVIEW), post(REVIEW, measure=""), post(MANAGE, job="train"), post(MANAGE, show="{predictor}")],
     "live": [get(ANNOTATE | REVIEW), post(MANAGE)],
     "api-locators": [get(REVIEW), post(MANAGE)],
-    "api-weights": [get(MANAGE)],
+    "api-weights": [get(MANAGE, pk="{predictor}")],
     "api-preannotate": [post(MANAGE)],
     "api-shown": [put(MANAGE, predictor="{predictor}")],
     "api-assistance": [get(REVIEW)],
@@ -195,7 +195,7 @@ TABLE = {
 
     # Evaluations: the model team sent this one
     "leaderboard": [get(PULL), post(PREDICT, file=PREDICTIONS)],
-    "api-comparisons": [post(MANAGE, locators=["mean-shape"])],
+    "api-comparisons": [post(MANAGE, given="test_split", locators=["mean-shape"])],
     "evaluation": [get(PULL), post(MANAGE | {"model team"}, remove=""), post(MANAGE, unblind="")],
     "evaluation-picture": [get(PULL)],
     "api-evaluations": [get(PULL, query="split=train"), post(PREDICT, split="train", file=PREDICTIONS)],

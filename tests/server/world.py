@@ -182,6 +182,11 @@ class World:
             TOTP.activate(caller.user, KEY)
             RecoveryCodes.activate(caller.user).mark_as_viewed()
 
+    def test_split(self, caller):
+        release = self.lab.project.releases.get()
+        release.facts["splits"]["test"] = release.facts["splits"]["train"]
+        release.save()
+
     def settings_form(self, caller):
         form = model_to_dict(self.lab.project, SETTINGS) | {"name": "Renamed"}
         return {name: value for name, value in form.items() if value not in (None, [])}

@@ -15,9 +15,9 @@ from acumark.deep.course import Course
 from acumark.prescriptions.models.base import Answer, Arrays, Model, Vocabulary
 
 EMBEDDING, HIDDEN, BATCH = 128, 128, 64
-DROPOUT, SYMPTOM_DROPOUT = 0.1, 0.05
-RATE, WEIGHT_DECAY = 0.01, 0.1
-EPOCHS, FEWEST_STEPS, MOST_STEPS = 20, 300, 6000
+DROPOUT, RATE, WEIGHT_DECAY = 0.25, 0.01, 0.8
+STEPS, FEWEST_EPOCHS, MOST_EPOCHS = 900, 10, 60
+FEWEST_STEPS = 100
 MOST_POINTS = 40
 PADDING = -1
 
@@ -106,18 +106,14 @@ def fit(
     def batch_at(step: int) -> loop.Batch:
         source = np.random.default_rng([seed, step])
         rows = source.integers(len(inputs), size=BATCH).tolist()
-        symptoms = [_disturbed(inputs[row], source) for row in rows]
+        symptoms = [source.permutation(inputs[row]) for row in rows]
         return _padded(symptoms), _padded([[*outputs[row], network.end] for row in rows])
 
-    steps = min(max(EPOCHS * len(inputs) // BATCH, FEWEST_STEPS), MOST_STEPS)
+    epochs = min(max(STEPS * BATCH / len(inputs), FEWEST_EPOCHS), MOST_EPOCHS)
+    steps = max(round(epochs * len(inputs) / BATCH), FEWEST_STEPS)
     plan = loop.Plan(steps, RATE, weight_decay=WEIGHT_DECAY)
     loop.train("seq2seq", network, batch_at, network.loss, plan, seed, course, progress)
     return {name: one.cpu().numpy() for name, one in network.state_dict().items()}
-
-
-def _disturbed(symptoms: list[int], source: np.random.Generator) -> NDArray[Any]:
-    """In another order, and now and then with one missing."""
-    return source.permutation(symptoms)[: max(source.binomial(len(symptoms), 1 - SYMPTOM_DROPOUT), 1)]
 
 
 def _padded(rows: Sequence[Any]) -> NDArray[np.int64]:

@@ -64,12 +64,9 @@ def cross_validate(
             report = part(own, 100 * at // len(every), 100 * (at + 1) // len(every))
             its_course = course.part(f"{at + 1}/{len(every)}", 1 / (len(every) - at))
             scored.append(_overlaps(table.train(name, taught, seed, report, its_course), held_out))
-        means = [
-            _mean([one for fold in half for one in fold])
-            for half in (scored[: len(strict)], scored[len(strict) :])
-        ]
-        ious = [_mean(fold).iou for fold in scored[: len(strict)]]
-        found.append(Validation(name, *means, fold_ious=ious, seconds=time.monotonic() - began))
+        tight, loose = scored[: len(strict)], scored[len(strict) :]
+        ious = [_mean(fold).iou for fold in tight]
+        found.append(Validation(name, _mean(*tight), _mean(*loose), ious, time.monotonic() - began))
     return found
 
 
@@ -103,5 +100,5 @@ def _overlaps(model: Model, cases: Sequence[Case]) -> list[Overlap]:
     return [overlap(one.acupoints, case.acupoints) for one, case in zip(suggestions, cases, strict=True)]
 
 
-def _mean(overlaps: Sequence[Overlap]) -> Overlap:
-    return Overlap(*np.mean(overlaps, axis=0).tolist())
+def _mean(*folds: Sequence[Overlap]) -> Overlap:
+    return Overlap(*np.concatenate(folds).mean(axis=0).tolist())

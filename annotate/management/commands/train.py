@@ -28,7 +28,7 @@ class Command(AcumarkCommand):
         as_json: AsJson = False,
     ) -> None:
         job = run_here(
-            find_project(project), "train", locator=locator, seed=seed, minutes=minutes, effort=effort
+            find_project(project), "train", locator=locator, **vars(Settings(seed, minutes, effort))
         )
         result = job.result or {}
         self.finish(result, *_tables(result), f"{result['locator']}: {result['why']}", outcome(job))

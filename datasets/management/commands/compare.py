@@ -40,7 +40,7 @@ class Command(AcumarkCommand):
     ) -> None:
         names = ",".join(locator or ()).replace(",", " ").split()
         asked = {"names": names, "version": release, "split": split}
-        job = run_here(find_project(project), "compare", **asked, seed=seed, minutes=minutes, effort=effort)
+        job = run_here(find_project(project), "compare", **asked, **vars(Settings(seed, minutes, effort)))
         self.finish(job.result or {}, *_table(job.result or {}))
 
 
