@@ -3,6 +3,8 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 # Each test process has a core at most, and idle BLAS threads would spin on the others'.
 PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+# Not in the lock, since what it depends on differs between its CPU and CUDA builds.
+TORCH := torch==2.13.0
 FRONTEND := frontend/dist/manifest.json
 TRANSLATIONS := $(patsubst %.po,%.mo,$(wildcard locale/*/LC_MESSAGES/*.po))
 MESSAGES := --locale zh_Hans --no-location --no-obsolete --no-wrap -i .venv -i node_modules -i dist -i tests -i benchmarks -i docs
@@ -49,7 +51,7 @@ audit: .venv/audit/bin/pip-audit
 # Needs uv.
 lock: COMPILE = uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
 lock:
-	$(COMPILE) --group build --group dev --extra cluster --extra sso -o requirements/dev.txt
+	$(COMPILE) --group build --group dev --extra baselines --extra cluster --extra sso -o requirements/dev.txt
 	$(COMPILE) --group build -c requirements/dev.txt -o requirements/run.txt
 
 .venv/.run: pyproject.toml requirements/run.txt
@@ -62,6 +64,7 @@ lock:
 
 .venv/.dev: requirements/dev.txt | .venv/.run
 	$(PIP) --requirement requirements/dev.txt
+	$(PIP) --no-compile --constraint requirements/dev.txt $(TORCH)
 	touch $@
 
 frontend/node_modules/.package-lock.json: frontend/package-lock.json
