@@ -59,11 +59,10 @@ def check(name: str, outline: Outline, size: Size) -> None:
         raise Refusal(message.format(name=name, rings=MAX_RINGS, vertices=f"{MAX_VERTICES:,}"))
     if any(len(ring) < 3 for ring in outline):
         raise Refusal(_("Each ring of the region {name} needs at least 3 vertices.").format(name=name))
-    start, end = edges(outline)
-    if not ((start >= 0) & (start <= size)).all():
+    if not all(((ring >= 0) & (ring <= size)).all() for ring in outline):
         message = _("The region {name} reaches outside the image, which is {width} × {height}.")
         raise Refusal(message.format(name=name, width=size[0], height=size[1]))
-    if np.hypot(*(end - start).T).sum() > MAX_LENGTH:
+    if length(outline) > MAX_LENGTH:
         message = _("The outline of the region {name} may be at most {limit} pixels long.")
         raise Refusal(message.format(name=name, limit=f"{MAX_LENGTH:,}"))
 
@@ -75,6 +74,11 @@ def bounds(outlines: Iterable[Outline]) -> Array:
         return np.array(NO_BOX)
     vertices = np.concatenate(rings)
     return np.concatenate([vertices.min(axis=0), np.ptp(vertices, axis=0)])
+
+
+def length(outline: Outline) -> float:
+    start, end = edges(outline)
+    return float(np.hypot(*(end - start).T).sum())
 
 
 def edges(outline: Outline) -> tuple[Array, Array]:

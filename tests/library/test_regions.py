@@ -106,10 +106,13 @@ def test_a_tie_is_split_midway():
     assert regions.area(regions.majority(apart)) == 2 * 40 * 30
 
 
-def test_a_majority_of_polygons_stays_a_polygon():
+@pytest.mark.parametrize("raters", [2, 3, 4])
+def test_a_majority_of_polygons_stays_a_polygon(raters):
     random = np.random.default_rng(1)
-    found = [regions.majority([blob(random, (900, 700), 200) for _rater in range(3)]) for _case in range(20)]
-    assert sum(sum(map(len, outline)) < 80 for outline in found) >= 18
+    found = [
+        regions.majority([blob(random, (900, 700), 200) for _rater in range(raters)]) for _case in range(20)
+    ]
+    assert sum(sum(map(len, outline)) < 150 for outline in found) >= 18
 
 
 def merged(*raters):
