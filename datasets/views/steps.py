@@ -44,8 +44,10 @@ def steps(
     if locating.has_rules(project):  # then proposals come before the experts' work
         later = {name: standings.pop(name) for name in ("team", "agreement", "consensus", "releases")}
         standings |= later
+    if project.scheme_version_id and not project.scheme.points:  # locators place no regions
+        del standings["locators"]
     can_start = viewer.can(Can.MANAGE) and work["finished"] < work["targets"]
-    jobs = {"locators": "preannotate"} if can_start and standings["locators"][0] == READY else {}
+    jobs = {"locators": "preannotate"} if can_start and standings.get("locators", [None])[0] == READY else {}
     sections = {name: (str(label), right) for name, label, _icon, right in SECTIONS}
     return [
         Step(
