@@ -108,6 +108,12 @@ class Migration(migrations.Migration):
                 ("side", models.CharField(blank=True, max_length=5)),
                 ("mm_per_px", models.JSONField(null=True)),
                 (
+                    "layers",
+                    models.JSONField(
+                        help_text="The image's depth and thermal maps, as they were then.", null=True
+                    ),
+                ),
+                (
                     "image",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="projects.image"
@@ -122,6 +128,22 @@ class Migration(migrations.Migration):
                         to="projects.schemeversion",
                     ),
                 ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ProjectCamera",
+            fields=[
+                (
+                    "project",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="projects.project",
+                    ),
+                ),
+                ("calibration", models.JSONField()),
             ],
         ),
         migrations.CreateModel(
@@ -405,6 +427,37 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="+",
                         to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="WaitingMap",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=500)),
+                (
+                    "folder",
+                    models.CharField(
+                        blank=True, help_text="The imported folder that it lay below.", max_length=255
+                    ),
+                ),
+                ("file", models.CharField(max_length=200)),
+                ("sha256", models.CharField(max_length=64)),
+                ("size", models.PositiveBigIntegerField()),
+                ("calibration", models.JSONField(help_text="What came with it.")),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="waiting_maps",
+                        to="projects.project",
                     ),
                 ),
             ],

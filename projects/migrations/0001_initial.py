@@ -1159,6 +1159,12 @@ class Migration(migrations.Migration):
                 ("file", models.CharField(help_text="The values, upright and with no tags.", max_length=200)),
                 ("sha256", models.CharField(max_length=64)),
                 (
+                    "source",
+                    models.CharField(
+                        blank=True, help_text="The hash of the file that was imported.", max_length=64
+                    ),
+                ),
+                (
                     "scale",
                     models.FloatField(
                         default=1, help_text="To millimetres, degrees Celsius, or the image's own unit."
