@@ -14,6 +14,7 @@ STAND_INS = {
     "route project": "views.cases.entrance",
     "route agreement": "views.reports.agreement",
     "route releases": "views.reports.releases",
+    "route exports": "views.reports.exports",
     "route settings": "views.reports.settings",
     "route api-imports POST": "api.stand_ins.start_import",
     "route api-releases POST": "api.stand_ins.start_release",

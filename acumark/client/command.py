@@ -58,10 +58,10 @@ def pull(
 
 def _check_format(name: str) -> None:
     """Only after a failure, since this loads NumPy, and a newer server may have more formats."""
-    from acumark.formats.writers import WRITERS
+    from acumark.formats.writers import FORMATS
 
-    if name not in WRITERS:
-        raise typer.BadParameter(f"choose one of {', '.join(WRITERS)}", param_hint="--format")
+    if name not in FORMATS:
+        raise typer.BadParameter(f"choose one of {', '.join(FORMATS)}", param_hint="--format")
 
 
 def _failure(cause: str, as_json: bool, status: int) -> typer.Exit:

@@ -26,7 +26,7 @@ def _option(kind: type, default: object, help: str, limits: tuple[float, float] 
 class ExportOptions:
     """Checks itself when it is made. What depends on the project, such as a point's name, the server checks."""
 
-    format: str = _option(str, "coco", "coco, yolo, indirect, csv or masks.")
+    format: str = _option(str, "coco", "coco, yolo, indirect, csv or masks; for prescriptions, csv or jsonl.")
     source: str = _option(str, "release", "release, consensus, annotations or predictions.")
     version: int | None = _option(int, None, "Which release. Default: the newest.", (1, 10**6))
     model: str = _option(str, "", "Whose predictions. Default: the newest model's.")

@@ -10,6 +10,8 @@ from acumark.i18n import gettext as _
 
 WRITERS = {"coco": "coco", "indirect": "indirect", "yolo": "yolo", "csv": "table", "masks": "masks"}
 """Each format's module, which has `write`, and may have the other members of a `Writer`."""
+FORMATS = [*WRITERS, "jsonl"]
+"""With that which only a project of prescriptions writes."""
 
 
 @dataclass(frozen=True)

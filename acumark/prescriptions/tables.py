@@ -132,11 +132,13 @@ def _from_cells(
 
 
 def _check_not_spilt(cell: str, column: str) -> None:
-    """A comma that is not quoted moves the rest of a prescription into the next column. Codes of raters,
-    diseases and sources can look like those of points, so only the catalogue's own spelling counts."""
+    """A comma that is not quoted moves the rest of a prescription into the next column.
+
+    Only the catalogue's own spelling counts, and of a rater only a code: people have the names of points too.
+    """
     text, points = cell.strip(), catalogue.read(cell.strip()).candidates
-    spellings = {name for each in points for name in (each.code, each.pinyin, each.simplified)}
-    if column != "rater" and text in spellings | {lists.ASHI, "阿是穴"}:
+    names = {name for each in points for name in (each.pinyin, each.simplified)} if column != "rater" else set()
+    if text in {*names, *(each.code for each in points), lists.ASHI, "阿是穴"}:
         message = _("The cell after the acupoints holds the acupoint “{name}”. Is a comma not quoted?")
         raise Refusal(message.format(name=text))
 

@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from acumark.exports.options import ExportOptions
-from acumark.formats.writers import WRITERS
+from acumark.formats.writers import FORMATS
 from datasets.exporting.run import open_download, start_export
 from datasets.models import Export, Source
 from projects.access import Can
@@ -35,7 +35,7 @@ def _field(option: Field[Any]) -> serializers.Field:
         "allow_null": default is None,
     }
     if option.name in ("format", "source"):
-        return serializers.ChoiceField(list(WRITERS) if option.name == "format" else Source.choices, **common)
+        return serializers.ChoiceField(FORMATS if option.name == "format" else Source.choices, **common)
     if limits := option.metadata["limits"]:
         number = serializers.IntegerField if kind is int else serializers.FloatField
         return number(min_value=limits[0], max_value=limits[1], **common)

@@ -15,6 +15,7 @@ class CountsSerializer(serializers.Serializer):
     targets = serializers.IntegerField()
     images = serializers.IntegerField()
     subjects = serializers.IntegerField()
+    cases = serializers.IntegerField(required=False, help_text="Of prescriptions; the same as `targets`.")
 
 
 class ReleaseSerializer(serializers.ModelSerializer):

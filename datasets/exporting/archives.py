@@ -4,7 +4,7 @@ import tempfile
 import uuid
 from collections.abc import Callable
 from dataclasses import replace
-from typing import IO, Any
+from typing import IO, Any, Protocol
 
 from django.conf import settings
 from django.core.files import File
@@ -12,13 +12,23 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from acumark.exports.options import ExportOptions
-from datasets.exporting.sources import Selection
-from datasets.models import Export
+from datasets.models import Export, Release
 from projects.models import Project
 
 MOST_KEPT = 12
 MOST_BYTES = 50 * 10**9
 """For each project. The newest zip stays, however large."""
+
+
+class Selection(Protocol):
+    @property
+    def project(self) -> Project: ...
+    @property
+    def options(self) -> ExportOptions: ...
+    @property
+    def release(self) -> Release | None: ...
+    @property
+    def name(self) -> str: ...
 
 
 def kept(selection: Selection) -> Export | None:

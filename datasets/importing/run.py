@@ -14,12 +14,14 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from acumark.errors import Refusal, Skip
+from acumark.formats.model import given
 from acumark.formats.naming import Namer
 from acumark.formats.outlines import define_scheme
 from acumark.schemes import Scheme
 from datasets import uploads
 from datasets.importing import documents, files, finder, gathering, ledger
 from datasets.importing.embedded import EmbeddedImport
+from datasets.importing.maps.run import MapImport
 from datasets.importing.options import Options
 from datasets.importing.patients import gather_patients
 from datasets.importing.pictures import PictureImport
@@ -55,10 +57,10 @@ def preview_files(
     only_annotations: bool = False,
     **options: Any,
 ) -> Result:
-    """With `only_annotations`, an upload that holds none goes straight on to its import."""
+    """With `only_annotations`, an upload that holds none, and no maps, goes straight on to its import."""
     with ExitStack() as stack:
         job = Import(project, progress, Options(**options), paths, upload, stack)
-        if upload and only_annotations and not any(reading.records for _file, reading in job.readings):
+        if upload and only_annotations and not job.needs_preview():
             started = uploads.queue_import(project, upload, job.options)
             return {
                 "files": job.files.count,
@@ -92,10 +94,21 @@ class Import:
             else partial(files.on_disk, paths)
         )
         self.files = Sorted(source, stack, self.skips, progress)
-        self.readings = (
-            documents.read_all(self.files.documents, progress, self.skips) if self.files.documents else []
-        )
+        self.readings: documents.Readings = []
+        self.maps = MapImport(project, options.stated(), self.skips, progress)
+        if (
+            found := self.files.documents
+            if options.predictions_only
+            else self.maps.other_documents(self.files)
+        ):
+            scheme = None if project.scheme_version_id is None else project.scheme
+            self.readings = documents.read_all(found, scheme, options.choices, progress, self.skips)
         documents.name_raters(self.readings, options.rater)
+
+    def needs_preview(self) -> bool:
+        """There the sender can name points and raters, and state intrinsics or a scale."""
+        has_points = any(reading.records for _file, reading in self.readings)
+        return has_points or self.maps.finds_any(self.files.pictures())
 
     def run(self, dry_run: bool) -> Result:
         readings = [reading for _file, reading in self.readings]
@@ -103,6 +116,7 @@ class Import:
             pictures = PictureImport(self.project, known, self.skips, dry_run)
             subjects = SubjectImport(self.project, known, self.skips, dry_run)
             self._pictures(pictures)
+            maps = {} if self.options.predictions_only else self.maps.run(pictures)
             matches = finder.match_all(known, self.readings)
             if not self.options.predictions_only:
                 subjects.run(readings, matches, self.options.subjects)
@@ -112,6 +126,7 @@ class Import:
         return {
             "images": pictures.added,
             **self.screening,
+            **maps,
             **points,
             "subjects": len(subjects.codes),
             "consent": subjects.consents,
@@ -123,7 +138,7 @@ class Import:
             ],
             "doubtful": finder.doubts(self.readings, matches)[:MAX_NAMES],
             "dry_run": dry_run,
-            "skipped": [asdict(skip) for skip in _listed(self.skips)],
+            "skipped": [asdict(skip) for skip in listed_skips(self.skips)],
         }
 
     def _pictures(self, pictures: PictureImport) -> None:
@@ -138,10 +153,11 @@ class Import:
             self.progress.begin(
                 _("Checking images") if pictures.dry_run else _("Storing images"), self.files.count
             )
+            photos = self.maps.without_maps(self.files.pictures())
             if self.upload:
-                pictures.add_upload(self.files.pictures(), self.files.count, self.progress)
+                pictures.add_upload(photos, self.files.count, self.progress)
             else:
-                pictures.add(self.files.pictures(), advance=self.progress.advance)
+                pictures.add(photos, advance=self.progress.advance)
         if scans := [*self.files.scans, *pictures.scans]:
             from datasets.importing.scans import ScanImport  # pydicom is slow to load
 
@@ -178,6 +194,7 @@ class Import:
             "raters": sorted(gatherer.raters.values()),
             "models": sorted(gatherer.models),
             "names": gatherer.names()[:MAX_NAMES],
+            **given(regions=list(scheme.region_names)),
         }
 
     def _scheme(self, located: gathering.Located, dry_run: bool) -> Scheme | None:
@@ -194,7 +211,7 @@ class Import:
         return scheme
 
 
-def _listed(skips: list[Skip]) -> list[Skip]:
+def listed_skips(skips: list[Skip]) -> list[Skip]:
     """In the order of the files. Skips that read alike are one line, and one file cannot fill the database."""
     counts, listed = Counter(skips), []
     for file, group in groupby(

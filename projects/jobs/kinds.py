@@ -74,6 +74,8 @@ def outcome(job: Job) -> str:
     """A job that an earlier version ran may lack some of the sentence's keys."""
     if job.summary is None:
         return ""
+    if "outcome" in job.summary:  # a stand-in's own sentence
+        return str(job.summary["outcome"])
     return worded([kind(job.kind).outcome, *notes(job.kind, job.summary)], job.summary)
 
 

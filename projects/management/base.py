@@ -14,6 +14,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django_typer.management import TyperCommand
 from typer import Argument, Option
+from typer.main import get_command
 
 from acumark.errors import Refusal, Skip
 from projects import outages
@@ -68,11 +69,10 @@ class AcumarkCommand(TyperCommand):
     def _taken_by(self, stand_in: Callable[..., Any], options: dict[str, Any]) -> dict[str, Any]:
         """An option that the stand-in does not take must not be passed over in silence."""
         taken = inspect.signature(stand_in).parameters.keys() - {"project"}
-        for name, parameter in inspect.signature(self.handle).parameters.items():
-            is_set = options.get(name) and options[name] != parameter.default
-            if is_set and name not in {*taken, "project", "as_json"}:
-                flag = "--version" if name == "release" else f"--{name.replace('_', '-')}"
-                raise Refusal(_("{option} is only for projects of images.").format(option=flag))
+        for option in get_command(self.typer_app).params:
+            is_set = options.get(str(option.name)) and options[str(option.name)] != option.default
+            if is_set and option.name not in {*taken, "project", "as_json"}:
+                raise Refusal(_("{option} is only for projects of images.").format(option=option.opts[0]))
         return {name: options[name] for name in taken if name in options}
 
     def open_home(self) -> None:

@@ -139,6 +139,23 @@ def outlined():
     lab.run("release")
 
 
+def prescriptions():
+    """Made-up cases with a synonym, a decided tie, a release and a model."""
+    from tests.server.lab import Lab, table
+
+    lab = Lab(Path(), None, kind="prescriptions")
+    rows = [(f"病例{n}", f"symptom {n};头痛", "LI4;阿是穴", "made up", "nowhere", "simulated-A") for n in range(4)]
+    rows.append(("病例0", "", "LI4;ST36", "", "", "simulated-B"))
+    lab.add({"cases.csv": table("case,symptoms,acupoints,disease,source,rater", rows)})
+    manager = lab.member("manager")
+    manager.send("POST", "symptoms/", 204, names=["头痛"], into="headache")
+    url = f"cases/{manager.send('GET', 'cases/?state=unsettled')['results'][0]['id']}/"
+    manager.post(lab.url + url, {"unblind": "case"})
+    manager.send("PUT", f"{url}decision/", 204, acupoints=["LI4"], basis=manager.send("GET", url)["basis"])
+    lab.run("release")
+    lab.run("fit", name="most-frequent")
+
+
 def loose_ends(lab, manager):
     """What no ordinary run leaves behind, or only one that downloads a model or calls an address."""
     from django.core.files.uploadedfile import SimpleUploadedFile
@@ -197,6 +214,7 @@ def fill():
     migrate_if_needed()
     lab, manager = study()
     secure(work(lab, manager))
+    prescriptions()
     withdrawals()
     medical()
     outlined()

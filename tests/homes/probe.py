@@ -38,15 +38,17 @@ def rows():
 
 
 def exported_releases():
-    from datasets.exporting.run import export
     from datasets.models import Release
+    from projects.jobs.kinds import kind
     from projects.jobs.progress import Progress
+    from projects.models import Job
 
     found = {}
     for release in Release.objects.filter(revoked=None):
         with tempfile.TemporaryDirectory() as folder:
-            for name in ("coco", "csv", "yolo"):
-                export(release.project, Progress(), f"{folder}/{name}", format=name, version=release.version)
+            for name in ("coco", "csv", "yolo") if release.project.kind == "images" else ("csv", "jsonl"):
+                asked = {"folder": f"{folder}/{name}", "format": name, "version": release.version}
+                kind("export").run(Job(project=release.project, params=asked), Progress())
             files = {
                 # YOLO's data.yaml names its own folder.
                 str(file.relative_to(folder)): hashlib.sha256(

@@ -25,6 +25,7 @@ PASSWORDS = {"password1": "seven-star-hammer", "password2": "seven-star-hammer"}
 PREDICTIONS = File("p.csv", b"image,point,x,y\n0.jpg,LI4,20,30\n")
 DISPUTE = {"basis": "{basis}", "points": ["LI4"]}
 RULE = {"detector": "hand", "rules": {}}
+CASES, SEEN_CASES = {"given": "of_cases"}, {"given": "of_seen_cases"}
 
 # fmt: off
 TABLE = {
@@ -192,6 +193,25 @@ TABLE = {
     "api-exports": [post(PULL, format="yolo"), post(MANAGE, format="csv", source="annotations")],
     "api-export-file": [get(PULL, records=True), get(MANAGE, pk="{named_export}", records=True)],
     "api-export-spans": [ask(PULL, spans=[[0, 9]]), ask(MANAGE, pk="{named_export}", spans=[[0, 9]])],
+
+    # Prescriptions: each request finds the projects turned into that kind
+    "cases": [get(REVIEW, **CASES), post(MANAGE, unblind="project", **CASES)],
+    "new-case": [get(ANNOTATE, **CASES), post(ANNOTATE, symptoms="cough", **CASES)],
+    "case": [get(REVIEW, **CASES), post(MANAGE, unblind="case", **CASES), post(MANAGE, remove="", **CASES), post(REVIEW, acupoints="LI4", basis="{case_basis}", **SEEN_CASES)],
+    "prescribe": [get(ANNOTATE, **CASES), post(ANNOTATE, case="{case}", acupoints="LI4", **CASES)],
+    "symptoms": [get(REVIEW, **CASES), post(MANAGE, names=["fever"], into="heat", **CASES)],
+    "case-models": [get(REVIEW, **CASES), post(MANAGE, name="neighbours", **CASES), post(MANAGE, compare="", **CASES)],
+    "suggest": [get(REVIEW, query="symptoms=fever", **SEEN_CASES), post(MANAGE, scheme="LI4", **CASES)],
+    "api-cases": [get(REVIEW, **CASES), post(ANNOTATE, symptoms=["cough"], **CASES)],
+    "api-next-case": [get(ANNOTATE, **CASES)],
+    "api-one-case": [get(REVIEW, **CASES), delete(MANAGE, **CASES)],
+    "api-prescription": [put(ANNOTATE, acupoints=["LI4"], **CASES)],
+    "api-case-decision": [put(REVIEW, acupoints=["LI4"], basis="{case_basis}", **SEEN_CASES)],
+    "api-symptoms": [get(ANNOTATE | REVIEW, **CASES), post(MANAGE, names=["fever"], into="heat", **CASES)],
+    "api-case-models": [get(REVIEW, **CASES), post(MANAGE, name="neighbours", **CASES)],
+    "api-cross-validation": [post(MANAGE, **CASES)],
+    "api-suggestions": [ask(REVIEW, symptoms=["fever"], **SEEN_CASES)],
+    "api-case-scheme": [post(MANAGE & FOUNDERS, acupoints=["LI4"], **CASES)],
 
     # Evaluations: the model team sent this one
     "leaderboard": [get(PULL), post(PREDICT, file=PREDICTIONS)],

@@ -15,11 +15,14 @@ from acumark.rasters import Raster
 from annotate.models import Predictor, Rater, Task, Trial
 from datasets.duplicates.review import exclude_copies
 from datasets.models import Evaluation, Export
+from prescriptions import importing, training
+from prescriptions.models import Case
 from projects import companions
 from projects.accounts import ENTERED
 from projects.actions import accounts, members, tokens
 from projects.actions.projects import SETTINGS
-from projects.models import CopyGroup, Scope, Slice, User, Webhook
+from projects.jobs.progress import Progress
+from projects.models import CopyGroup, Project, Scope, Slice, User, Webhook
 from tests.live import PASSWORD
 from tests.server.lab import Member, marks, table
 
@@ -53,6 +56,7 @@ class World:
         self._label(people["reviewer"])
         self._publish(people["model team"])
         self._add_the_rest(new_lab().project)
+        self._add_cases()
         self.callers = {name: Caller(member) for name, member in people.items()}
         for name, caller in [*self.callers.items(), ("manager", self.bystander)]:
             self._equip(name, caller)
@@ -127,6 +131,15 @@ class World:
             "reset": accounts.start_reset(User.objects.get(pk=self.things["user"])).split("/")[-2],
         }
 
+    def _add_cases(self):
+        """They lie unseen until `of_cases` changes the project's kind."""
+        project = self.lab.project
+        file = self.lab.new_folder({"c.csv": "case,symptoms,acupoints,rater\n1,fever,LI11,a\n2,chills,LU7,a\n"})
+        importing.import_files(project, Progress(), [str(file)])
+        training.fit(project, Progress(), "most-frequent")
+        case = Case.objects.earliest("pk")
+        self.things |= {"case": case.pk, "case_basis": case.prescriptions.get().pk}
+
     def _equip(self, role, caller):
         member, user, project = caller.member, caller.user, self.lab.project
         user.set_password(PASSWORD)
@@ -190,6 +203,14 @@ class World:
     def settings_form(self, caller):
         form = model_to_dict(self.lab.project, SETTINGS) | {"name": "Renamed"}
         return {name: value for name, value in form.items() if value not in (None, [])}
+
+    def of_cases(self, caller):
+        Project.objects.update(kind="prescriptions")
+
+    def of_seen_cases(self, caller):
+        self.of_cases(caller)
+        if caller.user:
+            members.unblind(self.lab.project, caller.user)
 
     def anchored_tasks(self, caller):
         Task.objects.update(anchors=["LI4"])

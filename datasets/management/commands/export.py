@@ -7,7 +7,7 @@ from typer import Argument, BadParameter
 
 from acumark.exports.arguments import with_export_options
 from acumark.exports.options import ExportOptions
-from acumark.formats.writers import WRITERS
+from acumark.formats.writers import FORMATS
 from projects.jobs.kinds import outcome
 from projects.management.base import AcumarkCommand, AsJson, ProjectSlug, find_project, run_here
 
@@ -24,8 +24,8 @@ class Command(AcumarkCommand):
         options: ExportOptions,
         as_json: AsJson = False,
     ) -> None:
-        if options.format not in WRITERS:
-            raise BadParameter(f"choose one of {', '.join(WRITERS)}", param_hint="--format")
+        if options.format not in FORMATS:
+            raise BadParameter(f"choose one of {', '.join(FORMATS)}", param_hint="--format")
         job = run_here(find_project(project), "export", folder=str(folder.absolute()), **options.to_dict())
         for entry in (job.result or {})["left_out"]:
             print(_("Left out: {image}, target {target} ({cause})").format(**entry), file=sys.stderr)

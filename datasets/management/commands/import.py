@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from acumark.errors import Refusal
 from acumark.formats import naming
+from acumark.rasters import calibration_files
 from datasets.importing.options import Options
 from projects.jobs.kinds import notes, outcome, worded
 from projects.management.base import AcumarkCommand, AsJson, ProjectSlug, find_project, run_here
@@ -66,6 +67,15 @@ class Command(AcumarkCommand):
             bool,
             Option("--hold-undeclared", help="Hold back DICOM ultrasound and screen captures for a look."),
         ] = False,
+        intrinsics: Annotated[
+            str, Option(metavar="FX,FY,CX,CY", help="For depth maps with no file of their own. Or a file.")
+        ] = "",
+        depth_unit: Annotated[str, Option(help="One count of a depth map, such as mm, m or 0.25mm.")] = "",
+        thermal_unit: Annotated[
+            str, Option(metavar="C|K", help="Read 16-bit and float TIFF files as temperatures in this unit.")
+        ] = "",
+        thermal_scale: Annotated[float | None, Option(help="Degrees per count. Floats need none.")] = None,
+        thermal_offset: Annotated[float, Option(help="Degrees at a count of zero.")] = 0.0,
         as_json: AsJson = False,
     ) -> None:
         if missing := [path for path in paths if not path.exists()]:
@@ -75,6 +85,10 @@ class Command(AcumarkCommand):
             rater.strip(), model.strip(), _mapping(mapping or []), facing or "", head, subjects, fps
         )
         options = replace(options, hold_undeclared=hold_undeclared)
+        options = replace(options, intrinsics=_intrinsics(intrinsics), depth_unit=depth_unit)
+        options = replace(
+            options, thermal_unit=thermal_unit, thermal_scale=thermal_scale, thermal_offset=thermal_offset
+        )
         options.check(row)
         absolute = [
             str(path.resolve() if path.is_dir() else path.parent.resolve() / path.name) for path in paths
@@ -82,7 +96,19 @@ class Command(AcumarkCommand):
         job = run_here(row, "preview" if dry_run else "import", paths=absolute, **asdict(options))
         result = job.result or {}
         _hint(result, options)
-        self.finish(result, *(_preview(result) if dry_run else [outcome(job)]))
+        dry_run &= "outcome" not in result  # a table of cases needs one sentence
+        self.finish(result, *(_preview(result) if dry_run else [outcome(job)]), *_maps(result))
+
+
+def _intrinsics(given: str) -> str:
+    return calibration_files.text_of(Path(given)) if os.path.isfile(given) else given  # noqa: PTH113
+
+
+def _maps(result: dict[str, Any]) -> list[str]:
+    message = _(
+        "New or changed maps of depth: {depth}. Of temperature: {thermal}. Waiting for a photo: {waiting}."
+    )
+    return [message.format(**result["maps"])] if "maps" in result else []
 
 
 def _mapping(entries: list[str]) -> dict[str, str]:

@@ -1,0 +1,46 @@
+"""What the usual endpoints do in a project of prescriptions. They take and give what their schemas say."""
+
+from django.utils.translation import gettext as _
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from acumark.errors import Refusal
+from datasets import uploads
+from datasets.api.evaluations import NewEvaluationSerializer
+from datasets.api.exports import NewExportSerializer
+from datasets.api.intake import Imports
+from datasets.api.releases import NewReleaseSerializer, ReleaseSerializer
+from datasets.models import Release
+from prescriptions import evaluating, exporting, releases
+from projects.access import Can
+from projects.api.base import ProjectApi
+
+
+def start_import(api: Imports, request: Request, slug: str) -> Response:
+    api.viewer.require(Can.MANAGE)
+    return Imports.post(api, request, slug)
+
+
+def start_release(api: ProjectApi, request: Request, slug: str) -> Response:
+    return api.accepted(releases.start_release(api.project, api.user, **api.valid(NewReleaseSerializer)))
+
+
+def release(api: ProjectApi, request: Request, slug: str, version: int) -> Response:
+    found = api.find(Release, version=version)
+    return Response(ReleaseSerializer(found).data | {"card": releases.card(found)})
+
+
+def start_export(api: ProjectApi, request: Request, slug: str) -> Response:
+    return api.accepted(exporting.start_export(api.viewer, **api.valid(NewExportSerializer)))
+
+
+def start_evaluation(api: ProjectApi, request: Request, slug: str) -> Response:
+    given = api.valid(NewEvaluationSerializer)
+    asked = {name: given[name] for name in ("version", "split", "name", "model", "trained_on_split")}
+    if ("file" in given) == bool(asked["model"]):
+        raise Refusal(_("Give a file or a model, not both."))
+    if asked["model"]:
+        api.viewer.require(Can.MANAGE)
+    evaluating.check(api.project, asked["version"], asked["split"], asked["model"])
+    upload = str(uploads.receive(api.viewer, [given["file"]])) if "file" in given else None
+    return api.start("evaluate", upload=upload, opaque=not api.viewer.can(Can.MANAGE), **asked)

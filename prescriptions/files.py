@@ -1,0 +1,26 @@
+"""The stored files of releases and models."""
+
+import hashlib
+import uuid
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from acumark.errors import Refusal
+from prescriptions.models import Stored
+from projects import storage
+from projects.models import Project
+
+
+def write(project: Project, suffix: str, data: bytes) -> dict[str, Any]:
+    """The fields of a `Stored` row."""
+    path = f"projects/{project.pk}/prescriptions/{uuid.uuid4().hex}{suffix}"
+    storage.write(path, data)
+    return {"file": path, "sha256": hashlib.sha256(data).hexdigest(), "size": len(data)}
+
+
+def read(row: Stored) -> bytes:
+    data = storage.read(row.file)
+    if hashlib.sha256(data).hexdigest() != row.sha256:
+        raise Refusal(f"{row.file}: " + _("The stored file is not as it was written."))
+    return data

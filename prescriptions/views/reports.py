@@ -1,0 +1,95 @@
+"""The pages that stand in for those of a project of images."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
+
+from acumark.exports.options import ExportOptions
+from acumark.prescriptions.tables import WRITERS
+from datasets.models import Export, Release
+from datasets.views.exports import ExportForm
+from prescriptions import consensus, evaluating, exporting
+from prescriptions.forms import ReleaseForm, SettingsForm
+from prescriptions.releases import left_out, start_release, warnings
+from prescriptions.views.cases import common_action
+from projects.access import Can, Viewer, may_download
+from projects.actions.projects import change_settings
+from projects.jobs import queueing
+from projects.models import Job
+from projects.views.base import back, page_of, posted, show
+
+
+def newest_result(viewer: Viewer, kind: str) -> dict[str, Any] | None:
+    """For reports, which hold figures and no case's prescription."""
+    done = viewer.project.jobs.filter(kind=kind, state=Job.State.DONE)
+    job = done.only("result", "heartbeat").first()
+    return job and (job.result or {}) | {"ended": job.heartbeat}
+
+
+def agreement(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    if request.method == "POST":
+        queueing.start(viewer.project, "agreement", viewer.user)
+        return back(request)
+    report = newest_result(viewer, "agreement")
+    # In a small project, the acupoints that were chosen at all give the prescriptions away.
+    points = report["points"].items() if report and viewer.sees_all_marks() else ()
+    ranked = sorted(points, key=lambda point: -point[1]["inter"]["count"] * (1 - point[1]["inter"]["mean"]))
+    context = {"report": report, "points": ranked, "counts": consensus.counts(viewer.project)}
+    return show(request, viewer, "prescriptions/agreement.html", "agreement", **context)
+
+
+def releases(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    if request.method == "POST":
+        if answer := common_action(request, viewer):
+            return answer
+        start_release(viewer.project, viewer.user, "dry_run" in request.POST, **posted(request, ReleaseForm))
+        return back(request)
+    page, manages = page_of(request, viewer.visible(Release), 5), viewer.can(Can.MANAGE)
+    files = [
+        (file, ExportOptions.from_dict(file.options)) for file in viewer.visible(Export).order_by("-asked")
+    ]
+    listed = [
+        {
+            "release": release,
+            "notes": warnings(release.facts) + (left_out(release.facts) if manages else []),
+            "files": [pair for pair in files if pair[0].release_id == release.pk],
+            "board": evaluating.board(release),
+        }
+        for release in page
+    ]
+    last = viewer.visible(Job).filter(kind__in=["release", "dry-release"]).defer("result").first()
+    return show(
+        request,
+        viewer,
+        "prescriptions/releases.html",
+        "releases",
+        page=page,
+        listed=listed,
+        loose_files=[pair for pair in files if not pair[0].release_id],
+        formats=list(WRITERS),
+        blind=not may_download(viewer),
+        job_kind=last.kind if last else "release",
+        form=ReleaseForm(initial=last.params if last and last.kind == "dry-release" else None),
+        counts=manages and consensus.counts(viewer.project),
+    )
+
+
+def exports(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    """The Releases page posts here, and shows the files."""
+    if request.method == "POST":
+        asked = request.POST.copy()
+        asked["mirror"] = asked["images"] = "true"  # their defaults
+        exporting.start_export(viewer, ExportForm(asked).options())
+    return redirect("releases", viewer.project.slug)
+
+
+def settings(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    form = SettingsForm(request.POST or None, instance=viewer.project)
+    if form.is_valid():
+        change_settings(viewer.project, **form.cleaned_data)
+        messages.success(request, _("Saved."))
+        return back(request)
+    return show(request, viewer, "projects/settings.html", "settings", form=form)
