@@ -54,6 +54,12 @@ class Migration(migrations.Migration):
                     models.JSONField(default=list, help_text="The proposed points that want a look."),
                 ),
                 (
+                    "carried",
+                    models.JSONField(
+                        help_text="The marks carried over from the rater's own, as shown.", null=True
+                    ),
+                ),
+                (
                     "anchors",
                     models.JSONField(
                         default=list, help_text="The points from which others follow, if any may."
@@ -285,6 +291,79 @@ class Migration(migrations.Migration):
                 related_name="annotations",
                 to="projects.target",
             ),
+        ),
+        migrations.CreateModel(
+            name="Carry",
+            fields=[
+                ("points", models.BinaryField()),
+                (
+                    "regions",
+                    models.JSONField(
+                        help_text="By name, rings of x, y, x, y... Null if none was asked.", null=True
+                    ),
+                ),
+                (
+                    "target",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="carried_to",
+                        serialize=False,
+                        to="projects.target",
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("sure", "Carried"),
+                            ("approved", "Approved"),
+                            ("doubtful", "Doubtful"),
+                            ("failed", "The photos do not match"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "doubtful",
+                    models.JSONField(
+                        default=list, help_text="The names of the points and regions to look at."
+                    ),
+                ),
+                ("basis", models.BinaryField(help_text="The points of the consensus that was carried.")),
+                (
+                    "merged",
+                    models.PositiveIntegerField(help_text="The source's count of changes in that consensus."),
+                ),
+                (
+                    "scheme_version",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="projects.schemeversion",
+                    ),
+                ),
+                (
+                    "source",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="carried_from",
+                        to="projects.target",
+                    ),
+                ),
+                (
+                    "twin",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="carries",
+                        to="projects.twin",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="Decision",

@@ -1136,6 +1136,39 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Twin",
+            fields=[
+                (
+                    "stickered",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="as_stickered",
+                        serialize=False,
+                        to="projects.image",
+                    ),
+                ),
+                (
+                    "clean",
+                    models.OneToOneField(
+                        help_text="Null: nothing stands in for it.",
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="as_clean",
+                        to="projects.image",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="twins",
+                        to="projects.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Companion",
             fields=[
                 (
