@@ -118,12 +118,11 @@ def draw_by_touch(editor):
 def draw_by_pen(editor):
     """Draws the concha too low and drags it up, and puts the lobe where nobody else does."""
     left, top, right, bottom = BOXES["pen"]
-    click_all(editor, [APEX, *corners(left, top + 50, right, bottom + 50)])
-    editor.press("submit")
+    editor.click(*APEX)
+    editor.choose("lobe")
     trace(editor, arc((200, 470)))
-    editor.look()
-    editor.click(200, 200)
-    editor.look()
+    click_all(editor, corners(left, top + 50, right, bottom + 50))
+    editor.press("submit")
     editor.drag((200, 250), (200, 200))
 
 

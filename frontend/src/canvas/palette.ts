@@ -23,9 +23,12 @@ export function lookOf(meridian: string): Look {
   return { colour: partners?.[2] ?? "#ffffff", isDiamond: partners?.[0] === meridian };
 }
 
-/** Regions take the seven colours in turn. */
+/** Regions take the seven colours in turn, and first those that stand out from skin. */
+const REGION_ORDER = [0, 1, 5, 3, 4, 6, 2];
+
 export function lookOfPoint({ meridian, region }: { meridian: string; region?: number }): Look {
-  return region === undefined ? lookOf(meridian) : { ...raterLook(region), isDiamond: false };
+  if (region === undefined) return lookOf(meridian);
+  return { ...raterLook(REGION_ORDER[region % REGION_ORDER.length] ?? 0), isDiamond: false };
 }
 
 /** Neighbours in a list of raters differ in shape too, and only the fifteenth looks like the first. */

@@ -145,7 +145,7 @@ export class Drawing {
       drawShape(scene, shape, {
         colour,
         fill,
-        width: isSelected && !isGoing ? 2 : 1.25,
+        width: isSelected && !isGoing ? 2.25 : 1.75,
         dash: isGoing ? [3, 6] : [],
       });
       if (!isSelected && sketch) drawSketch(scene, sketch, null, colour);

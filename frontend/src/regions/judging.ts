@@ -140,7 +140,7 @@ function drawRaters(scene: Scene, { opinions, proposal, point }: Comparison): Do
       drawShape(scene, toShape(rings), { colour: look.colour, width: 0.5 });
     }
     if (!shape.length) return [];
-    if (proposal?.action === "drop" && !isLeftOut) fillShape(scene, shape, WHITE, 0.2);
+    if (proposal?.action === "drop" && !isLeftOut) fillShape(scene, shape, look.colour, 0.25);
     drawShape(scene, shape, { colour: look.colour, width: 1.5, dash: isLeftOut ? [3, 5] : [] });
     const angle = 2 * Math.PI * (number / opinions.length - 0.4);
     const at = furthest(shape, { x: Math.cos(angle), y: Math.sin(angle) });

@@ -1,5 +1,5 @@
 import { drawTag, measureTag, SHADOW, strokeLine, strokeOutlined, strokeRing } from "../canvas/draw";
-import { add, distance, isInside, overlap, type Rect, type Vec } from "../canvas/geometry";
+import { add, distance, farCorner, isInside, overlap, type Rect, type Vec } from "../canvas/geometry";
 import type { Scene } from "../canvas/surface";
 import { type Outline, type Sketch, selector } from "./outline";
 import { roomIn, type Shape } from "./shapes";
@@ -50,7 +50,7 @@ export function fillShape(scene: Scene, shape: Shape, colour: string, opacity: n
 export function drawShape(scene: Scene, shape: Shape, { colour, width, fill = 0, dash = [] }: Style): void {
   const { context } = scene;
   fillShape(scene, shape, colour, fill);
-  context.lineJoin = "round";
+  context.lineJoin = "bevel";
   context.setLineDash(dash);
   strokeOutlined(context, scene.inLoupe ? 1 : width, colour);
   context.setLineDash([]);
@@ -62,7 +62,7 @@ export function drawSketch(scene: Scene, { mode, path }: Sketch, aim: Vec | null
   const [first, last] = [path[0], path.at(-1)];
   if (!first || !last) return;
   if (mode !== "mend") fillShape(scene, [aim ? [...path, aim] : path], colour, 0.1);
-  context.lineJoin = "round";
+  context.lineJoin = "bevel";
   trace(scene, [path], false);
   strokeOutlined(context, inLoupe ? 1 : 2, colour);
   if (aim) {
@@ -116,18 +116,20 @@ export function drawHint({ context, view, inLoupe }: Scene, place: Vec, kind: "r
 }
 
 /**
- * A label stands inside its region where it fits, and else above or below it. One that would hide a point or
- * another label appears on zooming in, or when its region is chosen. Returns the plates.
+ * A label stands inside its region where it fits, and else above or below it, clear of the other regions.
+ * One that finds no room appears on zooming in, or when its region is chosen. Returns the plates.
  */
 export function drawNames(scene: Scene, labels: Label[], obstacles: Rect[] = []): Rect[] {
   const plates: Rect[] = [];
+  const drawn = labels.filter(({ shape }) => shape.length);
+  const areas = drawn.map(({ shape }) => scene.view.rectToScreen(roomOf(shape).bounds));
   const isFree = (rect: Rect) =>
-    isInside(rect, scene.size) && ![...plates, ...obstacles].some((other) => overlap(rect, other));
-  const inOrder = [...labels].sort((a, b) => Number(b.isSelected ?? false) - Number(a.isSelected ?? false));
-  for (const label of inOrder) {
-    if (!label.shape.length) continue;
-    const places = placesFor(scene, label);
-    const plate = places.find(isFree) ?? (label.isSelected ? places[0] : null);
+    [rect, farCorner(rect)].every((at) => isInside(at, scene.size)) &&
+    ![...plates, ...obstacles].some((other) => overlap(rect, other));
+  for (const label of drawn.sort((a, b) => Number(b.isSelected ?? false) - Number(a.isSelected ?? false))) {
+    const { inside, outside } = placesFor(scene, label);
+    const apart = outside.filter((rect) => !areas.some((area) => overlap(rect, area)));
+    const plate = [...inside, ...apart].find(isFree) ?? (label.isSelected && (inside[0] ?? outside[0]));
     if (!plate) continue;
     plates.push(plate);
     drawTag(scene.context, label.text, plate, label.isSelected);
@@ -135,14 +137,21 @@ export function drawNames(scene: Scene, labels: Label[], obstacles: Rect[] = [])
   return plates;
 }
 
-function placesFor({ context, view }: Scene, { shape, text }: Label): Rect[] {
+function roomOf(shape: Shape): ReturnType<typeof roomIn> {
   const room = rooms.get(shape) ?? roomIn(shape);
   rooms.set(shape, room);
-  const size = measureTag(context, text);
+  return room;
+}
+
+function placesFor({ context, view }: Scene, { shape, text }: Label): Record<"inside" | "outside", Rect[]> {
+  const [room, size] = [roomOf(shape), measureTag(context, text)];
   const [middle, bounds] = [view.toScreen(room.at), view.rectToScreen(room.bounds)];
   const across = view.quarterTurns % 2 ? bounds.width : room.width * view.scale;
-  const fits = across > size.width + TAG_GAP && bounds.height > size.height + 2 * TAG_GAP;
-  const outside = [bounds.y - size.height - TAG_GAP, bounds.y + bounds.height + TAG_GAP];
-  const inside = [-0.5, -1.75, 0.75].map((lines) => middle.y + lines * size.height);
-  return (fits ? inside : outside).map((y) => ({ x: middle.x - size.width / 2, y, ...size }));
+  const plateAt = (y: number) => ({ x: middle.x - size.width / 2, y, ...size });
+  const fits = ({ y }: Rect) =>
+    across >= size.width && y >= bounds.y && y + size.height <= farCorner(bounds).y;
+  return {
+    inside: [-0.5, -1.75, 0.75].map((lines) => plateAt(middle.y + lines * size.height)).filter(fits),
+    outside: [bounds.y - size.height - TAG_GAP, farCorner(bounds).y + TAG_GAP].map(plateAt),
+  };
 }

@@ -151,9 +151,9 @@ export class RegionSheet extends Sheet {
       // The server hears of this time only with the next draft, and a long gap would count as a break.
       this.clock.tick();
       if (outline.sketch?.path.length || before.sketch?.path.length) {
-        if (outline.sketch !== before.sketch) this.commit({ sketches }, "chosen");
+        if (outline.sketch !== before.sketch) this.commit({ sketches, touched: null }, "chosen");
       } else this.enter({ ...this.state, sketches }, "chosen");
-    } else if (mark && before.sketch?.path.length && before.sketch.mode === "redraw") {
+    } else if (mark && before.sketch?.mode === "redraw") {
       this.decide(mark, { sketches });
     } else this.commit({ marks, sketches, ...(!mark && { current: index, isArmed: true }) });
   }

@@ -13,6 +13,9 @@ export async function confirmMean(comparison: Comparison, points: Point[]): Prom
   if (!split.length) return true;
   const dialog = find<HTMLDialogElement>("#split-dialog");
   find(".names", dialog).textContent = listNames(split);
+  const kind = split.every(({ region }) => region !== undefined) ? "regions" : "points";
+  for (const text of dialog.querySelectorAll<HTMLElement>("[data-for]"))
+    text.hidden = text.dataset.for !== kind;
   return (await ask(dialog)) === "accept";
 }
 

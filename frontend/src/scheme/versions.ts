@@ -35,7 +35,7 @@ function row(
   find(".note", row).textContent = name;
   const count = regions.length;
   const more = interpolate(ngettext("%(count)s region", "%(count)s regions", count), { count }, true);
-  find(".count", row).textContent = count ? `${names.length} + ${more}` : String(names.length);
+  find(".count", row).textContent = [names.length, count && more].filter(Boolean).join(" + ");
   find<HTMLAnchorElement>("a", row).href = file;
   find("button", row).onclick = () => attempt(() => store.load({ version }).then(() => scrollTo(0, 0)));
   return row;
