@@ -4,12 +4,15 @@ import io
 import re
 import struct
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
+from typing import Any
 
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, ImageOps, TiffImagePlugin, UnidentifiedImageError
 
 from acumark import tags
 from acumark.errors import Refusal
@@ -22,6 +25,7 @@ FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "HEIF")
 _JPEG_SUFFIXES = frozenset({".jpg", ".jpeg"})
 _COMMON_SUFFIXES = _JPEG_SUFFIXES | {".jfif", ".mpo", ".png", ".tif", ".tiff", ".webp", ".bmp"}
 SUFFIXES = _COMMON_SUFFIXES | {".heic", ".heif", ".hif"}
+FAULTS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error)
 
 _SIGNATURE = re.compile(
     rb"\xff\xd8\xff|\x89PNG|II[*+]\0|MM\0[*+]|RIFF....WEBP|BM....\0\0\0\0|....ftyp(he[iv][cxms]|m[is]f1)",
@@ -40,6 +44,8 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 # A damaged tag does not make a picture unusable, and a damaged picture is refused with its cause.
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+# Pillow can unpack the 64-bit floats that NumPy saves by default, but its table of TIFF layouts lacks them.
+TiffImagePlugin.OPEN_INFO.setdefault((TiffImagePlugin.II, 1, (3,), 1, (64,), ()), ("F", "F;64F"))
 
 
 @dataclass(frozen=True)
@@ -76,8 +82,26 @@ def decode(data: bytes, longest_side: int | None = None, grey: bool = False) -> 
         if image.format == "HEIF":
             _check_boxes(data)
         return _decode(image, longest_side, grey)
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error) as error:
-        raise Refusal(_("The image is corrupt or cut short ({detail}).").format(detail=error)) from error
+    except FAULTS as error:
+        raise _corrupt(error) from error
+
+
+def values_of(data: bytes, check_size: Callable[[int, int], None]) -> tuple[NDArray[np.number], int]:
+    """The upright numbers of a one-channel image of more than 8 bits, and the orientation that its tag gave."""
+    try:
+        image = _open(data)
+        check_size(*image.size)
+        if not image.mode.startswith(("I", "F")):
+            raise Refusal(_("A map of measured values needs one channel of 16 bits or more."))
+        orientation = _orientation(image)
+        return np.asarray(ImageOps.exif_transpose(image)), orientation
+    except FAULTS as error:
+        raise _corrupt(error) from error
+
+
+def orientation_of(data: bytes) -> int:
+    image = _open(data)
+    return _orientation(image) if _may_turn(data, _format(image)) else 1
 
 
 def encode(picture: Image.Image, image_format: str, **options: object) -> bytes:
@@ -92,13 +116,9 @@ def without_metadata(data: bytes, image_format: str | None = None) -> bytes:
     image = _open(data)
     image_format = image_format or export_format(_format(image))
     is_plain = image.mode in ("RGB", "L") and not image.has_transparency_data
-    if image_format == _format(image) and is_plain and (stripped := tags.strip(data, image_format)):
-        # Pillow decodes a whole PNG to look for its orientation, which only these chunks can hold.
-        may_turn = image_format != "PNG" or any(
-            word in data for word in (b"eXIf", b"type exif", b"adobe.xmp")
-        )
-        if not may_turn or _orientation(image) == 1:
-            return stripped
+    stripped = image_format == _format(image) and is_plain and tags.strip(data, image_format)
+    if stripped and (not _may_turn(data, image_format) or _orientation(image) == 1):
+        return stripped
     return encode(decode(data).picture, image_format)
 
 
@@ -130,7 +150,24 @@ def _open(data: bytes) -> Image.Image:
     except Image.DecompressionBombError as error:
         raise _too_large() from error
     check_pixels(*image.size)
+    image.tile = list(map(_in_native_order, image.tile))
     return image
+
+
+def _in_native_order(tile: Any) -> Any:
+    """libtiff unpacks into this machine's byte order, and Pillow would swap big-endian floats once more."""
+    if tile[0] != "libtiff" or tile[3][0] not in ("F;32BF", "I;16BS", "I;32BS"):
+        return tile
+    return tile._replace(args=(tile[3][0].replace("B", "N"), *tile[3][1:]))
+
+
+def _may_turn(data: bytes, image_format: str) -> bool:
+    """Pillow decodes a whole PNG to look for its orientation, which only these chunks can hold."""
+    return image_format != "PNG" or any(word in data for word in (b"eXIf", b"type exif", b"adobe.xmp"))
+
+
+def _corrupt(error: Exception) -> Refusal:
+    return Refusal(_("The image is corrupt or cut short ({detail}).").format(detail=error))
 
 
 def _too_large() -> Refusal:
@@ -166,7 +203,9 @@ def _eight_bit(image: Image.Image) -> Image.Image:
     profile = image.info.get("icc_profile") if image.mode in ("RGB", "RGBA") else None
     if image.mode.startswith(("I", "F")):
         # Pillow's own conversion clips at 255, which would turn most 16-bit images white.
-        values = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
+        values = np.asarray(image, np.float32)
+        known = np.isfinite(values)  # holes go black, and leave the contrast to the rest
+        values = np.where(known, values, values[known].min() if known.any() else 0)
         stretched = (values - values.min()) * (255 / (float(np.ptp(values)) or 1))
         picture = Image.fromarray(stretched.round().astype(np.uint8))
     elif image.has_transparency_data:

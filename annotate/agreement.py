@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from acumark import agreement, schemes
 from acumark.agreement import proposals
 from acumark.points import Array
-from annotate import assistance, ranking, ratings
+from annotate import assistance, depth, ranking, ratings
 from annotate.models import Rater, Report
 from annotate.regions import agreement as region_agreement
 from projects import storage, tallies
@@ -41,6 +41,7 @@ def measure_agreement(project: Project, progress: Progress) -> dict[str, Any]:
     proposals.add_use(measured, loaded.ratings, study.raters, loaded.seconds, moved)
     # PostgreSQL's JSON does not keep the order of keys.
     content = measured.report | {"order": {"points": study.points, "raters": study.raters}}
+    content |= depth.agreement(project, loaded, study, progress)
     content["scheme_version"] = project.scheme_version and project.scheme_version.number
     path = f"projects/{project.pk}/agreement/{uuid.uuid4().hex}.npz"
     overlaps = None
@@ -76,7 +77,13 @@ def inputs(project: Project) -> list[Any]:
         .values_list("pk", "group")
     )
     totals = [int(sums[name]) for name in ("edits", "ids", "subjects", "scales", "count")]
-    return [project.scheme_version_id, project.mm_per_px, totals, [list(entry) for entry in groups]]
+    return [
+        project.scheme_version_id,
+        project.mm_per_px,
+        totals,
+        [list(entry) for entry in groups],
+        *depth.newest(project),
+    ]
 
 
 @tallies.summed

@@ -40,6 +40,7 @@ def dashboard(report: Report) -> dict[str, Any]:
         "points": points,
         "raters": [rater | _leaning(rater) for rater in raters] if points else [],
         "pairs": sorted(content["pairs"], key=lambda row: -(row["inter"]["mean"] or 0)),
+        "rows_3d": _rows_3d(content["in_3d"], points) if "in_3d" in content else [],
         "heat": _heat(points, raters),
         "picture": _picture(report, points),
         "regions": _regions(content["regions"]) if "regions" in content else None,
@@ -65,6 +66,10 @@ def as_csv(report: Report) -> str:
             ranked = sorted(rank_images(report, kind, measure="dice")[:])
             rows += [("image", pk, "", f"regions.{kind}.dice", mean, "") for pk, mean, _count in ranked]
     return csv_text(rows)
+
+
+def _rows_3d(in_3d: dict[str, Any], points: list[dict[str, Any]]) -> list[tuple[str, Any]]:
+    return [*((point["name"], in_3d["points"][point["name"]]) for point in points), ("", in_3d)]
 
 
 def _ranked(figures: dict[str, Any]) -> list[dict[str, Any]]:

@@ -59,6 +59,7 @@ def _members(changes: Changes) -> Blocks:
         "subject": _("Images with another subject: {count}."),
         "attributes": _("Images with other attributes: {count}."),
         "mm_per_px": _("Images with another scale: {count}."),
+        "layers": _("Images with other depth, intrinsics or temperatures: {count}."),
         "box": _("Images on which a target has another box: {count}."),
         "side": _("Images on which a target has another side: {count}."),
     }

@@ -23,7 +23,7 @@ from projects.language import current_language
 from projects.models import Project
 from projects.models.images import opaque_label, opaque_name
 
-DETAILS = ("name", "subject", "attributes", "mm_per_px", "box", "side")
+DETAILS = ("name", "subject", "attributes", "mm_per_px", "layers", "box", "side")
 SETTINGS = ("licence", "credit", "description", "method", "raters_needed", "split", "folds")
 FURTHEST = 20
 STILL_PX = 1e-6
@@ -41,6 +41,7 @@ class Item(NamedTuple):
     subject: str
     attributes: dict[str, str]
     mm_per_px: list[float] | None
+    layers: dict[str, Any] | None
     box: list[float] | None
     side: str
     image__sha256: str

@@ -10,6 +10,7 @@ from django.db import connection, connections
 from datasets import release_regions
 from datasets.models import Release, ReleaseItem
 from datasets.release_facts import Entry
+from projects import companions
 from projects.bulk import batches
 from projects.models import Image
 
@@ -22,20 +23,22 @@ class Items:
 
     def __init__(self, entries: Sequence[Entry]) -> None:
         by_name = {field.name: field for field in ReleaseItem._meta.concrete_fields}
-        self.fields = [by_name[name] for name in ("image", "points", *ITEM_FIELDS)]
+        self.fields = [by_name[name] for name in ("image", "points", "layers", *ITEM_FIELDS)]
         self.rows: list[list[Any]] = []
         database, digests = connections[connection.alias], []
         for batch in batches(entries):
             images = Image.objects.filter(pk__in={entry.content.image for entry in batch})
             about = {pk: rest for pk, *rest in images.values_list("pk", *IMAGE_FIELDS)}
+            layers = companions.frozen(about)
             for content, member, place in batch:
                 known = content._asdict() | place._asdict() | {"subject": member.code}
+                known["layers"] = layers.get(content.image)
                 row = [each.get_db_prep_save(known[each.name], database) for each in self.fields]
                 self.rows.append([content.regions, *row])
                 # An image that has gone belongs to someone who withdrew, and the release is then refused.
                 summed = [True, *(known[name] for name in ITEM_FIELDS), *about.get(content.image, ())]
                 outlines = release_regions.summed(json.loads(content.regions) if content.regions else None)
-                digests.append(_digest(summed, content.points + outlines))
+                digests.append(_digest(summed + _if_any(known["layers"]), content.points + outlines))
         self.digests = _joined(digests)
 
     def store(self, release: Release) -> None:
@@ -57,14 +60,20 @@ def recomputed_checksum(release: Release) -> str:
     So do the names of images that were left out, which a withdrawal may erase.
     """
     names = [*ITEM_FIELDS, *(f"image__{name}" for name in IMAGE_FIELDS)]
-    rows = release.items.values_list("scheme_version", "points", "regions", *names).iterator(500)
+    rows = release.items.values_list("scheme_version", "points", "regions", "layers", *names).iterator(500)
     digests = (
         _digest(
-            [version == release.scheme_version_id, *fields], bytes(points) + release_regions.summed(regions)
+            [version == release.scheme_version_id, *fields, *_if_any(layers)],
+            bytes(points) + release_regions.summed(regions),
         )
-        for version, points, regions, *fields in rows
+        for version, points, regions, layers, *fields in rows
     )
     return _checksum(release, _joined(digests))
+
+
+def _if_any(layers: object) -> list[object]:
+    """The sum of a plain photo does not depend on there being such a field."""
+    return [layers] if layers else []
 
 
 def _joined(digests: Iterable[bytes]) -> bytes:

@@ -3,6 +3,9 @@ from django.utils.translation import gettext_lazy as _
 from projects.jobs.kinds import KINDS, SWEEPS, Kind
 
 SWEEPS.append("datasets.uploads.sweep")
+SWEEPS.append("datasets.importing.maps.waiting.sweep")
+
+HELD_TWINS = (("held_twins", _("Left out as stickered, with no clean twin ready: {held_twins}.")),)
 
 KINDS["import"] = Kind(
     _("Import"),
@@ -14,6 +17,7 @@ KINDS["import"] = Kind(
     "images",
     then="dedup",
     notes=(
+        ("twins", _("Stickered photos paired with a clean twin: {twins}.")),
         ("held", _("Held back for burned-in text until a manager has looked: {held}.")),
         (
             "undeclared",
@@ -45,6 +49,7 @@ KINDS["release"] = Kind(
         "Left out for lack of consent: {no_consent}."
     ),
     "releases",
+    notes=HELD_TWINS,
 )
 KINDS["dry-release"] = Kind(
     _("Try a release"),
@@ -56,6 +61,7 @@ KINDS["dry-release"] = Kind(
         "Left out for lack of consent: {no_consent}."
     ),
     "releases",
+    notes=HELD_TWINS,
 )
 KINDS["withdraw"] = Kind(
     _("Erase a subject"),

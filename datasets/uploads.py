@@ -19,6 +19,7 @@ from django.utils.translation import gettext as _
 from acumark import images
 from acumark.errors import Conflict, Refusal
 from acumark.formats import dicom, video
+from acumark.rasters.names import mark
 from datasets.importing.files import File, clean_name
 from datasets.importing.options import Options
 from datasets.models import Export, UploadedFile
@@ -89,7 +90,7 @@ def start_import(viewer: Viewer, upload: Upload, options: Options, preview: str 
     options.check(viewer.project)
     if running := _imports_of(viewer.project, upload).first():  # a double click, or a retry
         return running
-    if preview == NEVER or (preview == IF_ANNOTATIONS and _is_pictures_only(viewer.project, upload)):
+    if preview == NEVER or (preview == IF_ANNOTATIONS and _is_pictures_only(viewer.project, upload, options)):
         return queue_import(viewer.project, upload, options)
     params = {"upload": str(upload), "only_annotations": preview == IF_ANNOTATIONS, **asdict(options)}
     return queueing.start(viewer.project, "preview", viewer.user, **params)
@@ -182,7 +183,10 @@ def _digest(upload: Upload, name: str, file: uploadedfile.UploadedFile) -> str:
     return digest.hexdigest()
 
 
-def _is_pictures_only(project: Project, upload: Upload) -> bool:
+def _is_pictures_only(project: Project, upload: Upload, options: Options) -> bool:
+    named = _rows(project, upload).values_list("name", flat=True).iterator()
+    if any(mark(f"{options.folder}/{name}") for name in named):  # it may hold depth or thermal maps
+        return False
     names = _rows(project, upload).values_list("name", flat=True).iterator()
     return {
         PurePosixPath(name).suffix.lower() for name in names

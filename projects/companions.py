@@ -4,6 +4,8 @@ import gzip
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from pathlib import PurePosixPath
 from typing import Any
 
 from django.db import transaction
@@ -11,14 +13,22 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.cache import get_conditional_response
 from django.utils.http import quote_etag
+from django.utils.translation import gettext as _
 
 from acumark import rasters
+from acumark.errors import Refusal
+from acumark.rasters.camera import Camera
+from acumark.rasters.raster import Layer
 from projects import storage
 from projects.bulk import BATCH, batches
 from projects.models import Companion, Image
 
 Kind = Companion.Kind
 CONTENT = ("sha256", "scale", "offset", "hole", "facts")
+RELEASED = (Kind.DEPTH.value, Kind.THERMAL.value)
+"""The kinds that releases freeze and exports hold."""
+
+Frozen = dict[str, dict[str, Any]]
 
 
 def prepare(
@@ -27,10 +37,14 @@ def prepare(
     """Write the file, and give a row for `attach`, whose image can be set later. It asks no database."""
     data, suffix = rasters.write_values(raster.values)
     sha256 = hashlib.sha256(data).hexdigest()
-    path = f"projects/{project_id}/companions/{sha256[:2]}/{sha256}{suffix}"
+    path = _path(project_id, sha256 + suffix)
     storage.write(path, data)
     meaning = {"scale": raster.scale, "offset": raster.offset, "hole": raster.hole, "facts": dict(facts)}
     return Companion(image_id=image_id, kind=kind, file=path, sha256=sha256, **meaning)
+
+
+def _path(project_id: int, name: str) -> str:
+    return f"projects/{project_id}/companions/{name[:2]}/{name}"
 
 
 def content(companion: Companion) -> dict[str, Any]:
@@ -55,9 +69,42 @@ def attach(rows: Sequence[Companion]) -> list[Companion]:
     return changed
 
 
-def current(images: Iterable[int], kind: str = "") -> list[Companion]:
-    rows = Companion.objects.filter(image__in=images, current=True)
-    return list(rows.filter(kind=kind) if kind else rows)
+def current(images: Iterable[int]) -> list[Companion]:
+    return list(Companion.objects.filter(image__in=images, current=True))
+
+
+def frozen(images: Iterable[int]) -> dict[int, Frozen]:
+    """By image and kind, all that gives a map its meaning. It holds no id, so that it can go into a checksum."""
+    found: dict[int, Frozen] = defaultdict(dict)
+    for row in Companion.objects.filter(image__in=images, current=True, kind__in=RELEASED):
+        meaning = {"scale": row.scale, "offset": row.offset + 0, "hole": row.hole}
+        found[row.image_id][row.kind] = meaning | {
+            "name": PurePosixPath(row.file).name,
+            "camera": row.facts.get("camera"),
+        }
+    return dict(found)
+
+
+def thawed(project_id: int, stored: Frozen | None) -> dict[str, Layer]:
+    return {
+        kind: Layer(
+            partial(_checked, _path(project_id, each["name"])),
+            PurePosixPath(each["name"]).suffix,
+            each["scale"],
+            each["offset"],
+            each["hole"],
+            each["camera"] and Camera.from_dict(each["camera"]),
+        )
+        for kind, each in sorted((stored or {}).items())
+    }
+
+
+def _checked(path: str) -> bytes:
+    data = storage.read(path)
+    if hashlib.sha256(data).hexdigest() != PurePosixPath(path).stem:
+        message = _("The stored image {path} is damaged. `acumark verify` names it and any others.")
+        raise Refusal(message.format(path=path))
+    return data
 
 
 def _note_layers(pairs: Iterable[tuple[int, str]]) -> None:

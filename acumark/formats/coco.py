@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from acumark.errors import Refusal
-from acumark.formats import areas, fields, mmpose, model, segmentation, shapes
+from acumark.formats import areas, fields, measures, mmpose, model, segmentation, shapes
 from acumark.formats.document import Document
-from acumark.formats.model import Dataset, ImageFacts, ImageFile, Outline, Reading, Record, TextFile
+from acumark.formats.model import Dataset, ImageFacts, ImageFile, Outline, Part, Reading, Record, TextFile
 from acumark.i18n import gettext as _
 from acumark.points import blank, placed
 
@@ -151,6 +151,7 @@ def _read_annotation(entry: Json, images: Images, names: dict[str, list[str]], r
     record.points, record.confidence, record.grouped = points, confidence, True
     record.model = record.model or (fields.UNNAMED_MODEL if is_predicted else "")
     record.box = (x, y, width, height) if min(width, height) > 0 else None
+    record.parts = [Part(areas.label(name), []) for name in entry.get(segmentation.ABSENT) or ()]
     reading.records.append(record)
 
 
@@ -188,9 +189,7 @@ def write(dataset: Dataset, about_points: Json | None = None) -> Iterator[TextFi
                     last, image_id = record.image, _own_id(record) or next(new_image_ids)
                     images.append(json.dumps(_image(record, image_id, dataset)))
                     files.append(ImageFile(f"images/{last}", record.picture))
-                entries = [entry] if entry else []
-                for region in segmentation.annotations(record, region_ids) if region_ids else ():
-                    entries.append(region | about_target(replace(record, confidence=None)))
+                entries = _with_regions(entry, record, region_ids)
                 lines += (_compact({"id": next(annotation_ids), "image_id": image_id} | e) for e in entries)
                 if not entries:
                     dataset.left_out[record.image, record.target] = dataset.why_empty
@@ -235,6 +234,7 @@ def _image(record: Record, image_id: int, dataset: Dataset) -> Json:
         subject=record.subject,
         mm_per_px=record.mm_per_px,
         attributes=record.attributes,
+        **(record.maps or {}),
     )
 
 
@@ -256,9 +256,20 @@ def _annotations(records: list[Record]) -> Iterator[Json | None]:
                 "area": area(box),
                 "num_keypoints": counts[at],
                 "keypoints": rows[at],
+                **(measures.for_coco(record) if record.measures else {}),
                 **about_target(record),
             }
         )
+
+
+def _with_regions(of_points: Json | None, record: Record, ids: dict[str, int]) -> list[Json]:
+    if not record.regions:
+        return [of_points] if of_points else []
+    about = about_target(replace(record, confidence=None))
+    drawn = [each | about for each in segmentation.annotations(record, ids)]
+    if not of_points:
+        return drawn
+    return [of_points, *drawn] if drawn else [of_points | {segmentation.ABSENT: list(record.regions)}]
 
 
 def area(box: list[float]) -> float:

@@ -102,6 +102,10 @@ class Record:
     attributes: Mapping[str, str] | None = None
     key: int = 0
     """Tells the target from all others of an export's source."""
+    measures: Mapping[str, Mapping[str, float]] | None = None
+    """By column and point, what the image's depth and thermal maps give."""
+    maps: Mapping[str, Any] | None = None
+    """By kind, what a COCO file says of those maps."""
     parts: Sequence[Part] = ()
     """What a reader found of regions, under the file's own names."""
     regions: Regions | None = None
@@ -217,6 +221,8 @@ class Dataset:
     """A subset has taken one point of a pair, and left the other."""
     remarks: Sequence[str] = ()
     """Sentences for the README."""
+    measures: Sequence[str] = ()
+    """The columns that its records' `measures` may have."""
     disc: float | None = None
     heatmap: float | None = None
     """The radius and the sigma, in pixels, with which to draw each point."""

@@ -4,7 +4,7 @@ import csv
 import io
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from operator import itemgetter
@@ -12,7 +12,7 @@ from operator import itemgetter
 import numpy as np
 
 from acumark.errors import Refusal, Skip
-from acumark.formats import consent, fields, frames, numbers, sheets, sides
+from acumark.formats import consent, fields, frames, measures, numbers, sheets, sides
 from acumark.formats.document import Document
 from acumark.formats.fields import MAX_NAME_LENGTH
 from acumark.formats.model import Dataset, ImageFacts, ImageFile, Picture, Reading, Record, TextFile
@@ -207,11 +207,12 @@ def write(dataset: Dataset) -> Iterator[TextFile | ImageFile]:
     images: dict[str, Picture | None] = {}
 
     def lines() -> Iterator[str]:
-        yield "image,subject,target,rater,round,point,x,y,visibility,split,model,confidence,side\r\n"
+        yield "image,subject,target,rater,round,point,x,y,visibility,split,model,confidence,side"
+        yield "".join(f",{column}" for column in dataset.measures) + "\r\n"
         for split in dataset.splits:
             for record in dataset.records(split):
                 images[record.image] = record.picture
-                yield _joined(_rows(record, split))
+                yield _joined(_rows(record, split, dataset.measures))
 
     yield TextFile("points.csv", lines())
     yield from (ImageFile(f"images/{image}", picture) for image, picture in images.items())
@@ -228,7 +229,7 @@ def _joined(rows: Iterable[Iterable[object]]) -> str:
     return buffer.getvalue()
 
 
-def _rows(record: Record, split: str) -> Iterator[tuple[object, ...]]:
+def _rows(record: Record, split: str, columns: Sequence[str]) -> Iterator[tuple[object, ...]]:
     key = [*map(sheets.as_text, (record.image, record.subject, record.target, record.rater)), record.round]
     model = sheets.as_text(record.model)
     scores = [math.nan] * len(record.names) if record.confidence is None else record.confidence.tolist()
@@ -236,4 +237,15 @@ def _rows(record: Record, split: str) -> Iterator[tuple[object, ...]]:
         if visibility != UNASKED:
             place = (x, y) if visibility > ABSENT else ("", "")
             confidence = "" if math.isnan(score) else round(score, 4)
-            yield *key, sheets.as_text(name), *place, int(visibility), split, model, confidence, record.side
+            more = measures.cells(record, columns, name) if columns else ()
+            yield (
+                *key,
+                sheets.as_text(name),
+                *place,
+                int(visibility),
+                split,
+                model,
+                confidence,
+                record.side,
+                *more,
+            )

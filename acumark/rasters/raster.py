@@ -2,8 +2,9 @@
 
 import io
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from PIL import Image
 
 from acumark.errors import Refusal
 from acumark.i18n import gettext as _
+from acumark.rasters.camera import Camera
 
 MAX_PIXELS = 25_000_000
 
@@ -52,6 +54,22 @@ class Raster:
         values = self.values[where]
         meant = values.astype(np.float64) * self.scale + self.offset
         return meant if self.hole is None else np.where(values == self.hole, np.nan, meant)
+
+
+@dataclass(frozen=True)
+class Layer:
+    """A stored raster, which is read when it is first needed."""
+
+    read: Callable[[], bytes]
+    suffix: str
+    scale: float
+    offset: float
+    hole: int | None
+    camera: Camera | None
+
+    @cached_property
+    def raster(self) -> Raster:
+        return Raster(read_values(self.read()), self.scale, self.offset, self.hole)
 
 
 def check_size(width: int, height: int) -> None:

@@ -34,6 +34,11 @@ class WithScaleSerializer(InterAndIntraSerializer):
     targets = IntegerField()
 
 
+class In3dSerializer(WithScaleSerializer):
+    on_holes = IntegerField(help_text="Marks that are left out, since their depth was not measured.")
+    points = DictField(child=InterAndIntraSerializer())
+
+
 class MeanSerializer(Undefinable):
     mean = _figure()
 
@@ -239,4 +244,5 @@ class AgreementReportSerializer(InterAndIntraSerializer):
     icc = DictField(child=MedianIccSerializer(), required=False, help_text="`inter` and `intra`.")
     drawing = MeanShapeSerializer(required=False)
     with_scale = WithScaleSerializer(required=False)
+    in_3d = In3dSerializer(required=False, help_text="On the targets that have depth and intrinsics.")
     regions = RegionsReportSerializer(required=False, help_text="Only if the scheme has regions.")

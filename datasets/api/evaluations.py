@@ -79,15 +79,43 @@ class FiguresSerializer(ErrorsSerializer):
     failure_rate = _figure("The share of all points beyond 10% of it, or missing.")
     auc = _figure("Under the PCK curve up to 10%. It decides the rank.")
     mm = MillimetresSerializer(allow_null=True, help_text="On the targets that have a scale.")
+    in_3d = MillimetresSerializer(required=False, allow_null=True, help_text="Where the truth has depth.")
+
+
+class OverlapFiguresSerializer(serializers.Serializer):
+    count = serializers.IntegerField(help_text="Of the truth's regions.")
+    missing = serializers.IntegerField(help_text="How many of those have no prediction.")
+    dice = _figure("The mean, with 0 for a missing region.")
+    iou = _figure("The mean, with 0 for a missing region.")
+    boundary = _figure("The mean distance between the borders in pixels, over the predicted regions.")
+    boundary_p95 = _figure("The mean of each region's 95th percentile of that distance.")
+    boundary_mm = _figure("On the targets that have a scale.")
+    intervals = serializers.DictField(
+        child=serializers.ListField(child=serializers.FloatField(), allow_null=True)
+    )
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        names, about = ("ap", "ap_50", "ap_75", "ar", "ar_50", "ar_75"), "COCO's, for masks."
+        optional = {
+            name: serializers.FloatField(allow_null=True, required=False, help_text=about) for name in names
+        }
+        return super().get_fields() | optional
+
+
+class RegionScoresSerializer(OverlapFiguresSerializer):
+    surplus = serializers.IntegerField(required=False, help_text="Predicted regions that answer no true one.")
+    by_name = serializers.DictField(child=OverlapFiguresSerializer(), required=False)
 
 
 class GroupSerializer(FiguresSerializer):
+    regions = OverlapFiguresSerializer(required=False)
     attribute = serializers.CharField()
     value = serializers.CharField()
     public = serializers.BooleanField(help_text="Model teams see it too.")
 
 
 class WholeSerializer(FiguresSerializer):
+    regions = RegionScoresSerializer(required=False, help_text="Where the scheme has regions.")
     failed_targets = _figure("The share of targets with an NME above 10% or a missing point.")
     without_length = serializers.IntegerField(help_text="Targets that NME, PCK and AUC cannot count.")
     curve = serializers.ListField(child=serializers.FloatField(), help_text="PCK at 0, 0.2, ... 20%.")
@@ -138,6 +166,7 @@ class PairedTestSerializer(serializers.Serializer):
     auc = DifferenceSerializer()
     mean_error = DifferenceSerializer(help_text="On the points that both predict.")
     mean_error_mm = DifferenceSerializer()
+    dice = DifferenceSerializer(required=False, help_text="Where the scheme has regions.")
 
 
 class EvaluationApi(ProjectApi):

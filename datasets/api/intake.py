@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from acumark.errors import Refusal
 from acumark.formats import naming
 from datasets import uploads
-from datasets.importing.options import Options
+from datasets.importing.options import OF_MAPS, Options
 from projects.access import Can
 from projects.api.base import JobSerializer, ProjectApi
 
@@ -70,13 +70,32 @@ class ImportSerializer(UploadSerializer):
     hold_undeclared = serializers.BooleanField(
         default=False, help_text="Hold back DICOM ultrasound and screen captures that may show text."
     )
+    intrinsics = serializers.CharField(
+        max_length=20_000,
+        allow_blank=True,
+        default="",
+        help_text="For depth maps with no file of their own: `fx, fy, cx, cy`, or the text of such a file.",
+    )
+    depth_unit = serializers.CharField(
+        max_length=30, allow_blank=True, default="", help_text="One count of a depth map, such as `0.25 mm`."
+    )
+    thermal_unit = serializers.ChoiceField(
+        ["C", "K"],
+        allow_blank=True,
+        default="",
+        help_text="Read 16-bit and float TIFF files as temperatures.",
+    )
+    thermal_scale = serializers.FloatField(
+        allow_null=True, default=None, help_text="Degrees per count. Floats need none."
+    )
+    thermal_offset = serializers.FloatField(default=0.0, help_text="Degrees at a count of zero.")
     dry_run = serializers.BooleanField(
         default=False, help_text="Store nothing. To import after all, send the `upload` of the job's result."
     )
     preview = serializers.BooleanField(
         default=False,
-        help_text="A dry run if the files hold annotations. If not, the import is this job, or the one whose id "
-        "its result gives as `started`.",
+        help_text="A dry run if the files hold annotations or maps. If not, the import is this job, or the one "
+        "whose id its result gives as `started`.",
     )
 
 
@@ -112,6 +131,7 @@ class Imports(ProjectApi):
         chosen = {
             name: given[name] for name in ("rater", "model", "facing", "head", "subjects", "fps", "folder")
         }
+        chosen |= {name: given[name] for name in OF_MAPS}
         options = Options(
             mapping=naming.parse_mapping(given["map"]), hold_undeclared=given["hold_undeclared"], **chosen
         )

@@ -17,12 +17,21 @@ class SkipSerializer(serializers.Serializer):
     cause = CharField()
 
 
+class MapCountsSerializer(serializers.Serializer):
+    depth = IntegerField()
+    thermal = IntegerField()
+    waiting = IntegerField(help_text="Depth maps whose photos are yet to come.")
+    sent = ListField(child=CharField(), help_text="The kinds that the files hold.")
+
+
 class ImportResultSerializer(serializers.Serializer):
     """Of `import`. The counts are of what is new."""
 
     images = IntegerField()
     annotations = IntegerField()
     revised = IntegerField()
+    twins = IntegerField(required=False, help_text="Stickered photos paired with a clean twin.")
+    maps = MapCountsSerializer(required=False)
     held = IntegerField(required=False, help_text="With DICOM: images held back for burned-in text.")
     undeclared = IntegerField(
         required=False, help_text="With DICOM: images that may show text, and are not held."

@@ -3,7 +3,7 @@
 import uuid
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ from acumark.formats.document import Document
 from acumark.formats.sheets import MAX_BYTES
 from annotate.models import Predictor
 from datasets import releases
-from datasets.evaluating import attributes, board, entries, predictors
+from datasets.evaluating import attributes, board, depth, entries, predictors, regions
 from datasets.evaluating.ground import Ground, check_split
 from datasets.models import Evaluation, Release
 from datasets.models.evaluations import MAX_MODEL_NAME
@@ -140,11 +140,12 @@ def _read(path: str) -> bytes:
 def _store(
     ground: Ground, entry: entries.Entry, progress: Progress, declared_seen: bool = False
 ) -> Evaluation:
-    if not ground.truth.placed.any():
+    if not (ground.truth.placed.any() or any(any(each.values()) for each in ground.regions.regions)):
         raise Refusal(_("No target of this split has any point to score against."))
     progress.begin(_("Scoring"))
     groups = attributes.groups(ground)
-    scored = metrics.evaluate(ground.truth, entry.detections, [group.rows for group in groups])
+    scored = metrics.evaluate(ground.truth, entry.detections, rows := [group.rows for group in groups])
+    depth.add_figures(ground, scored, progress)
     evaluation = Evaluation(
         release=ground.release,
         split=ground.split,
@@ -166,6 +167,10 @@ def _store(
         size=entry.size,
         job_id=progress.job_id,
     )
+    if ground.scheme.regions:
+        _add_regions(
+            evaluation, ground, scored, metrics.evaluate_regions(ground.regions, entry.segments, rows)
+        )
     with transaction.atomic():
         ground.release.project.lock()
         rivals = ground.release.evaluations.filter(split=ground.split)
@@ -175,6 +180,21 @@ def _store(
         evaluation.name = board.free_name(entry.name, rivals.values_list("name", flat=True))
         evaluation.save()
     return evaluation
+
+
+def _add_regions(
+    evaluation: Evaluation, ground: Ground, scored: metrics.Scored, drawn: metrics.ScoredRegions
+) -> None:
+    """The worst targets are those of the points, unless the model gives none."""
+    details, has_points = evaluation.details, evaluation.figures["mean_error"] is not None
+    evaluation.figures["regions"] = board.without_details(drawn.figures, "by_name")
+    evaluation.errors = replace(scored.errors, dice=drawn.dice).to_bytes()
+    details["regions"] = drawn.figures["by_name"]
+    for group, figures in zip(details["attributes"], drawn.groups, strict=True):
+        group["regions"] = figures
+    rows = (scored.worst(WORST).tolist() if has_points else []) or regions.worst(drawn, WORST)
+    details["worst"] = [_worst(ground, scored, row) | regions.about(ground, drawn, row) for row in rows]
+    details["notes"] += regions.warnings(drawn)
 
 
 def _worst(ground: Ground, scored: metrics.Scored, row: int) -> dict[str, Any]:
@@ -219,10 +239,12 @@ def _condensed(skips: Sequence[Skip]) -> list[Skip]:
 
 def _headline(report: dict[str, Any]) -> str:
     error = _("Mean error: {error:.2f} px.").format(error=report["mean_error"] or 0)
+    drawn = _("Dice: {dice:.3f}. Missing regions: {missing} of {count}.")
     sentences = [
         f"{report['name']}:",
         *([] if report["mean_error"] is None else [error]),
-        _("Missing points: {missing} of {count}.").format_map(report),
+        *([_("Missing points: {missing} of {count}.").format_map(report)] if report["count"] else []),
+        *([drawn.format_map(report["regions"])] if report.get("regions", {}).get("count") else []),
         _("Rank: {rank}.").format_map(report)
         if report["rank"]
         else _("Not ranked: trained on scored subjects."),

@@ -10,6 +10,7 @@ from acumark.exports import notes, pictures, preparing
 from acumark.formats.model import DataFile, Dataset, ImageFile
 from acumark.formats.writers import writer
 from datasets import cards
+from datasets.exporting.maps import maps_of
 from datasets.exporting.sources import Released, Selection
 from projects import consent
 
@@ -43,7 +44,8 @@ class Files:
         chosen, standing = writer(options.format), consent.Standing.of(selection.project)
         source = chosen.prepare(selection.refreshed(self.dataset))
         selection.progress.begin(_("Writing points"))
-        self.dataset = preparing.prepared(source, options)
+        maps = maps_of(selection)
+        self.dataset = maps.added_to(preparing.prepared(source, options), bool(options.augment))
         for file in chosen.write(self.dataset):
             if isinstance(file, ImageFile):
                 self.images.append(file)
@@ -60,6 +62,9 @@ class Files:
             )
             tracked = selection.progress.track(made, _("Writing images"), len(self.images))
             yield from ((file.path, [data]) for file, data in zip(self.images, tracked, strict=True))
+        if maps.kinds:
+            listed = selection.progress.track(self.images, _("Writing maps"), len(self.images))
+            yield from maps.files(listed, options.images)
         if release := selection.release:
             release.refresh_from_db(fields=["revoked"])
             release.check_not_revoked()

@@ -89,8 +89,21 @@ class Ledger:
         return name
 
     def add_file(self, file: File, sha256: str) -> None:
-        place = folded(clean_name(f"{file.origin}/{file.name}"))
-        self._db.execute(_ADD_NAME, _row(file.name, sha256, file.root, file.video or None, place))
+        self._db.execute(
+            _ADD_NAME, _row(file.name, sha256, file.root, file.video or None, self.place_of(file))
+        )
+
+    @staticmethod
+    def place_of(file: File) -> str:
+        return folded(clean_name(f"{file.origin}/{file.name}"))
+
+    def every_name(self) -> Iterator[tuple[Named, str | None]]:
+        """With the full path of those that came with this import."""
+        query = (
+            "SELECT name, sha256, width, height, format, place, root FROM names JOIN images USING (sha256)"
+        )
+        for name, sha256, width, height, kind, place, root in self._searchable.execute(query):
+            yield Named(name, sha256, (width, height), kind, place is not None, root), place
 
     def fresh(self) -> Iterator[tuple[str, str, str | None, str]]:
         """Hash, name, video and root of this import's files, those with the same bytes together."""

@@ -28,6 +28,7 @@ from datasets.importing.pictures import PictureImport
 from datasets.importing.points import PointImport
 from datasets.importing.sorting import Sorted
 from datasets.importing.subjects import SubjectImport
+from datasets.twins import finding
 from projects.actions.projects import set_scheme
 from projects.jobs.progress import Progress
 from projects.models import Project
@@ -112,6 +113,7 @@ class Import:
 
     def run(self, dry_run: bool) -> Result:
         readings = [reading for _file, reading in self.readings]
+        last_image = self.project.images.order_by("-pk").values_list("pk", flat=True).first() or 0
         with ledger.opened(self.project, self.options.opaque_names) as known:
             pictures = PictureImport(self.project, known, self.skips, dry_run)
             subjects = SubjectImport(self.project, known, self.skips, dry_run)
@@ -122,10 +124,13 @@ class Import:
                 subjects.run(readings, matches, self.options.subjects)
                 if (self.screening or subjects.codes) and not dry_run:
                     subjects.codes |= gather_patients(self.project)
+        may_pair = not dry_run and not self.options.predictions_only
+        twins = finding.after_import(self.project, readings, last_image, self.skips) if may_pair else 0
         points = self._points(gathering.locate(readings, matches, self.skips), dry_run)
         return {
             "images": pictures.added,
             **self.screening,
+            **({"twins": twins} if twins else {}),
             **maps,
             **points,
             "subjects": len(subjects.codes),

@@ -50,6 +50,7 @@ class ReleaseItem(Marks):
     box = models.JSONField(null=True)
     side = models.CharField(max_length=5, blank=True)
     mm_per_px = models.JSONField(null=True)
+    layers = models.JSONField(null=True, help_text="The image's depth and thermal maps, as they were then.")
 
     class Meta:
         indexes = [

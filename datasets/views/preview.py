@@ -9,9 +9,10 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 
 from acumark.errors import Refusal
+from acumark.formats import numbers
 from datasets import uploads
 from datasets.importing.gathering import is_no_name
-from datasets.importing.options import Options
+from datasets.importing.options import OF_MAPS, Options
 from projects.access import Can, Viewer
 from projects.models import Job
 from projects.views.base import project_page, show
@@ -83,4 +84,13 @@ def _posted(form: QueryDict, options: Options, rows: list[dict[str, Any]]) -> Op
         elif new:
             mapping[row["name"]] = new
     given: dict[str, Any] = {name: form[name] for name in ("rater", "facing", "head") if name in form}
-    return replace(options, mapping=mapping, **{name: value.strip() for name, value in given.items()})
+    given = {name: value.strip() for name, value in given.items()} | _about_maps(form)
+    return replace(options, mapping=mapping, **given)
+
+
+def _about_maps(form: QueryDict) -> dict[str, Any]:
+    given: dict[str, Any] = {name: str(form[name]).strip() for name in OF_MAPS if name in form}
+    for name, empty in (("thermal_scale", None), ("thermal_offset", 0.0)):
+        if name in given:
+            given[name] = numbers.parse(given[name], ".") if given[name] else empty
+    return given

@@ -18,7 +18,18 @@ from projects import audit, consent
 from projects.actions.images import set_excluded
 from projects.bulk import BATCH
 from projects.jobs import queueing
-from projects.models import BarredFile, HiddenImage, Image, Job, Project, Subject, Target, User, Withdrawal
+from projects.models import (
+    BarredFile,
+    Companion,
+    HiddenImage,
+    Image,
+    Job,
+    Project,
+    Subject,
+    Target,
+    User,
+    Withdrawal,
+)
 from projects.models.projects import scheme_of
 
 
@@ -61,11 +72,17 @@ def hide(withdrawal: Withdrawal, subject: Subject) -> int:
         releases=_revoke(subject, images),
     )
     HiddenImage.objects.bulk_create((HiddenImage(pk=pk, withdrawal=withdrawal) for pk in new), BATCH)
-    barred = (BarredFile(project=project, digest=consent.digest(project, sha256)) for sha256 in new.values())
+    maps = Companion.objects.filter(image__in=images).exclude(source="").values_list("source", flat=True)
+    barred = (
+        BarredFile(project=project, digest=consent.digest(project, sha256))
+        for sha256 in {*new.values(), *maps}
+    )
     BarredFile.objects.bulk_create(barred, BATCH, ignore_conflicts=True)
     for pk in new:  # the log knows who viewed an image, and soon only this says whose it was
         audit.record("withdraw.image", project, subject=subject.pk, image=pk)
     targets.delete()
+    project.twins.filter(stickered__in=HiddenImage.objects.values("pk")).delete()
+    project.twins.filter(clean__in=HiddenImage.objects.values("pk")).update(clean=None)
     # A refusal kept these out of releases by their likeness, which goes with the person's images.
     set_excluded(reach.look_alikes_of(images), True)
     images.update(excluded=True, excluded_as_copy=False, copy_group=None)

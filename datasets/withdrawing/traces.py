@@ -73,6 +73,7 @@ def drop_waiting_input(project: Project, sent_before: datetime) -> None:
     """Nobody knows whom a zip or a table holds until it is read, so all that waits is dropped."""
     uploads = UploadedFile.objects.filter(project=project)
     uploads.filter(upload__in=uploads.filter(created__lte=sent_before).values("upload")).delete()
+    project.waiting_maps.filter(created__lte=sent_before).delete()
     waiting = project.jobs.filter(state=Job.State.QUEUED, created__lte=sent_before)
     waiting.filter(params__has_any_keys=["upload", "uploads"]).update(state=Job.State.FAILED, error=ERASED)
 

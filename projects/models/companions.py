@@ -17,6 +17,7 @@ class Companion(models.Model):
     current = models.BooleanField(default=True)
     file = models.CharField(max_length=200, help_text="The values, upright and with no tags.")
     sha256 = models.CharField(max_length=64)
+    source = models.CharField(max_length=64, blank=True, help_text="The hash of the file that was imported.")
     scale = models.FloatField(
         default=1, help_text="To millimetres, degrees Celsius, or the image's own unit."
     )

@@ -116,6 +116,38 @@ def medical():
     lab.add({"1.dcm": dicom(1), "2.dcm": dicom(2, BurnedInAnnotation="YES")})
 
 
+def carried():
+    """Sticker twins, and an expert's points carried over to the subject's next photo."""
+    from tests.server.lab import Lab, table
+    from tests.twins import PLACES, as_marks, shot
+
+    lab = Lab(Path(), list(PLACES), raters=1, repeat_percent=0, unassisted_percent=0, keep_learning=False)
+    photos = {"a_stickers.jpg": shot(stickers=True), "a.jpg": shot((3, 2)), "b.jpg": shot((-4, 1))}
+    lab.add(photos | {"subjects.csv": table("image,subject", [(name, "T1") for name in photos])})
+    expert = lab.member()
+    first, second = expert.tasks(2)
+    expert.submit(first, as_marks())
+    expert.send("POST", f"/api/tasks/{second['id']}/carry/")
+    lab.run("twins")
+
+
+def mapped():
+    """A released photo with depth and temperature, the project's camera, and a map that waits for its photo."""
+    from tests import scenes
+    from tests.server.lab import Lab
+
+    lab, depth = Lab(Path(), ("LI4", "TE3", "TE5"), raters=1), scenes.depth_png(scenes.plane((20, 15)))
+    lab.add({"camera.json": scenes.camera_json(coeffs=[-0.1, 1e-7, -0.0, 0, 0])})
+    maps = {
+        "0_depth.png": depth,
+        "late_depth.png": depth,
+        "0.tif": scenes.centikelvin(scenes.temperatures((8, 6))),
+    }
+    lab.add({"0.jpg": jpeg(40, scenes.SIZE, quality=50)} | maps, thermal_unit="K", thermal_scale=0.01)
+    lab.add_points([0], {"simulated-A": 0})
+    lab.run("release")
+
+
 def outlined():
     """Regions that were drawn, decided, practised on and released."""
     from tests.outlines import box
@@ -144,7 +176,9 @@ def prescriptions():
     from tests.server.lab import Lab, table
 
     lab = Lab(Path(), None, kind="prescriptions")
-    rows = [(f"病例{n}", f"symptom {n};头痛", "LI4;阿是穴", "made up", "nowhere", "simulated-A") for n in range(4)]
+    rows = [
+        (f"病例{n}", f"symptom {n};头痛", "LI4;阿是穴", "made up", "nowhere", "simulated-A") for n in range(4)
+    ]
     rows.append(("病例0", "", "LI4;ST36", "", "", "simulated-B"))
     lab.add({"cases.csv": table("case,symptoms,acupoints,disease,source,rater", rows)})
     manager = lab.member("manager")
@@ -217,7 +251,9 @@ def fill():
     prescriptions()
     withdrawals()
     medical()
+    mapped()
     outlined()
+    carried()
     loose_ends(lab, manager)
     manager.user.set_password(PASSWORD)
     manager.user.save()

@@ -61,6 +61,7 @@ WEIGHTS = {"a": {"kind": "weights", "weights": dict.fromkeys(names(1001), 0)}}
 case("Image", "120", file("a.png"), lambda: png(11_000, 11_000))
 case("Image", "120", file("a.png"), lambda: png(10**6, 10**6), "a million pixels a side")
 case("Image", "256", file("a.jpg"), lambda: 256 * MB + 1)
+case("Depth or thermal map", "25", file("a_depth.png"), lambda: png(5001, 5000, 16))
 case("Video", "20,480", file("v.mp4"), lambda: 20 * GB + 1)
 case("Video", "1,000,000", file("v.avi"), lambda: long_video(1_000_001))
 case("Video", "10,000", file("v.avi"), lambda: long_video(100_100))

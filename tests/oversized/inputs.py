@@ -36,11 +36,11 @@ def entities():
     return f'<?xml version="1.0"?><!DOCTYPE annotations [{levels}]><annotations>&e9;</annotations>'.encode()
 
 
-def png(width, height):
+def png(width, height, bits=1):
     def chunk(kind, data):
         return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
 
-    header = chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 1, 0, 0, 0, 0))
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, bits, 0, 0, 0, 0))
     rows = zlib.compress(bytes((width // 8 + 2) * min(height, 100)))
     return b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", rows) + chunk(b"IEND", b"")
 

@@ -24,6 +24,7 @@ from datasets.withdrawing import hiding, traces
 from projects.jobs.progress import Progress
 from projects.models import AuditEntry, Image, Job, Slice, Subject, Target
 from tests.pictures import jpeg
+from tests.scenes import depth_png
 from tests.server.lab import marks, table
 from tests.server.routes import urls
 
@@ -114,6 +115,7 @@ def use_everywhere(lab):
     assert Trial.objects.exists()
     lab.run("train", locator="mean-shape")
     lab.run("preannotate")
+    lab.add({f"{NAME}_depth.png": depth_png(), f"{NAME}-3_depth.png": depth_png(unit=2)})
     Slice.objects.create(image=image, patient="0" * 16, text="let-in")
     target.declines.create(predictor=lab.project.predictors.get(name="outside"))
     lab.run("agreement")
@@ -132,6 +134,15 @@ def use_everywhere(lab):
     for leftover in ("kept/before-upgrade-1.sqlite3", "tmp/killed/ledger"):
         (settings.HOME / leftover).parent.mkdir(exist_ok=True)
         (settings.HOME / leftover).write_text(NAME)
+    twin = lab.project.twins.create(stickered=image, clean=lab.project.images.get(name="copy.jpg"))
+    carried = {
+        "points": item.points,
+        "basis": item.points,
+        "scheme_version": item.scheme_version,
+        "merged": 0,
+    }
+    twin.carries.create(source=target, target=twin.clean.targets.get(), state="sure", **carried)
+    Task.objects.filter(target=target).update(carried=THEIRS)
     return expert, task
 
 

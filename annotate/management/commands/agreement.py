@@ -47,6 +47,8 @@ def _images(report: Report) -> dict[str, Any]:
 def _table(report: dict[str, Any]) -> Iterator[str]:
     if report["points"]:
         yield from _distances(report)
+    if "in_3d" in report:
+        yield from _distances(report["in_3d"] | {"unit": "3D, mm", "order": report["order"] | {"raters": []}})
     if "regions" in report:
         yield from _overlaps(report["regions"])
 

@@ -6,10 +6,12 @@ from django.utils.translation import gettext as _
 from typer import Argument, BadParameter, Option
 
 from acumark.agreement.figures import Figures
+from acumark.schemes import Scheme
 from annotate.templatetags.figures import interval
 from datasets import releases
 from datasets.evaluating import board
 from datasets.models import Evaluation
+from datasets.templatetags.evaluations import overlap
 from projects.management.base import AcumarkCommand, AsJson, ProjectSlug, find_project, run_here
 from projects.models import Project
 from projects.templatetags.ui import figure, percent
@@ -49,7 +51,8 @@ class Command(AcumarkCommand):
         asked: dict[str, Any] = {"version": release, "split": split, "name": name, "model": model}
         asked |= {key: str(path.absolute()) for key, path in (("file", file), ("origins", origins)) if path}
         result = run_here(found, "evaluate", trained_on_split=trained_on_split, **asked).result or {}
-        lines = [result["headline"], *_figures(result), *result["notes"]]
+        lines = [result["headline"], *(_figures(result) if result["count"] else ())]
+        lines += [*(_regions(result["regions"]) if "regions" in result else ()), *result["notes"]]
         if rival:
             result["against"] = test = board.paired_test(Evaluation.objects.get(pk=result["id"]), rival)
             lines += _differences(rival.name, test)
@@ -61,10 +64,23 @@ class Command(AcumarkCommand):
         rows = [(row["rank"] or "-", row, row["name"]) for row in content["results"]]
         rows += [("", content["experts"], _("Experts"))] if content["experts"] else []
         lines = [
-            f"{rank:>3}  AUC {percent(row['auc']):>6}  {figure(row['mean_error']):>7} px  {name}"
+            f"{rank:>3}  {'  '.join(_columns(row, release.scheme_version.scheme))}  {name}"
             for rank, row, name in rows
         ]
         self.finish(content, *lines or [_("No model has been scored yet")])
+
+
+def _columns(row: Figures, scheme: Scheme) -> Iterator[str]:
+    if scheme.points:
+        yield f"AUC {percent(row['auc']):>6}  {figure(row['mean_error']):>7} px"
+    if scheme.regions:
+        yield f"Dice {overlap(row.get('regions', {}).get('dice')):>5}"
+
+
+def _regions(figures: Figures) -> Iterator[str]:
+    for name, each in [(_("All regions"), figures), *figures["by_name"].items()]:
+        distance = f"{_('Boundary')} {figure(each['boundary']):>6} px"
+        yield f"Dice {overlap(each['dice'])}  IoU {overlap(each['iou'])}  {distance}  AP {percent(each['ap']):>6}  {name}"
 
 
 def _figures(result: Figures) -> Iterator[str]:
@@ -76,12 +92,18 @@ def _figures(result: Figures) -> Iterator[str]:
     yield error(result, "px")
     if mm := result["mm"]:
         yield f"{error(mm, 'mm')}  ≤ 5 mm {percent(mm['within_5'])}  ≤ 10 mm {percent(mm['within_10'])}"
+    if mm := result.get("in_3d"):
+        yield f"3D  {error(mm, 'mm')}  ≤ 5 mm {percent(mm['within_5'])}  ≤ 10 mm {percent(mm['within_10'])}"
     titles = {"nme": "NME", "pck": "PCK", "failure_rate": _("Failures"), "auc": "AUC", "ap": "AP", "ar": "AR"}
     yield "  ".join(f"{title} {percent(result[key])}" for key, title in titles.items())
 
 
 def _differences(name: str, test: Figures) -> Iterator[str]:
-    for key, title, unit in (("auc", "AUC", ""), ("mean_error", _("Mean error"), " px")):
-        if test[key]["p"] is not None:
+    for key, title, unit in (
+        ("auc", "AUC", ""),
+        ("mean_error", _("Mean error"), " px"),
+        ("dice", "Dice", ""),
+    ):
+        if key in test and test[key]["p"] is not None:
             difference = f"{title} {test[key]['difference']:+.4f}{unit}, p = {test[key]['p']:.3g}"
             yield _("Against {name}: {difference}").format(name=name, difference=difference)
