@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from acumark.errors import Refusal
 from acumark.points import Array, placed, to_bytes
+from acumark.regions import Regions, to_json
 from annotate.annotations import lock_targets
 from annotate.models import Decline, Preannotation, Prediction, Predictor, Rater
 from projects.bulk import batches
@@ -41,6 +42,7 @@ def prediction(
     points: Array,
     confidence: Array | None,
     novelty: float = 0,
+    regions: Regions | None = None,
 ) -> Prediction:
     scores, doubt = None, novelty
     if confidence is not None:
@@ -53,6 +55,7 @@ def prediction(
         target_id=target_id,
         scheme_version_id=version_id,
         points=to_bytes(points),
+        regions=to_json(regions or {}),
         confidence=scores,
         doubt=round(min(doubt, 1) * (DECLINED - 1)),
     )
@@ -63,7 +66,7 @@ def store_predictions(rows: Sequence[Prediction]) -> None:
     """A model's new prediction for a target replaces its earlier one. The caller has locked the targets."""
     if not rows:
         return
-    fields = ["scheme_version", "points", "confidence", "doubt"]
+    fields = ["scheme_version", "points", "regions", "confidence", "doubt"]
     Prediction.objects.bulk_create(
         rows, update_conflicts=True, unique_fields=["target", "predictor"], update_fields=fields
     )

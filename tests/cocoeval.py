@@ -25,6 +25,22 @@ def coco_figures(content, results):
     return {name: evaluation.stats[place] for name, place in FIGURES.items()}
 
 
+def mask_figures(content, results, categories):
+    """AP and AR of segmentations, over the categories with these ids."""
+    with contextlib.redirect_stdout(io.StringIO()):
+        truth = COCO()
+        truth.dataset = copy.deepcopy(content)
+        truth.createIndex()
+        evaluation = COCOeval(truth, truth.loadRes(copy.deepcopy(results)), "segm")
+        evaluation.params.catIds = categories
+        evaluation.evaluate()
+        evaluation.accumulate()
+        evaluation.summarize()
+    return {
+        name: evaluation.stats[place] for name, place in {"ap": 0, "ap_50": 1, "ap_75": 2, "ar": 8}.items()
+    }
+
+
 def flat(xy):
     return np.column_stack([np.nan_to_num(xy), ~np.isnan(xy[:, 0])]).ravel().tolist()
 

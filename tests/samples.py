@@ -5,7 +5,7 @@ import io
 
 import openpyxl
 
-from tests import foreign
+from tests import foreign, outlined
 from tests.foreign import HAND, moved
 from tests.mutations import unzipped, zipped
 from tests.pictures import jpeg
@@ -44,6 +44,7 @@ def documents():
             "a.json": foreign.labelme(HAND, shapes=[foreign.rectangle(5, 5, 90, 130)], imageData=embedded)
         },
         "label_studio with predictions": {"l.json": foreign.label_studio(HAND, predictions=predicted)},
+        **outlined.documents(),
         "points": {"p.csv": POINTS},
         "points with decimal commas": {"p.csv": EUROPEAN},
         "predictions": {"p.csv": PREDICTED},

@@ -64,15 +64,14 @@ class Client:
 
         With `quick`, files that have not been written to since the last pull are not read again.
         """
-        options = replace(options or ExportOptions(), **changes)
-        archive, version = self._prepare(options)
+        archive, result = self._prepare(options, changes)
         with _file_errors():
             counts = pulling.pull(archive, Path(folder), self._progress, quick)
-        return Pulled(Path(folder).absolute(), options.format, version, **counts)
+        return Pulled(Path(folder).absolute(), result.get("format", ""), result.get("version"), **counts)
 
     def export(self, file: PathLike, options: ExportOptions | None = None, **changes: Any) -> Path:
         """Download an export as one zip, which appears under its name once it is whole."""
-        archive, _version = self._prepare(replace(options or ExportOptions(), **changes))
+        archive, _result = self._prepare(options, changes)
         partial = Path(f"{os.fspath(file)}.partial")
         with _file_errors():
             try:
@@ -94,7 +93,7 @@ class Client:
         return Imported.of(self._run("imports/", json=fields))
 
     def send_predictions(self, points: Points, model: str) -> Imported:
-        """Store a model's points, which experts may then get as proposals."""
+        """Store a model's points or regions, which experts may then get as proposals."""
         return Imported.of(self._send("imports/", {"model": model}, files=points))
 
     def evaluate(
@@ -147,11 +146,17 @@ class Client:
                 stack.enter_context(file)
             return self._run(path, data=data, files=parts)
 
-    def _prepare(self, options: ExportOptions) -> tuple[Archive, int | None]:
-        result = self._run("exports/", safe=True, json=options.to_dict())
+    def _prepare(
+        self, options: ExportOptions | None, changes: dict[str, Any]
+    ) -> tuple[Archive, dict[str, Any]]:
+        """With no format, the server takes the usual one for the project's kind."""
+        asked = replace(options or ExportOptions(format=""), **changes).to_dict()
+        result = self._run(
+            "exports/", safe=True, json={key: value for key, value in asked.items() if value != ""}
+        )
         if not (export := re.search(r"/exports/(\d+)\.zip$", str(result.get("url")))):
             raise self._server.stranger(200)
-        return Archive(self._server, int(export[1])), result.get("version")
+        return Archive(self._server, int(export[1])), result
 
 
 def _given(**values: object) -> dict[str, object]:

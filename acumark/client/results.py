@@ -91,6 +91,8 @@ class Figures(Answer):
     pck: float | None
     auc: float | None
     failure_rate: float | None
+    regions: dict[str, Any] | None = None
+    """Where the scheme has any: `dice`, `iou`, `boundary`, `missing` and more."""
 
 
 @dataclass(frozen=True, kw_only=True)

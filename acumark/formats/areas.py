@@ -1,7 +1,7 @@
 """From the shapes that other tools draw to a region's outline."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -73,13 +73,12 @@ def middle(outline: Outline) -> tuple[float, float]:
     return x + width / 2, y + height / 2
 
 
-def nearest(targets: Sequence[Array], outline: Outline) -> int:
-    """Which of several sets of places a region lies nearest to."""
-    gaps = (np.fmin.reduce(np.hypot(*(xy - middle(outline)).T), initial=np.inf) for xy in targets)
-    return int(np.argmin(list(gaps)))
+def nearest(targets: Sequence[Array], place: tuple[float, float]) -> int:
+    """Which of several sets of places has the one that is nearest to this."""
+    return int(np.argmin([np.fmin.reduce(np.hypot(*(xy - place).T), initial=np.inf) for xy in targets]))
 
 
-def united(name: str, parts: Iterable[Outline], size: Size) -> Outline:
+def united(name: str, parts: Sequence[Outline], size: Size) -> Outline:
     """Every pixel of any part, within the image and the limits. Parts that do not overlap keep their vertices."""
     inside = [outline for part in parts if (outline := moving.clip(part, size))]
     joined = [ring for outline in inside for ring in outline]
@@ -87,7 +86,9 @@ def united(name: str, parts: Iterable[Outline], size: Size) -> Outline:
     pixels = [runs.of_outline(outline, size) for outline in inside]
     if len(pixels) > 1 and runs.count(union := runs.covered(pixels, 1)) < sum(map(runs.count, pixels)):
         regions.check(name, joined := runs.to_outline(union), size)
-    return joined if any(map(len, pixels)) else []
+    if any(parts) and not any(map(len, pixels)):
+        raise Refusal(_("The region {name} covers no pixel of the image.").format(name=name))
+    return joined
 
 
 def same(first: Outline, second: Outline) -> bool:

@@ -6,12 +6,14 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from xml.etree.ElementTree import Element
 
-from acumark.formats import fields, shapes
+from acumark.formats import areas, fields, rasters, shapes
 from acumark.formats.document import Document
 from acumark.formats.model import Outline, Reading
 from acumark.formats.video import frame_name
 from acumark.i18n import gettext as _
-from acumark.points import ABSENT, OCCLUDED, VISIBLE
+from acumark.points import ABSENT, OCCLUDED, VISIBLE, Array
+
+AREAS = ("polygon", "mask", "ellipse")
 
 Shapes = list[tuple[Element, Element]]
 """Each shape, after the element that holds its label and group: itself, or its track."""
@@ -42,15 +44,15 @@ def read(document: Document) -> list[Reading]:
                 folders = (f"images/{subset}", *reading.folders) if subset else reading.folders
                 parts[rater, subset] = replace(reading, records=[], skips=[], rater=rater, folders=folders)
             size = fields.size(image.get("width"), image.get("height"))
-            drawing = _drawing([(shape, shape) for shape in image], reading)
+            drawing = _drawing([(shape, shape) for shape in image], document, reading)
             drawing.add_to(parts[rater, subset], fields.path(image.get("name")), size=size)
     first, *others = parts.values() or [replace(reading, skips=[])]
     first.skips += reading.skips
-    _read_tracks(root, first)
+    _read_tracks(root, document, first)
     return [first, *others]
 
 
-def _read_tracks(root: Element, reading: Reading) -> None:
+def _read_tracks(root: Element, document: Document, reading: Reading) -> None:
     frames: dict[str, Shapes] = defaultdict(list)
     for track in root.iterfind("track"):
         for shape in track:
@@ -66,15 +68,23 @@ def _read_tracks(root: Element, reading: Reading) -> None:
     for frame, found in frames.items():
         with fields.entry(reading, f"frame {fields.shown(frame)}"):
             image, exported = fields.path(frame_name(video, int(frame))), f"frame_{int(frame):06d}"
-            _drawing(found, reading).add_to(reading, image, other_name=exported, size=fields.size(*declared))
+            _drawing(found, document, reading).add_to(
+                reading, image, other_name=exported, size=fields.size(*declared)
+            )
 
 
-def _drawing(found: Shapes, reading: Reading) -> shapes.Drawing:
+def _drawing(found: Shapes, document: Document, reading: Reading) -> shapes.Drawing:
     drawing = shapes.Drawing()
     labels = Counter(holder.get("label") for holder, shape in found if shape.tag == "points")
     for holder, shape in found:
         group: Hashable = None if holder.get("group_id", "0") == "0" else holder.get("group_id")
-        if shape.tag == "skeleton":
+        label = fields.shown(holder.get("label", "")).strip()
+        if shape.tag in AREAS and not document.takes_regions:
+            areas.leave_out(reading, shape.tag)
+        elif shape.tag in AREAS or (shape.tag == "box" and document.is_region(label)):
+            with fields.entry(reading, f"{shape.tag} {label}".strip()):
+                drawing.add_part(group, holder.get("label"), _area(shape))
+        elif shape.tag == "skeleton":
             marks = [mark for child in shape.iterfind("points") for mark in _marks(child, child.get("label"))]
             drawing.marks[shape if group in drawing.marks else group or shape] += marks
         elif shape.tag == "points":
@@ -82,11 +92,36 @@ def _drawing(found: Shapes, reading: Reading) -> shapes.Drawing:
             is_a_target = marks[0].numbered and labels[holder.get("label")] > 1
             drawing.marks[group or (shape if is_a_target else None)] += marks
         elif shape.tag == "box" and not fields.number(shape.get("rotation", "0")):
-            corners = (fields.number(shape.attrib[key]) for key in ("xtl", "ytl", "xbr", "ybr"))
-            drawing.boxes[group].append(shapes.between(*corners))
+            drawing.boxes[group].append(_box(shape))
         else:
             shapes.leave_out(reading, fields.shown(shape.tag))
+        if shape.tag == "box":
+            reading.box_labels.add(label)
     return drawing
+
+
+def _area(shape: Element) -> list[Array]:
+    degrees = fields.number(shape.get("rotation", "0"))
+    if shape.tag == "box":
+        return areas.rectangle(_box(shape), degrees)
+    if shape.tag == "ellipse":
+        return areas.ellipse(_numbers(shape, "cx", "cy"), _numbers(shape, "rx", "ry"), degrees)
+    if shape.tag == "mask":
+        left, top, width, height = map(round, _numbers(shape, "left", "top", "width", "height"))
+        return areas.shifted(rasters.from_lengths(shape.attrib["rle"].split(","), (width, height)), left, top)
+    return areas.polygon(_pairs(shape))
+
+
+def _box(shape: Element) -> shapes.Box:
+    return shapes.between(*_numbers(shape, "xtl", "ytl", "xbr", "ybr"))
+
+
+def _numbers(shape: Element, *keys: str) -> list[float]:
+    return [fields.number(shape.attrib[key]) for key in keys]
+
+
+def _pairs(shape: Element) -> list[list[str]]:
+    return [pair.split(",") for pair in shape.attrib["points"].strip("; ").split(";")]
 
 
 def _marks(shape: Element, label: str | None) -> list[shapes.Mark]:
@@ -95,7 +130,7 @@ def _marks(shape: Element, label: str | None) -> list[shapes.Mark]:
     if _is_set(shape, "outside"):
         return [shapes.Mark(name, 0, 0, ABSENT)]
     visibility = OCCLUDED if _is_set(shape, "occluded") else VISIBLE
-    pairs = [pair.split(",") for pair in shape.attrib["points"].strip("; ").split(";")]
+    pairs = _pairs(shape)
     is_series = len(pairs) > 2
     names = fields.numbered(len(pairs), f"{name[:90]}.") if is_series else [name] * len(pairs)
     return [

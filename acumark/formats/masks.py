@@ -19,7 +19,7 @@ from acumark.regions import mask
 
 Json = dict[str, Any]
 
-INDEX = "masks.json"
+TITLE, INDEX = "PNG masks", "masks.json"
 MARK = "acumark_masks"
 MAX_STEM_BYTES = 200
 holds_regions = True
@@ -40,7 +40,7 @@ def recognises(document: Document) -> bool:
 
 def read(document: Document) -> list[Reading]:
     content = document.json
-    reading = Reading(document.name, format="PNG masks", folders=("images", "/"))
+    reading = Reading(document.name, format=TITLE, folders=("images", "/"))
     reading.outline.names += map(fields.point_name, content.get("points") or [])
     if document.takes_regions:
         reading.outline.regions += map(areas.label, content.get("regions") or [])

@@ -57,6 +57,7 @@ class Namer:
     def __init__(self, scheme: Scheme, choices: Choices) -> None:
         self.scheme, self.choices = scheme, choices
         self._meanings: dict[str, Meaning] = {}
+        self._regions: dict[str, Meaning] = {}
 
     def meanings(self, record: Record) -> list[Meaning]:
         """Points that have only numbers follow the scheme's order, if there are as many."""
@@ -73,6 +74,15 @@ class Namer:
             new = self.choices.renamed(name)
             self._meanings[name] = meaning_of(self.scheme, new) if new else Meaning()
         return self._meanings[name]
+
+    def region(self, name: str) -> Meaning:
+        if name not in self._regions:
+            new = self.choices.renamed(name)
+            try:
+                self._regions[name] = Meaning((schemes.match_region(self.scheme, new),) if new else ())
+            except Refusal as refusal:
+                self._regions[name] = Meaning(cause=str(refusal))
+        return self._regions[name]
 
     def left_first(self, name: str, xy: Array) -> bool:
         """Whether the first of a pair's two places is on the subject's left."""

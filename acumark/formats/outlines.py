@@ -10,6 +10,7 @@ from acumark.formats.naming import Choices, Namer, identity, meaning_of, unsided
 from acumark.formats.sides import may_have_sides
 from acumark.points import placed
 from acumark.schemes import Scheme
+from acumark.schemes.fields import MAX_REGIONS
 
 
 def define_scheme(files: Sequence[tuple[Outline, Sequence[Record]]], choices: Choices, title: str) -> Scheme:
@@ -31,8 +32,22 @@ def define_scheme(files: Sequence[tuple[Outline, Sequence[Record]]], choices: Ch
         return (f"{name}_L", f"{name}_R") if choices.facing else unsided_pair(name)
 
     kept = (each for key, name in names.items() if key not in spellings for each in columns(key, name))
-    scheme = schemes.from_names(dict.fromkeys(kept), title)
+    points = dict.fromkeys(kept)
+    scheme = schemes.from_names(points, title, _regions(files, choices, points))
     return _with_links(scheme, [outline for outline, _records in files], Namer(scheme, choices))
+
+
+def _regions(
+    files: Sequence[tuple[Outline, Sequence[Record]]], choices: Choices, points: Iterable[str]
+) -> list[str]:
+    """A name that a point has, or one beyond the limit, is left to be skipped, so that all else goes in."""
+    names: dict[str, str] = {}
+    for outline, records in files:
+        written = dict.fromkeys([*outline.regions, *(part.name for each in records for part in each.parts)])
+        for name in filter(None, map(choices.renamed, written)):
+            names.setdefault(name.casefold(), name)
+    taken = {name.casefold() for name in points}
+    return [name for key, name in names.items() if key not in taken][:MAX_REGIONS]
 
 
 def _other_spellings(

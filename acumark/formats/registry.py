@@ -1,13 +1,14 @@
 from collections.abc import Callable
 
 from acumark.errors import Refusal
-from acumark.formats import coco, cvat, deeplabcut, fields, label_studio, labelme, table, yolo
+from acumark.formats import coco, cvat, deeplabcut, fields, label_studio, labelme, masks, table, yolo
 from acumark.formats.document import Document
 from acumark.formats.model import Reading
 from acumark.i18n import gettext as _
 
 READERS: list[tuple[Callable[[Document], bool], Callable[[Document], list[Reading]]]] = [
     (coco.recognises, coco.read),
+    (masks.recognises, masks.read),
     (labelme.recognises, labelme.read),
     (label_studio.recognises, label_studio.read),
     (cvat.recognises, cvat.read),

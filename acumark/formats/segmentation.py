@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from acumark.errors import Refusal
 from acumark.formats import areas, fields, rasters
 from acumark.formats.model import Part, Reading, Record
+from acumark.formats.shapes import MAX_PARTS
 from acumark.i18n import gettext as _
 from acumark.regions import MAX_RINGS, Outline
 from acumark.regions.outlines import Size
@@ -15,7 +16,11 @@ from acumark.schemes import Scheme
 
 Json = dict[str, Any]
 
+MOST_RIVALS = 100
+"""More targets than an image may have."""
 SUPERCATEGORY = "region"
+ABSENT = "absent_regions"
+"""Of a keypoint annotation whose target has none, which is not the same as never having been asked for them."""
 
 
 class Segment(NamedTuple):
@@ -77,22 +82,29 @@ def segment(entry: Json, name: str, about: Record) -> Segment:
 
 def attach(segments: Sequence[Segment], reading: Reading) -> None:
     """Each to the target that it names, or else to the nearest of its image, or to a new one."""
-    by_author = defaultdict(list)
-    for record in reading.records:
-        by_author[_author(record)].append(record)
+    targets: dict[tuple[object, ...], list[Record]] = defaultdict(list)
+
+    def note(record: Record) -> None:
+        for label in {"", record.target}:
+            targets[_author(record), label].append(record)
+
+    for record in reading.records if segments else ():
+        note(record)
     # Some editors give all hand-drawn shapes a score of 1.
     is_scored = any(each.score not in (None, 1) for each in segments)
     for about, parts, score in sorted(segments, key=lambda each: -(each.score or 0)):
         if is_scored and score is not None:
             about = replace(about, model=about.model or fields.UNNAMED_MODEL)
-        own = by_author[_author(about)]
-        if not (fitting := [record for record in own if about.target in ("", record.target)]):
-            own.append(about)
+        if not targets[key := (_author(about), about.target)]:
+            note(about)
             reading.records.append(about)
-            fitting = [about]
-        record = fitting[areas.nearest([each.points[:, :2] for each in fitting], parts[0].outline)]
+        fitting = targets[key][:MOST_RIVALS]
+        middle = areas.middle(parts[0].outline)
+        record = fitting[areas.nearest([each.points[:, :2] for each in fitting], middle)]
         if is_scored and any(part.name == parts[0].name for part in record.parts):
             reading.skip(_("A detection of a region was left out for one with a higher score."))
+        elif len(record.parts) >= MAX_PARTS:
+            reading.skip(_("The image has more than {limit} shapes for regions.").format(limit=MAX_PARTS))
         else:
             record.parts = [*record.parts, *parts]
 

@@ -25,6 +25,8 @@ class Errors:
     """What each row's errors are a share of; NaN if its points span no length."""
     subject: Index
     target: Index
+    dice: Array | None = None
+    """(rows, regions), where the scheme has any."""
 
     @classmethod
     def of(cls, truth: Truth, predicted: Array) -> Self:
@@ -53,6 +55,7 @@ class Errors:
             length=self.length,
             subject=self.subject,
             target=self.target,
+            **({} if self.dice is None else {"dice": self.dice}),  # type: ignore[arg-type]
         )
         return buffer.getvalue()
 
@@ -60,7 +63,7 @@ class Errors:
     def from_bytes(cls, data: bytes | memoryview) -> Self:
         with np.load(io.BytesIO(data)) as arrays:
             px, mm = arrays["px"].astype(float), arrays["mm"].astype(float)
-            return cls(px, mm, arrays["length"], arrays["subject"], arrays["target"])
+            return cls(px, mm, arrays["length"], arrays["subject"], arrays["target"], arrays.get("dice"))
 
 
 def leave_one_out(truth: Truth, ratings: Ratings) -> Errors:

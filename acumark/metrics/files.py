@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 
 from acumark.errors import Refusal
-from acumark.formats import fields, sides, table
+from acumark.formats import fields, segmentation, sides, table
 from acumark.formats.document import Document
 from acumark.formats.model import Reading, Record
 from acumark.formats.naming import Choices, Meaning, Namer, by_position
 from acumark.i18n import gettext as _
+from acumark.metrics import segments
 from acumark.points import Array, placed
 from acumark.ratings import Index
+from acumark.regions import Outline
 from acumark.schemes import Scheme
 
 FARTHEST = 1e6
@@ -41,6 +43,9 @@ class Guess:
     score: float = 1.0
     size: tuple[int, int] = (0, 0)
     """The image's, if the file declares it."""
+    region: str = ""
+    parts: Sequence[Outline] = ()
+    """A guess at a region has these, and no points."""
 
 
 @dataclass
@@ -149,9 +154,16 @@ def _read_coco(content: Any, namer: Namer, submission: Submission) -> None:
         isinstance(each, dict) and each.get("category_id") == 1 for each in entries
     )
     usual = next(iter(layouts.values())) if len(layouts) == 1 else np.arange(len(namer.scheme.names))
+    regions = segments.categories(head.get("categories") or [], namer) if namer.scheme.regions else {}
     for number, entry in enumerate(entries, 1):
         with fields.entry(submission.reading, row=number):
             category = fields.name(entry.get("category_id", 1))
+            if regions and entry.get("segmentation") and (category in regions or not entry.get("keypoints")):
+                submission.guesses.append(
+                    _segment(entry, number, segments.region_of(category, regions), images)
+                )
+                submission.known_points = True
+                continue
             if is_mixed and category not in ("1", "1.0"):
                 raise Refusal(_("The release has no category {id}.").format(id=category))
             guess, given = _detection(entry, number, layouts.get(category, usual), images)
@@ -183,17 +195,29 @@ def _detection(
         )
         raise Refusal(message.format(count=len(values), points=len(columns), expected=3 * len(columns)))
     points = values.reshape(-1, 3)
-    guess = Guess(_image(entry, images), columns, points[:, :2], np.full(len(columns), number), number)
+    guess = _guess(entry, number, columns, points[:, :2], images)
+    # The third number is a flag or a confidence, which COCO's scoring does not read.
+    given = ((points[:, :2] != 0).any(axis=1) | (points[:, 2] >= 1)) & (columns != UNKNOWN)
+    if entry.get("score") is None and entry.get("keypoint_scores") and given.any():
+        guess.score = fields.number(float(np.array(entry["keypoint_scores"], float)[given].mean()))
+    return guess, given
+
+
+def _segment(entry: dict[str, Any], number: int, region: str, images: dict[str, Any]) -> Guess:
+    guess = _guess(entry, number, np.empty(0, np.intp), np.empty((0, 2)), images)
+    guess.parts, size = segmentation.read(entry["segmentation"])
+    guess.region, guess.size = region, size if any(size) else guess.size
+    return guess
+
+
+def _guess(entry: dict[str, Any], number: int, columns: Index, xy: Array, images: dict[str, Any]) -> Guess:
+    guess = Guess(_image(entry, images), columns, xy, np.full(len(columns), number), number)
     guess.target, guess.model = fields.name(entry.get("target")), fields.name(entry.get("model"))
     if described := images.get(fields.name(entry.get("image_id"))):
         guess.size = fields.size(described.get("width"), described.get("height"))
-    # The third number is a flag or a confidence, which COCO's scoring does not read.
-    given = ((points[:, :2] != 0).any(axis=1) | (points[:, 2] >= 1)) & (columns != UNKNOWN)
     if entry.get("score") is not None:
         guess.score = fields.number(entry["score"])
-    elif entry.get("keypoint_scores") and given.any():
-        guess.score = fields.number(float(np.array(entry["keypoint_scores"], float)[given].mean()))
-    return guess, given
+    return guess
 
 
 def _image(entry: dict[str, Any], images: dict[str, Any]) -> str | int:

@@ -13,6 +13,7 @@ from acumark.formats import fields
 from acumark.formats.document import Document
 from acumark.i18n import gettext as _
 from acumark.metrics.files import Guess, Submission
+from acumark.regions import moving
 
 _CHANGED = re.compile(r"__(crop\d+|\d+px|copy\d+)(\.\w+)?$")
 _AUGMENTED = re.compile(r"__copy\d+(\.\w+)?$")
@@ -65,6 +66,7 @@ def _moved(guess: Guess, origins: dict[str, list[Any]], submission: Submission) 
     else:
         matrix = np.array([fields.number(value) for row in found[0][1] for value in row]).reshape(2, 3)
         guess.xy = guess.xy @ matrix[:, :2].T + matrix[:, 2]
+        guess.parts = [moving.transform(part, matrix) for part in guess.parts]
         guess.image, guess.size = fields.path(found[0][0]), (0, 0)
         if not (np.abs(guess.xy) < 1e9).all():
             raise ValueError

@@ -28,6 +28,8 @@ def compare(first: Errors, second: Errors) -> Figures:
         "mean_error": predicted(first.px) - predicted(second.px),
         "mean_error_mm": predicted(first.mm) - predicted(second.mm),
     }
+    if first.dice is not None and second.dice is not None:
+        differences["dice"] = first.dice - second.dice
     sums = [resampler.sums(values) for values in differences.values()]
     return {
         name: {

@@ -17,17 +17,21 @@ def average_precision(truth: Truth, detections: Detections) -> dict[str, float |
     """`ap` and `ar` over OKS 0.5 to 0.95, and each at 0.5 and 0.75. Labels play no part."""
     targets = np.flatnonzero(truth.placed.any(axis=1))
     if not len(targets):
-        return dict.fromkeys(["ap", "ap_50", "ap_75", "ar", "ar_50", "ar_75"])
+        return by_threshold(None)
     rows = detections.in_order()
     rank = np.arange(len(rows)) - np.searchsorted(detections.image[rows], detections.image[rows])
     rows, rank = rows[rank < MAX_DETECTIONS], rank[rank < MAX_DETECTIONS]
     hits = _hits(truth, targets, detections, rows, rank)[
         :, np.argsort(-detections.score[rows], kind="stable")
     ]
-    precision, recall = np.array([_area(each, len(targets)) for each in hits]).T
+    return by_threshold(np.array([interpolated(each, len(targets)) for each in hits]))
+
+
+def by_threshold(table: Array | None) -> dict[str, float | None]:
+    """From a row of precision and recall for each threshold, or None where the truth is empty."""
     return {
-        name + suffix: float(values[which].mean())
-        for name, values in (("ap", precision), ("ar", recall))
+        name + suffix: None if table is None else float(table[which, column].mean())
+        for column, name in enumerate(("ap", "ar"))
         for suffix, which in (("", slice(None)), ("_50", slice(0, 1)), ("_75", slice(5, 6)))
     }
 
@@ -69,7 +73,7 @@ def _sharing_an_image(images: Index, image_of_target: Index, targets: Index) -> 
     return place, targets[first[place] + np.arange(len(place)) - (counts.cumsum() - counts)[place]]
 
 
-def _area(hits: Flags, targets: int) -> tuple[float, float]:
+def interpolated(hits: Flags, targets: int) -> tuple[float, float]:
     """The interpolated precision's mean over 101 recalls, and the recall that is reached."""
     found = hits.cumsum()
     precision = np.maximum.accumulate((found / np.arange(1, len(hits) + 1))[::-1])[::-1]

@@ -66,9 +66,10 @@ def failed_targets(errors: Errors) -> float | None:
     return float((known > FAILS_BEYOND).mean()) if len(known) else None
 
 
-def standing(figures: Figures) -> tuple[float, int, float]:
-    """Sorts the better model first. Leaving a point out can only make this worse."""
-    return -round(figures["auc"] or 0, 9), figures["missing"], round(figures["mean_error"] or 0, 9)
+def standing(figures: Figures) -> tuple[float, int, float, float]:
+    """Sorts the better model first. Leaving a point or a region out can only make this worse."""
+    auc, error, dice = figures["auc"], figures["mean_error"], (figures.get("regions") or {}).get("dice")
+    return -round(auc or 0, 9), figures["missing"], round(error or 0, 9), -round(dice or 0, 9)
 
 
 def _measures(errors: Errors) -> Iterable[tuple[bool, str, Array]]:

@@ -67,7 +67,10 @@ def named(release: Release, split: str, name: str) -> Evaluation:
 
 def describe(evaluation: Evaluation, opaque: bool) -> dict[str, Any]:
     """The whole report. With `opaque`, only what a model team may read."""
-    return summary(evaluation, rank_of(evaluation)) | {
+    report = summary(evaluation, rank_of(evaluation))
+    if "regions" in report:
+        report["regions"] = report["regions"] | {"by_name": evaluation.details["regions"]}
+    return report | {
         "version": evaluation.release.version,
         "notes": evaluation.details["notes"],
         "points": evaluation.details["points"],

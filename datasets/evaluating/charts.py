@@ -1,7 +1,7 @@
 """The geometry of the leaderboard's charts. Templates draw it as SVG."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -9,7 +9,9 @@ from django.utils.translation import gettext as _
 from acumark.agreement.figures import Figures
 from acumark.metrics.summary import CURVE_STEPS, FAILS_BEYOND
 from acumark.points import placed
+from acumark.regions.outlines import Rings, from_json
 from acumark.schemes import Scheme
+from annotate.regions.drawing import shapes
 from datasets.models import ReleaseItem
 
 LEFT, TOP, WIDTH, HEIGHT = 52, 10, 490, 230
@@ -70,7 +72,12 @@ def _round_step(least: float) -> float:
     return next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
 
 
-def drawing(item: ReleaseItem, scheme: Scheme, predicted: Sequence[Sequence[float] | None]) -> dict[str, Any]:
+def drawing(
+    item: ReleaseItem,
+    scheme: Scheme,
+    predicted: Sequence[Sequence[float] | None],
+    regions: Mapping[str, Rings] | None = None,
+) -> dict[str, Any]:
     """The truth and a prediction on the part of the image that holds them, in the shape 4 by 3."""
     points, size = item.array(scheme), (item.image.width, item.image.height)
     marks: list[dict[str, Any]] = [
@@ -84,12 +91,20 @@ def drawing(item: ReleaseItem, scheme: Scheme, predicted: Sequence[Sequence[floa
     for at in sorted(range(len(marks)), key=lambda at: -gaps[at])[:LEGIBLE_LABELS]:
         marks[at]["labelled"] = True
     places = [place for mark in marks for place in (mark["truth"], mark["predicted"]) if place]
+    rings = (
+        ring for each in (item.regions, regions) for outline in from_json(each).values() for ring in outline
+    )
+    places += [corner for ring in rings for corner in (ring.min(axis=0), ring.max(axis=0))]
     xs, ys = ([min(max(place[axis], 0), size[axis]) for place in places] for axis in (0, 1))
     width = 1.35 * max(max(xs) - min(xs), (max(ys) - min(ys)) * 4 / 3, max(size) / 6)
     height = width * 3 / 4
     left, top = _within(max(xs) + min(xs), width, size[0]), _within(max(ys) + min(ys), height, size[1])
     return {
         "marks": marks,
+        "true_regions": [
+            each | {"missed": each["name"] not in (regions or {})} for each in shapes(item.regions)
+        ],
+        "predicted_regions": shapes(regions),
         "view": f"{left:.1f} {top:.1f} {width:.1f} {height:.1f}",
         "text": f"{width / 28:.2f}",
     }

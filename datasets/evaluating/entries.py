@@ -10,9 +10,9 @@ from acumark import metrics
 from acumark.errors import Refusal, Skip
 from acumark.formats import fields
 from acumark.formats.document import Document
-from acumark.metrics import assembling, files, origins
+from acumark.metrics import assembling, files, origins, segments
 from annotate.models import Predictor
-from datasets.evaluating import exposure, naming, predictors
+from datasets.evaluating import exposure, naming, predictors, regions
 from datasets.evaluating.ground import Ground
 from datasets.models.evaluations import MAX_MODEL_NAME
 from projects.jobs.progress import Progress
@@ -28,13 +28,16 @@ class Entry:
     notes: list[str] = field(default_factory=list)
     seconds: float | None = None
     size: int | None = None
+    segments: list[metrics.Segment] = field(default_factory=list)
 
 
 def from_predictor(ground: Ground, predictor: Predictor, name: str, progress: Progress) -> Entry:
     project, name = ground.release.project, name or predictor.name
     if not predictor.file:  # these may be a locator's own predictions, exported and imported again
         seen = exposure.seen_by_any(ground, [predictor.name])
-        return Entry(name, predictors.stored(ground, predictor), seen)
+        return Entry(
+            name, predictors.stored(ground, predictor), seen, segments=regions.stored(ground, predictor)
+        )
     seen = exposure.seen_subjects(ground, project.predictors.filter(pk=predictor.pk))
     detections, seconds = predictors.located(ground, predictor, progress)
     return Entry(name, detections, seen, seconds=seconds, size=default_storage.size(predictor.file))
@@ -52,7 +55,10 @@ def from_file(
     if framing is not None:
         origins.map_back(submission, framing)
     located, others = naming.locate(ground, submission, opaque)
-    detections = assembling.assemble(submission, located, ground.truth, ground.labels(opaque))
+    labels, sizes = ground.labels(opaque), {item.picture.number: item.picture.size for item in ground.items}
+    drawn = list(segments.assemble(located, sizes, labels, submission.reading))
+    located = [(image, guess) for image, guess in located if not guess.region]
+    detections = assembling.assemble(submission, located, ground.truth, labels)
     notes = [
         _("Entry {row} repeats entry {earlier}, and counts as a false detection in AP.").format(
             row=row, earlier=earlier
@@ -66,9 +72,8 @@ def from_file(
     stem = fields.shown(PurePosixPath(document.name).stem)
     names = [name, model, submission.credited, stem]
     seen = exposure.seen_by_any(ground, names)
-    return Entry(
-        next(filter(None, names), fields.UNNAMED_MODEL)[:MAX_MODEL_NAME], detections, seen, notes
-    ), skips
+    title = next(filter(None, names), fields.UNNAMED_MODEL)[:MAX_MODEL_NAME]
+    return Entry(title, detections, seen, notes, segments=drawn), skips
 
 
 def _one_model(submission: files.Submission, name: str) -> str:

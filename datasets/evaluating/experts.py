@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from acumark.formats.model import given
 from acumark.metrics import leave_one_out
 from acumark.metrics.scoring import report
 from annotate import ratings
+from datasets.evaluating import regions
 from datasets.evaluating.ground import Ground, sizes
 from datasets.models import ExpertError, Release
 from projects.bulk import batches
@@ -25,7 +27,7 @@ def freeze_bar(release: Release) -> None:
 
 
 def _bars(release: Release) -> Iterator[ExpertError]:
-    for split in sizes(release) if release.scheme_version.scheme.points else ():
+    for split in sizes(release):
         ground = Ground.of(release, split, at_most=MAX_TARGETS)
         rows = _rows_by_target(ground)
         blind = ratings.load(release.project, list(rows), blind=True)
@@ -33,9 +35,10 @@ def _bars(release: Release) -> Iterator[ExpertError]:
             return  # edited in the last moment
         places = np.array([rows[pk] for pk in blind.target_ids.tolist()], np.intp)
         errors = leave_one_out(ground.truth.take(places), blind.ratings)
-        if np.isfinite(errors.px).any():
+        drawn = regions.bar(ground, rows) if ground.scheme.regions else None
+        if np.isfinite(errors.px).any() or drawn:
             figures, _groups = report(errors, ground.scheme.names)
-            yield ExpertError(release=release, split=split, figures=figures)
+            yield ExpertError(release=release, split=split, figures=figures | given(regions=drawn))
 
 
 def _rows_by_target(ground: Ground) -> dict[int, int]:

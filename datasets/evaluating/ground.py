@@ -12,7 +12,7 @@ from acumark.errors import Refusal
 from acumark.exports.options import ExportOptions
 from acumark.formats import coco
 from acumark.formats.model import Picture, Record, bounding_boxes
-from acumark.metrics import Truth
+from acumark.metrics import RegionTruth, Truth
 from acumark.points import placed
 from acumark.schemes import Scheme
 from acumark.splits import SPLITS
@@ -68,6 +68,14 @@ class Ground:
     def numbers(self) -> dict[int, int]:
         """The export's id of each image, by the database's."""
         return {item.image: item.picture.number for item in self.items}
+
+    @cached_property
+    def regions(self) -> RegionTruth:
+        records, truth = [item.record for item in self.items], self.truth
+        outlines, sizes = [each.regions or {} for each in records], [each.size for each in records]
+        return RegionTruth(
+            outlines, self.scheme.region_names, sizes, truth.image, truth.subject, truth.mm_per_px
+        )
 
     def labels(self, opaque: bool) -> dict[tuple[int, str], int]:
         """The rows as a file may name them. A model team's has only the opaque labels."""

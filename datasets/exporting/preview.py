@@ -31,7 +31,7 @@ class Preview:
 def preview(viewer: Viewer, options: ExportOptions, number: int = 0) -> Preview:
     """Of the training image with this number. Whoever is blind to its points gets a drawn hand."""
     selection = Released(viewer.project, options)
-    dataset = selection.dataset()
+    dataset = preparing.for_format(selection.dataset(), options)
     preparing.check_points(dataset.scheme, options.points)
     small = replace(options, resize=min(options.resize or SIDE, SIDE), augment=min(options.augment, COPIES))
     mirrors = preparing.prepared(dataset, ExportOptions(points=options.points)).mirror_order is not None

@@ -1,4 +1,4 @@
-"""From the records that readers found to checked points in the scheme's order."""
+"""From the records that readers found to checked points and regions in the scheme's order."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,14 +9,17 @@ import numpy as np
 from django.utils.translation import gettext as _
 
 from acumark.errors import Refusal, Skip
-from acumark.formats import positions, sides
+from acumark.formats import areas, positions, sides
 from acumark.formats.label_studio import NUMBERED_USER
 from acumark.formats.model import Reading, Record
 from acumark.formats.naming import Meaning, Namer, by_position
 from acumark.points import ABSENT, UNASKED, blank, placed
+from acumark.regions import Outline, Regions
+from acumark.schemes import Scheme
 from annotate.marks import check_inside
 from datasets.importing.finder import Matches
 from datasets.importing.options import Options
+from datasets.importing.work import Work
 
 UNNAMED = "unnamed"
 """The rater of a file that names none."""
@@ -33,6 +36,7 @@ class Entry:
     file: str
     sha256: str
     record: Record
+    scheme: Scheme
     sitting: tuple[object, ...]
     """Shared by the targets that one rater marked together, which must be different targets."""
     nameless: bool = False
@@ -42,6 +46,10 @@ class Entry:
     def author(self) -> tuple[str, int, str]:
         record = self.record
         return ("", 1, record.model) if record.model else (record.rater.casefold(), record.round, "")
+
+    @property
+    def work(self) -> Work:
+        return Work(self.scheme, self.record.points, self.record.regions or {})
 
     def skip(self, cause: str) -> Skip:
         return Skip(self.file, about(self.record, cause), _row(self.record, 0))
@@ -97,6 +105,7 @@ class Gatherer:
         self.raters: dict[str, str] = {}
         self.models: set[str] = set()
         self._uses: Counter[tuple[tuple[str, ...], bool]] = Counter()
+        self._region_uses: Counter[str] = Counter()
         self._layouts: dict[tuple[tuple[str, ...], bool], tuple[list[Meaning], list[int] | None]] = {}
 
     def with_sides(self, reading: Reading, found: list[tuple[str, Record]]) -> list[tuple[str, Record]]:
@@ -124,7 +133,8 @@ class Gatherer:
             sources = dict(zip(columns, range(len(columns)), strict=True))
         else:
             sources = self._sort_out(reading, record, meanings)
-        if not sources:
+        regions = self._regions(reading, record)
+        if not sources and not regions:
             return
         names, into, taken = self.namer.scheme.names, list(sources), list(sources.values())
         points, confidence = blank(len(names), UNASKED), None
@@ -134,7 +144,8 @@ class Gatherer:
             confidence[into] = record.confidence[taken]
         sitting = id(reading), record.image, record.rater, record.round, record.model
         checked = replace(record, names=names, points=points, confidence=confidence, rater=rater, model=model)
-        self.entries.append(Entry(reading.file, sha256, checked, sitting, nameless))
+        checked.parts, checked.regions = (), regions
+        self.entries.append(Entry(reading.file, sha256, checked, self.namer.scheme, sitting, nameless))
 
     def names(self) -> list[dict[str, Any]]:
         """Each name in the files, with what it stands for and how often it is used."""
@@ -142,6 +153,7 @@ class Gatherer:
         for layout, uses in self._uses.items():
             for name, meaning in zip(layout[0], self._layouts[layout][0], strict=True):
                 counts[name, meaning] += uses
+        counts.update({(name, self.namer.region(name)): uses for name, uses in self._region_uses.items()})
         return [
             {
                 "name": name,
@@ -153,6 +165,23 @@ class Gatherer:
             }
             for (name, meaning), count in counts.items()
         ]
+
+    def _regions(self, reading: Reading, record: Record) -> Regions:
+        """Shapes that share a name are the parts of one region."""
+        by_name: dict[str, list[Outline]] = defaultdict(list)
+        for name, outline in record.parts:
+            self._region_uses[name] += 1
+            if (meaning := self.namer.region(name)).points:
+                by_name[meaning.points[0]].append(outline)
+            elif meaning.cause:
+                self.skips.append(Skip(reading.file, meaning.cause))
+        regions = {}
+        for name, parts in by_name.items():
+            try:
+                regions[name] = areas.united(name, parts, record.size)
+            except Refusal as refusal:
+                self.skips.append(Skip(reading.file, about(record, str(refusal))))
+        return regions
 
     def _layout(self, record: Record) -> tuple[list[Meaning], list[int] | None]:
         """What the record's names mean, and their columns if each has one of its own."""

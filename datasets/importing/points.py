@@ -1,4 +1,4 @@
-"""The last step of an import: store gathered points as annotations or predictions."""
+"""The last step of an import: store gathered points and regions as annotations or predictions."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,19 +9,21 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from acumark.errors import Skip
-from acumark.points import ABSENT, UNASKED, Array, placed, to_bytes
+from acumark.points import to_bytes
+from acumark.regions import from_json, to_json
 from acumark.schemes import Scheme
 from annotate import predictions
 from annotate.annotations import lock_targets, note_change, raters_named, store_annotations
 from annotate.models import Annotation, Prediction, Rater, unpack
 from datasets.importing.gathering import UNNAMED, Entry, is_no_name
-from datasets.importing.targets import Author, ImageTargets, Slot, same
+from datasets.importing.targets import Author, ImageTargets, Slot
+from datasets.importing.work import Work, same
 from projects.bulk import batches, update_rows
 from projects.jobs.progress import Progress
 from projects.models import Project, Target
 from projects.models.images import opaque_label
 
-News = list[tuple[Slot, Entry, Array]]
+News = list[tuple[Slot, Entry, Work]]
 
 
 class PointImport:
@@ -74,21 +76,25 @@ class PointImport:
         if not self.dry_run:
             lock_targets(targets.values_list("pk", flat=True))
         slots = {target.pk: Slot(target) for target in targets}
-        stored = ("target", "points", "scheme_version")
+        stored = ("points", "scheme_version", "regions")
         rows = Annotation.objects.filter(target__image__in=images).order_by("revision")
-        for pk, points, version, rater, round_ in rows.values_list(*stored, "rater__name", "round"):
-            slots[pk].history[rater.casefold(), round_, ""].append(unpack(points, version, self._scheme))
+        for pk, rater, round_, *marks in rows.values_list("target", "rater__name", "round", *stored):
+            slots[pk].history[rater.casefold(), round_, ""].append(self._work(*marks))
         self._confidences = {}
         predicted = Prediction.objects.filter(target__image__in=images, predictor__file="")
-        for pk, points, version, model, confidence in predicted.values_list(
-            *stored, "predictor__name", "confidence"
+        for pk, model, confidence, *marks in predicted.values_list(
+            "target", "predictor__name", "confidence", *stored
         ):
-            slots[pk].history["", 1, model].append(unpack(points, version, self._scheme))
+            slots[pk].history["", 1, model].append(self._work(*marks))
             self._confidences[pk, model] = confidence
         by_image = defaultdict(list)
         for slot in slots.values():
             by_image[images[slot.target.image_id]].append(slot)
         return {sha256: by_image[sha256] or [Slot(Target(pk=0))] for sha256 in hashes}
+
+    def _work(self, points: bytes, version: int, regions: dict[str, list[list[float]]] | None) -> Work:
+        scheme = self._scheme
+        return Work(scheme, unpack(points, version, scheme), from_json(regions, scheme.region_names))
 
     def _finish(self, slots: list[Slot]) -> None:
         annotations: News = []
@@ -99,12 +105,12 @@ class PointImport:
                 if not entry.record.model:
                     if (
                         not self._has_other_name(slot, entry)
-                        and (points := self._revised(slot, entry)) is not None
+                        and (work := self._revised(slot, entry)) is not None
                     ):
-                        annotations.append((slot, entry, points))
-                elif self._is_new_prediction(slot, entry) and self._may_replace(slot, entry):
-                    predicted.append((slot, entry, entry.record.points))
-        revised = sum(bool(slot.history[entry.author]) for slot, entry, _points in annotations)
+                        annotations.append((slot, entry, work))
+                elif (work := self._predicted(slot, entry)) and self._may_replace(slot, entry):
+                    predicted.append((slot, entry, work))
+        revised = sum(bool(slot.history[entry.author]) for slot, entry, _work in annotations)
         new_targets = [slot.target for slot in slots if slot.target.pk is None]
         self.annotations += len(annotations) - revised
         self.revised += revised
@@ -120,20 +126,21 @@ class PointImport:
 
     def _has_other_name(self, slot: Slot, entry: Entry) -> bool:
         """The same points with and without a rater's name are one annotation, which gets the name."""
-        if slot.history[entry.author] or not placed(entry.record.points).any():
+        if slot.history[entry.author] or entry.work.is_empty:
             return False
         name, round_, _model = entry.author
-        points = _complete(entry.record.points)
+        work = entry.work.completed()
         for author in {*slot.history, *slot.arrivals}:
             if author == entry.author or author[1:] != (round_, ""):
                 continue
             other = author[0]
             if entry.nameless and other != UNNAMED:
-                if any(same(points, _complete(marks)) for marks in slot.marks_of(author)):
+                if any(work.is_in(theirs.completed()) for theirs in slot.work_of(author)):
                     return True
                 continue
             has_less_name = other == UNNAMED or (is_no_name(other) and not is_no_name(name))
-            if has_less_name and any(same(points, newest) for newest in slot.history[author][-1:]):
+            newest = [theirs.completed() for theirs in slot.history[author][-1:] if not theirs.is_empty]
+            if has_less_name and any(work.is_in(theirs) or theirs.is_in(work) for theirs in newest):
                 self._hand_over(slot, author, entry.author)
                 return True
         return False
@@ -146,23 +153,21 @@ class PointImport:
             rows.update(rater=self._raters[new[0]])
             note_change([slot.target.pk])
 
-    def _revised(self, slot: Slot, entry: Entry) -> Array | None:
-        """The file's points over the newest revision; None if they bring nothing new."""
-        points, revisions = entry.record.points, slot.history[entry.author]
-        given = points[:, 2] != UNASKED
+    def _revised(self, slot: Slot, entry: Entry) -> Work | None:
+        """The file's marks over the newest revision; None if they bring nothing new."""
+        work, revisions = entry.work, slot.history[entry.author]
         if not revisions:
-            return _complete(points)
-        if any(same(points[given], revision[given]) for revision in revisions):
+            return work.completed()
+        if any(map(work.is_in, revisions)):
             return None
-        both = given & (revisions[-1][:, 2] > ABSENT)
-        if not same(points[both], revisions[-1][both]):
+        if work.changes(revisions[-1]):
             if entry.nameless or entry.author[0] == UNNAMED:
                 cause = _("The image has other points from an unnamed rater. Name this file's rater.")
                 self.skips.append(entry.skip(cause))
                 return None
             if not self._may_replace(slot, entry):
                 return None
-        return np.where(given[:, None], points, revisions[-1])
+        return work.over(revisions[-1])
 
     def _may_replace(self, slot: Slot, entry: Entry) -> bool:
         if not (entry.record.doubtful and slot.history[entry.author]):
@@ -174,13 +179,18 @@ class PointImport:
         self.skips.append(entry.skip(cause))
         return False
 
-    def _is_new_prediction(self, slot: Slot, entry: Entry) -> bool:
-        record = entry.record
-        if not any(same(record.points, stored) for stored in slot.history[entry.author]):
-            return True
+    def _predicted(self, slot: Slot, entry: Entry) -> Work | None:
+        """None if it brings nothing new."""
+        record, history = entry.record, slot.history[entry.author]
+        if not history:
+            return entry.work
+        work = entry.work.replacing(earlier := history[-1])
         scores = self._confidences.get((slot.target.pk, record.model)) or {}
         stored = np.array([scores.get(name, np.nan) for name in record.names])
-        return record.confidence is not None and not same(record.confidence, stored)
+        if not entry.work.has_points:
+            record.confidence = stored
+        is_rescored = record.confidence is not None and not same(record.confidence, stored)
+        return work if is_rescored or not (work.is_in(earlier) and earlier.is_in(work)) else None
 
     def _store_annotations(self, news: News) -> None:
         store_annotations(
@@ -191,9 +201,10 @@ class PointImport:
                     round=entry.record.round,
                     revision=len(slot.history[entry.author]) + 1,
                     scheme_version_id=self.project.scheme_version_id or 0,
-                    points=to_bytes(points),
+                    points=to_bytes(work.points),
+                    regions=to_json(work.regions),
                 )
-                for slot, entry, points in news
+                for slot, entry, work in news
             ]
         )
 
@@ -205,14 +216,10 @@ class PointImport:
                     self._models[entry.record.model],
                     slot.target.pk,
                     version_id,
-                    points,
+                    work.points,
                     entry.record.confidence,
+                    regions=work.regions,
                 )
-                for slot, entry, points in news
+                for slot, entry, work in news
             ]
         )
-
-
-def _complete(points: Array) -> Array:
-    """A point that a rater's file has no row for is absent. One that a model leaves out stays open."""
-    return np.column_stack([points[:, :2], np.maximum(points[:, 2], ABSENT)])

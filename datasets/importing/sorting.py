@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from acumark import images
 from acumark.errors import Refusal, Skip
-from acumark.formats import dicom, sheets, video, zips
+from acumark.formats import dicom, masks, sheets, video, zips
 from datasets.importing.files import File, as_text, clean_name, is_clutter
 from projects.jobs.progress import Progress
 
@@ -96,7 +96,7 @@ class Sorted:
 def _kind(file: File) -> Kind:
     """A telling suffix spares a look inside. The decoders go by the content in any case."""
     if file.suffix in images.SUFFIXES:
-        return Kind.PICTURE
+        return Kind.DOCUMENT if masks.is_mask_file(file.name) else Kind.PICTURE
     if file.suffix in (".zip", ".xlsx"):
         return Kind.ZIP if file.suffix == ".zip" else Kind.DOCUMENT
     try:

@@ -10,10 +10,11 @@ import numpy as np
 from django.utils.translation import gettext as _
 
 from acumark.errors import Refusal, Skip
-from acumark.formats import positions
+from acumark.formats import areas, positions
 from acumark.formats.model import Record
 from acumark.points import UNASKED, Array, placed
 from datasets.importing.gathering import Entry
+from datasets.importing.work import Work, same
 from projects.actions.images import MAX_TARGETS
 from projects.models import Target
 
@@ -29,19 +30,20 @@ class Slot:
     """A target, with what it holds and what this import brings to it."""
 
     target: Target
-    history: dict[Author, list[Array]] = field(default_factory=lambda: defaultdict(list))
-    """Each author's stored points, the oldest first."""
+    history: dict[Author, list[Work]] = field(default_factory=lambda: defaultdict(list))
+    """Each author's stored work, the oldest first."""
     arrivals: dict[Author, Entry] = field(default_factory=dict)
     changed: bool = False
 
     def marks(self) -> list[Array]:
         """Where raters put the target, or failing them, where models do."""
         newest = {author: revisions[-1] for author, revisions in self.history.items() if revisions}
-        every = [*newest.items(), *((author, entry.record.points) for author, entry in self.arrivals.items())]
-        return [points for author, points in every if not author[2]] or [points for _author, points in every]
+        every = [*newest.items(), *((author, entry.work) for author, entry in self.arrivals.items())]
+        by_raters = [work for author, work in every if not author[2]]
+        return [work.places() for work in by_raters or (work for _author, work in every)]
 
-    def marks_of(self, author: Author) -> list[Array]:
-        arrived = [self.arrivals[author].record.points] if author in self.arrivals else []
+    def work_of(self, author: Author) -> list[Work]:
+        arrived = [self.arrivals[author].work] if author in self.arrivals else []
         return [*self.history.get(author, ()), *arrived]
 
     @property
@@ -126,10 +128,10 @@ class ImageTargets:
 
 
 def _cost(entry: Entry, slot: Slot, alone: bool, may_add: bool) -> float:
-    record, target = entry.record, slot.target
-    marks, own, same_label = slot.marks(), slot.marks_of(entry.author), record.target == target.label
-    distance = positions.distance(record.points, record.box, marks, target.box, record.size)
-    if any(positions.mostly_unmoved(record.points, earlier) for earlier in own):
+    record, target, places = entry.record, slot.target, entry.work.places()
+    marks, own, same_label = slot.marks(), slot.work_of(entry.author), record.target == target.label
+    distance = positions.distance(places, record.box, marks, target.box, record.size)
+    if any(positions.mostly_unmoved(places, earlier.places()) for earlier in own):
         return REPEATED + NAMED * same_label + min(distance, 0.5)
     if same_label:  # trusted, unless the points are plainly on another target
         return LAST_RESORT if distance > positions.NEAR else NAMED
@@ -142,7 +144,7 @@ def _cost(entry: Entry, slot: Slot, alone: bool, may_add: bool) -> float:
     if slot.is_vacant and (may_add or not record.target):
         return LAST_RESORT
     if alone and not record.target:  # raters who disagree widely still mean the image's one target
-        apart = not record.model and positions.are_apart(record.points, record.box, marks, target.box)
+        apart = not record.model and positions.are_apart(places, record.box, marks, target.box)
         return math.inf if apart else LAST_RESORT
     return math.inf
 
@@ -154,12 +156,21 @@ def _arrive(slot: Slot, entry: Entry) -> None:
         return
     old, new = first.record, entry.record
     both = placed(old.points) & placed(new.points)
-    if not same(old.points[both], new.points[both]):
-        message = _("{file} has other points for this target from the same rater or model. Those were kept.")
+    kept, drawn = ({name: o for name, o in each.work.regions.items() if o} for each in (first, entry))
+    are_redrawn = not all(areas.same(kept[name], drawn[name]) for name in kept.keys() & drawn.keys())
+    if are_redrawn or not same(old.points[both], new.points[both]):
+        message = (
+            _("{file} has other regions for this target from the same rater or model. Those were kept.")
+            if are_redrawn
+            else _("{file} has other points for this target from the same rater or model. Those were kept.")
+        )
         hint = _("If each rater has a folder, give “folder” as the rater.") if entry.nameless else ""
         raise Refusal(f"{message.format(file=first.file)} {hint}".strip())
     gaps = (old.points[:, 2] == UNASKED) | (placed(new.points) & ~both)
+    if not first.work.has_points:
+        old.confidence = new.confidence
     old.doubtful |= new.doubtful
+    old.regions = first.work.regions | entry.work.regions | kept
     old.points[gaps] = new.points[gaps]
     if old.confidence is not None and new.confidence is not None:
         old.confidence[gaps] = new.confidence[gaps]
@@ -171,10 +182,6 @@ def _describe(slot: Slot, record: Record) -> None:
         slot.target.box, slot.changed = list(record.box), True
     if record.side and not slot.target.side:
         slot.target.side, slot.changed = record.side, True
-
-
-def same(first: Array, second: Array) -> bool:
-    return bool(np.allclose(first, second, rtol=0, atol=positions.SAME_WITHIN, equal_nan=True))
 
 
 def _too_many() -> str:

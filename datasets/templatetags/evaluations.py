@@ -17,6 +17,16 @@ def fine_percent(share: float | None) -> str:
 
 
 @register.filter
+def overlap(share: float | None) -> str:
+    return f"{share:.3f}" if isinstance(share, int | float) else UNDEFINED
+
+
+@register.filter
+def overlap_interval(bounds: list[float] | None) -> str:
+    return f"[{bounds[0]:.3f}, {bounds[1]:.3f}]" if bounds else ""
+
+
+@register.filter
 def p_value(p: float | None) -> str:
     if not isinstance(p, int | float):
         return UNDEFINED

@@ -71,6 +71,7 @@ def leaderboard(request: HttpRequest, viewer: Viewer, version: int) -> HttpRespo
         in_mm=any_figures and _all_scaled(any_figures),
         curves=charts.curves([(each.name, each.figures) for each in models], experts) if models else None,
         test=_test(request, models),
+        **_kinds(release, any_figures),
         timed=any(each.seconds is not None for each in models),
         form=EvaluationForm(),
         **_comparable(split) if viewer.can(Can.MANAGE) else {},
@@ -82,6 +83,18 @@ def _comparable(split: str) -> dict[str, Any]:
     installed = comparing.at_hand()
     names = {name: name in installed for name in locators.NAMES if split in comparing.TAUGHT_FROM}
     return {"comparable": names, "has_deep": all(names.values()), "options": TrainingForm()}
+
+
+def _kinds(release: Release, figures: Figures | None) -> dict[str, bool]:
+    """A page shows only the figures of what the scheme has."""
+    scheme, regions = release.scheme_version.scheme, (figures or {}).get("regions") or {}
+    scaled = regions.get("boundary_mm") is not None
+    return {"has_points": bool(scheme.points), "has_regions": bool(scheme.regions), "regions_scaled": scaled}
+
+
+def _by_region(release: Release, report: Figures, experts: Figures | None) -> list[tuple[str, Any, Any]]:
+    own, theirs = ((each or {}).get("regions", {}).get("by_name", {}) for each in (report, experts))
+    return [(name, own.get(name), theirs.get(name)) for name in release.scheme_version.scheme.region_names]
 
 
 def _all_scaled(figures: Figures) -> bool:
@@ -102,10 +115,15 @@ def _test(request: HttpRequest, models: list[Evaluation]) -> dict[str, Any] | No
     first = by_id.get(request.GET.get("first", ""), models[0])
     second = by_id.get(request.GET.get("second", ""), models[1])
     found = board.paired_test(first, second)
-    deciding = found["auc"] if found["auc"]["p"] is not None else found["mean_error"]
+    keys = (
+        ("auc", "mean_error", "dice")
+        if any(each.figures["mean_error"] for each in (first, second))
+        else ("dice",)
+    )
+    deciding = next((found[key] for key in keys if found.get(key, {}).get("p") is not None), found["auc"])
     winner = None
     if deciding["p"] is not None and deciding["p"] < SIGNIFICANT:
-        winner = first if (deciding["difference"] > 0) == (deciding is found["auc"]) else second
+        winner = first if (deciding["difference"] > 0) == (deciding is not found["mean_error"]) else second
     return found | {"first": first, "second": second, "winner": winner, "subjects": deciding["subjects"]}
 
 
@@ -144,6 +162,8 @@ def evaluation(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         by_point=_by_point(release.scheme_version.scheme.names, report, experts, in_mm),
         groups=[group | {"errors": group["mm"] if in_mm else group} for group in report["attributes"]],
         worst=worst,
+        by_region=_by_region(release, report, experts),
+        **_kinds(release, report),
         hidden=any(not each["drawing"] for each in worst),
     )
 
@@ -177,7 +197,9 @@ def _worst(viewer: Viewer, row: Evaluation, opaque: bool) -> list[dict[str, Any]
             "place": place,
             "name": opaque_name(item.image.sha256, item.name) if opaque else item.name,
             "size": (item.image.width, item.image.height),
-            "drawing": item.pk in seen and charts.drawing(item, scheme, each["predicted"]),
+            "drawing": item.pk in seen
+            and charts.drawing(item, scheme, each["predicted"], each.get("regions")),
+            "dice": each.get("dice"),
             **{name: each[name] for name in ("mean_error", "mean_error_mm", "missing")},
         }
         for place, each in enumerate(row.details["worst"], 1)

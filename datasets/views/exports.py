@@ -12,6 +12,9 @@ from acumark.errors import Refusal
 from acumark.exports.options import AUGMENTATION, ExportOptions
 from acumark.formats.model import Record
 from acumark.points import placed
+from acumark.regions import to_json
+from acumark.schemes import Scheme
+from annotate.regions import drawing
 from datasets.exporting.run import allowed, sources_for, start_export
 from datasets.exporting.sources import Selection
 from datasets.models import Export, Release, Source
@@ -24,6 +27,7 @@ FORMATS = {
     "yolo": (_("YOLO pose"), _("For Ultralytics.")),
     "indirect": (_("Indirect: landmarks and rules"), _("Train on landmarks, and derive the acupoints.")),
     "csv": (_("Points table (CSV)"), _("A row for each point, for statistics.")),
+    "masks": (_("PNG masks"), _("A picture for each region, or for each point as a disc or a heat map.")),
 }
 LABELS = {
     "model": _("Model"),
@@ -33,6 +37,8 @@ LABELS = {
     "resize": _("Longest side, px"),
     "crop": _("Crop to each target"),
     "points": _("Points"),
+    "disc": _("Points as discs: radius, px"),
+    "heatmap": _("Points as heat maps: sigma, px"),
     "augment": _("Copies of each training image"),
     "seed": _("Seed"),
     "rotation": _("Rotation, degrees"),
@@ -60,9 +66,9 @@ class ExportForm(forms.Form):
             raise Refusal(
                 " ".join(f"{self[name].label}: {errors[0]}" for name, errors in self.errors.items())
             )
-        return ExportOptions(
-            **{name: value for name, value in self.cleaned_data.items() if value not in (None, "")}
-        )
+        given = {name: value for name, value in self.cleaned_data.items() if value not in (None, "")}
+        hidden = {} if given.get("format") == "masks" else {"disc": None, "heatmap": None}
+        return ExportOptions(**given | hidden)
 
 
 class NamesField(forms.MultipleChoiceField):
@@ -88,7 +94,7 @@ def exports(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             f"{request.path}?{urlencode(options.to_dict() | {'images': options.images}, doseq=True)}"
         )
     releases = list(viewer.visible(Release).defer("facts")[:TABS])
-    context: dict[str, Any] = {"releases": releases, "formats": FORMATS}
+    context: dict[str, Any] = {"releases": releases}
     context["sources"] = [source for source in sources_for(viewer) if source != Source.RELEASE]
     try:
         context |= _choices(viewer, request.GET, bool(releases))
@@ -115,9 +121,18 @@ def _choices(viewer: Viewer, query: QueryDict, has_release: bool) -> dict[str, A
         "folds": range(1, (release.facts.get("folds") or 0) + 1) if release else (),
         "models": _models(viewer) if options.source == Source.PREDICTIONS else (),
         "names": selection.scheme.names,
+        "formats": _formats(selection.scheme),
+        "has_regions": bool(selection.scheme.regions),
         "files": [(file, ExportOptions.from_dict(file.options)) for file in files],
         "blind": viewer.can(Can.ANNOTATE) and not viewer.sees_all_marks(),
     }
+
+
+def _formats(scheme: Scheme) -> dict[str, tuple[Any, Any]]:
+    if not scheme.regions:
+        return FORMATS | {"masks": (_("Discs or heat maps"), _("A PNG picture for each point."))}
+    coco = (_("COCO"), _("With each region as a segmentation. For pycocotools and most other tools."))
+    return (FORMATS if scheme.points else {"coco": coco, "masks": FORMATS["masks"]}) | {"coco": coco}
 
 
 def _models(viewer: Viewer) -> list[str]:
@@ -163,6 +178,7 @@ def _figure(jpeg: bytes, records: list[Record]) -> dict[str, Any]:
         "height": str(height),
         "radius": f"{max(width, height) / 85:.2f}",
         "marks": marks,
+        "regions": [shape for record in records for shape in drawing.shapes(to_json(record.regions or {}))],
         "mirrored": bool(change and change.order is not None),
         "side": Target.Side(records[0].side).label if len(records) == 1 and records[0].side else "",
     }

@@ -10,14 +10,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from acumark import images, locators, rules, schemes
+from acumark import images, locators, metrics, regions, rules, schemes
 from acumark.client import pulling
 from acumark.exports.manifest import MANIFEST, listing
 from acumark.formats import registry, video
 from acumark.formats.document import Document
 from acumark.locators.base import pack
-from acumark.metrics import files, origins
-from tests import foreign, samples
+from acumark.metrics import files, origins, segments
+from tests import foreign, outlined, samples
 from tests.library.labelled import NAMES, drawn, scheme
 from tests.mutations import as_json, fuzz, in_bytes, in_members, mutated, zipped
 from tests.pictures import encoded, picture, stored_turned
@@ -60,7 +60,7 @@ def test_annotations_and_tables(kind):
     def read(members):
         described = {}
         for name, data in members.items():
-            document = Document(name, data, descriptions=described)
+            document = Document(name, data, descriptions=described, beside=members.__getitem__)
             described[name] = document.yaml
             registry.read(document)
 
@@ -77,6 +77,18 @@ def test_schemes_with_rules(name):
 
     text = schemes.dump(schemes.from_dict(SCHEME)).encode()
     fuzz(read, as_json(SCHEME) if name == "s.json" else text, 150)
+
+
+def test_evaluated_regions():
+    def read(data):
+        submission = files.read(Document("p", data), schemes.from_names([], regions=outlined.EXPECTED))
+        located = [(1, guess) for guess in submission.guesses]
+        found = segments.assemble(located, {1: outlined.SIZE}, {}, submission.reading)
+        metrics.evaluate_regions(truth, found)
+
+    outlines = {name: regions.trace(pixels) for name, pixels in outlined.EXPECTED.items()}
+    truth = metrics.RegionTruth.of([outlines], outlined.SIZE, image=[1])
+    fuzz(read, DOCUMENTS["coco regions"]["a.json"], 60)
 
 
 def test_rules_json(tmp_path):

@@ -109,11 +109,11 @@ def test_labelme_hands_without_groups_are_told_apart_by_their_boxes():
     both = [HAND, moved(HAND, 100)]
     shapes = [foreign.point(name, *xy) for hand in both for name, xy in hand.items()]
     shapes += [foreign.rectangle(*foreign.box(hand)) for hand in both]
-    shapes.append({"label": "x", "points": [[0, 0], [1, 1], [0, 1]], "shape_type": "polygon"})
+    shapes.append({"label": "x", "points": [[0, 0], [1, 1], [0, 1]], "shape_type": "linestrip"})
     reading = read({"a.json": foreign.labelme(shapes=shapes)})
     assert targets(reading) == both
     assert [list(record.box) for record in reading.records] == [foreign.box(hand) for hand in both]
-    assert ["polygon" in cause for cause in causes(reading)] == [True]
+    assert ["linestrip" in cause for cause in causes(reading)] == [True]
 
 
 def test_cvat_flags_and_loose_points():

@@ -80,7 +80,8 @@ def _columns(row: Figures, scheme: Scheme) -> Iterator[str]:
 def _regions(figures: Figures) -> Iterator[str]:
     for name, each in [(_("All regions"), figures), *figures["by_name"].items()]:
         distance = f"{_('Boundary')} {figure(each['boundary']):>6} px"
-        yield f"Dice {overlap(each['dice'])}  IoU {overlap(each['iou'])}  {distance}  AP {percent(each['ap']):>6}  {name}"
+        overlaps = f"Dice {overlap(each['dice'])}  IoU {overlap(each['iou'])}"
+        yield f"{overlaps}  {distance}  AP {percent(each['ap']):>6}  {name}"
 
 
 def _figures(result: Figures) -> Iterator[str]:

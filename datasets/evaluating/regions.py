@@ -1,0 +1,79 @@
+"""The regions' part of an evaluation: what was predicted, the experts' bar, and the worst targets' outlines."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+from django.utils.translation import gettext as _
+
+from acumark import metrics
+from acumark.agreement.figures import Figures
+from acumark.metrics.inputs import UNLABELLED
+from acumark.metrics.outlines import against_the_others
+from acumark.ratings import ratio
+from acumark.regions import MAX_VERTICES, Regions, from_json, moving, to_json
+from annotate.models import Annotation, Predictor
+from datasets.evaluating.ground import Ground
+from projects.bulk import batches
+
+MOST_FOR_THE_BAR = 200
+"""Targets, spread evenly over the split. Each costs a majority for every rater and region."""
+HARDLY = 0.1
+"""A mean Dice below this is more likely a slip than a model."""
+
+
+def stored(ground: Ground, predictor: Predictor) -> list[metrics.Segment]:
+    found: list[metrics.Segment] = []
+    for images in batches(ground.numbers) if ground.scheme.regions else ():
+        rows = predictor.predictions.filter(target__image__in=images).order_by("target__label")
+        for image, label, data in rows.values_list("target__image", "target__label", "regions"):
+            row = ground.rows.get((image, label), UNLABELLED)
+            found += (
+                metrics.Segment(ground.numbers[image], name, outline, target=row)
+                for name, outline in from_json(data, ground.scheme.region_names).items()
+                if outline
+            )
+    return found
+
+
+def bar(ground: Ground, rows: dict[int, int]) -> Figures | None:
+    """From each rater's first blind round. `rows` gives each target's row of the truth."""
+    ids = sorted(rows)[:: len(rows) // MOST_FOR_THE_BAR + 1]
+    blind = Annotation.objects.filter(target__in=ids, blind=True, rater__excluded=False)
+    by_row: dict[int, dict[int, Regions]] = defaultdict(dict)
+    for target, rater, data in blind.order_by("rater", "round").values_list("target", "rater", "regions"):
+        by_row[rows[target]].setdefault(rater, from_json(data))
+    return against_the_others(
+        ground.regions, [list(by_row[row].values()) for row in range(len(ground.items))]
+    )
+
+
+def worst(scored: metrics.ScoredRegions, count: int) -> list[int]:
+    dice = mean_dice(scored)
+    return [row for row in np.argsort(dice, kind="stable")[:count].tolist() if dice[row] < 1]
+
+
+def mean_dice(scored: metrics.ScoredRegions) -> np.ndarray:
+    return ratio(np.nansum(scored.dice, axis=1), (~np.isnan(scored.dice)).sum(axis=1))
+
+
+def about(ground: Ground, scored: metrics.ScoredRegions, row: int) -> dict[str, Any]:
+    """For the picture of one of the worst targets. An outline too ragged to draw is left out."""
+    dice, size = mean_dice(scored)[row], ground.regions.sizes[row]
+    plain = {
+        name: each for name, each in scored.predicted[row].items() if sum(map(len, each)) <= MAX_VERTICES
+    }
+    outlines = {name: [ring.round(1) for ring in moving.clip(each, size)] for name, each in plain.items()}
+    return {"dice": None if np.isnan(dice) else float(dice), "regions": to_json(outlines)}
+
+
+def warnings(scored: metrics.ScoredRegions) -> list[str]:
+    known = scored.figures["count"] - scored.figures["missing"]
+    if not known or np.nansum(scored.dice) / known >= HARDLY:
+        return []
+    return [
+        _(
+            "The regions hardly overlap the truth. Are they in pixels of the whole, upright image, "
+            "with the category ids of this release's export?"
+        )
+    ]
