@@ -104,7 +104,7 @@ def card(release: Release) -> str:
         [split_title(name), str(counts["cases"]), str(counts["groups"])] for name, counts in release.splits
     ]
     made = _(
-        "Each prescription is the majority of at least {raters_needed} rater(s), or a reviewer's decision. "
+        "Each prescription is its raters' majority, or a reviewer's decision. Raters needed: {raters_needed}. "
         "Symptoms: {symptoms}. Acupoints: {acupoints}."
     )
     agreed = _("Cases compared: {cases}. Mean IoU: {iou}.")

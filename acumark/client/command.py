@@ -26,6 +26,7 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 @app.command()
 @with_export_options()
 def pull(
+    context: typer.Context,
     url: Annotated[str, typer.Argument(help="The project's address on the server.", show_default=False)],
     folder: Annotated[Path, typer.Argument(metavar="DIR", show_default=False)],
     *,
@@ -40,9 +41,10 @@ def pull(
 ) -> None:
     """Download an export with the token in ACUMARK_TOKEN. Run it again to resume, mend or update DIR."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    is_chosen = getattr(context.get_parameter_source("export_format"), "name", "") != "DEFAULT"
     try:
         with _Bar() as bar, Client(url, ca_file=ca_file, progress=bar.show) as client:
-            pulled = client.pull(folder, options, quick=quick)
+            pulled = client.pull(folder, options, quick=quick, format=options.format if is_chosen else "")
     except Refusal as refusal:
         _check_format(options.format)
         raise _failure(str(refusal), as_json, 1) from None

@@ -44,11 +44,18 @@ def _reach(placed: Sequence[tuple[Case, int | None]]) -> tuple[list[int], dict[i
 
 
 def _linking(torn: dict[int, tuple[Case, int | None]]) -> set[int]:
-    """Models have seen the training cases, so those stay. Then come val, test, and last the new cases."""
-    kept: list[int] = []
-    for turn in (*range(len(splits.SPLITS)), None):
-        tried = kept + [at for at, (_case, split) in torn.items() if split == turn]
-        numbers, reached = _reach([torn[at] for at in tried])
-        newcomers = list(zip(tried, numbers, strict=True))[len(kept) :]
-        kept += [at for at, number in newcomers if len(reached[number]) < 2]
-    return torn.keys() - set(kept)
+    """Models have seen the training cases, so those stay.
+
+    A case of val or test stays unless it is linked to an earlier split, and a new one only if it joins train.
+    """
+
+    def reaching_only(split: int, among: list[int]) -> set[int]:
+        numbers, reached = _reach([torn[at] for at in among])
+        return {at for at, number in zip(among, numbers, strict=True) if reached[number] == {split}}
+
+    kept, so_far = set[int](), list[int]()
+    for turn in range(len(splits.SPLITS)):
+        so_far += [at for at, (_case, split) in torn.items() if split == turn]
+        kept |= reaching_only(turn, so_far)
+    new = [at for at, (_case, split) in torn.items() if split is None]
+    return torn.keys() - kept - reaching_only(0, [*kept, *new])

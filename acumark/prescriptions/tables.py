@@ -137,7 +137,9 @@ def _check_not_spilt(cell: str, column: str) -> None:
     Only the catalogue's own spelling counts, and of a rater only a code: people have the names of points too.
     """
     text, points = cell.strip(), catalogue.read(cell.strip()).candidates
-    names = {name for each in points for name in (each.pinyin, each.simplified)} if column != "rater" else set()
+    names = (
+        {name for each in points for name in (each.pinyin, each.simplified)} if column != "rater" else set()
+    )
     if text in {*names, *(each.code for each in points), lists.ASHI, "阿是穴"}:
         message = _("The cell after the acupoints holds the acupoint “{name}”. Is a comma not quoted?")
         raise Refusal(message.format(name=text))

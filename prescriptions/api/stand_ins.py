@@ -1,5 +1,7 @@
 """What the usual endpoints do in a project of prescriptions. They take and give what their schemas say."""
 
+from dataclasses import replace
+
 from django.utils.translation import gettext as _
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -31,7 +33,9 @@ def release(api: ProjectApi, request: Request, slug: str, version: int) -> Respo
 
 
 def start_export(api: ProjectApi, request: Request, slug: str) -> Response:
-    return api.accepted(exporting.start_export(api.viewer, **api.valid(NewExportSerializer)))
+    options = api.valid(NewExportSerializer)["options"]
+    options = options if "format" in request.data else replace(options, format="csv")
+    return api.accepted(exporting.start_export(api.viewer, options))
 
 
 def start_evaluation(api: ProjectApi, request: Request, slug: str) -> Response:

@@ -24,10 +24,12 @@ from tests.oversized.inputs import (
     png,
     repeated,
     scheme,
+    segmented,
     workbook,
 )
 from tests.oversized.ways import (
     api,
+    case_table,
     copies,
     defining,
     file,
@@ -101,8 +103,13 @@ case("Name of a point, rater, model or subject", "100", scheme_file, scheme(poin
 case("In one image", "50", file("c.json", rater="a"), lambda: foreign_file("coco", targets=51))
 case("In one image", "50", api("images/{image}/targets/", "PUT"), lambda: {"targets": [{}] * 51}, "by the API")
 case("In one image", "1,000", file("a.json"), lambda: foreign_file("labelme", boxes=1001))
+case("In one image", "1,000", defining, lambda: segmented([[1, 1, 9, 1, 9, 9]], 1001), "shapes of regions")
+case("Imported mask", "500,000", defining, lambda: segmented({"size": [150, 200], "counts": [0] * 500_001}))
 case("Renamed points in an import", "2,000", file("p.csv", mapping=dict.fromkeys(names(2001), "")), lambda: 1)
 case("Pattern for subjects", "200", file("p.csv", subjects="{subject}" + "x" * 200), lambda: 1)
+case("Symptoms or acupoints of a case", "100", case_table, lambda: f"1,{';'.join(names(101))},LI4,")
+case("Symptoms or acupoints of a case", "10,000", case_table, lambda: f"1,fever,{'LI4 ' * 2501},")
+case("Source of a case", "500", case_table, lambda: f"1,fever,LI4,{'x' * 501}")
 case("Scheme", "5 MB", scheme_file, repeated(b" ", 5 * MB + 1))
 case("Scheme", "1,000", scheme_file, scheme(points=names(1001)))
 case("Scheme", "1,000", defining, lambda: foreign_file("coco", points=1001), "defined by an import")

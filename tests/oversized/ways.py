@@ -25,6 +25,13 @@ def file(name, **options):
     return partial(imported, name, **options)
 
 
+def case_table(lab, row):
+    from acumark.formats.document import Document
+    from acumark.prescriptions import tables
+
+    return tables.read(Document("c.csv", f"case,symptoms,acupoints,source\n{row}\n".encode())).rows[0].fault
+
+
 def defining(lab, content):
     return imported("c.json", lab.without_scheme, content)
 

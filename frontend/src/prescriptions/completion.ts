@@ -1,6 +1,6 @@
 import { request } from "../lib/http";
 
-type Field = HTMLInputElement | HTMLTextAreaElement;
+type Field = HTMLTextAreaElement;
 type Offer = { text: string; note: string };
 type Acupoint = { code: string; pinyin: string; simplified: string; meridian: string };
 type Symptom = { name: string; synonyms: string[] };
@@ -40,7 +40,7 @@ class Completion {
   start(): void {
     const { field, list } = this;
     list.className = "offers";
-    field.after(list);
+    field.parentElement?.append(list);
     field.addEventListener("input", () => this.search());
     for (const element of [field, list] as HTMLElement[]) {
       element.addEventListener("keydown", (event) => this.onKey(event));
@@ -53,7 +53,7 @@ class Completion {
   }
 
   private get caret(): number {
-    return this.field.selectionStart ?? this.field.value.length;
+    return this.field.selectionStart;
   }
 
   private get typed(): string {
@@ -71,8 +71,8 @@ class Completion {
   }
 
   private button({ text, note }: Offer): HTMLElement {
-    const button = Object.assign(document.createElement("button"), { type: "button", tabIndex: -1 });
-    button.append(text, Object.assign(document.createElement("small"), { textContent: note }));
+    const button = document.createElement("button");
+    Object.assign(button, { type: "button", tabIndex: -1, textContent: text, title: note });
     button.onclick = () => this.take(text);
     return button;
   }
@@ -80,7 +80,7 @@ class Completion {
   private take(text: string): void {
     const { field, caret } = this;
     const before = field.value.slice(0, caret).replace(BEFORE, "");
-    const head = field instanceof HTMLTextAreaElement ? `${before}${before && " "}${text}, ` : text;
+    const head = `${before}${before && " "}${text}, `;
     field.value = head + field.value.slice(caret).replace(AFTER, "");
     this.list.replaceChildren();
     field.focus();
@@ -91,7 +91,8 @@ class Completion {
     // Enter and the arrows belong to a Chinese input method while it offers characters.
     if (event.isComposing) return;
     const stops = [this.field, ...this.list.querySelectorAll("button")];
-    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    const sideways = event.target === this.field ? 0 : 1;
+    const step = { ArrowDown: 1, ArrowUp: -1, ArrowRight: sideways, ArrowLeft: -sideways }[event.key];
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
       this.field.form?.requestSubmit();
     } else if (event.key === "Escape") {
