@@ -229,6 +229,7 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "1",
     "OAS_VERSION": "3.1.0",  # 3.0 cannot say that a nested object may be null
     "COMPONENT_SPLIT_REQUEST": True,
+    "ENUM_NAME_OVERRIDES": {"ProjectKindEnum": "projects.models.Project.Kind"},
     "SERVE_INCLUDE_SCHEMA": False,
     "SCHEMA_PATH_PREFIX": r"/api/(projects/\{slug\}/(?=.))?",
     "SWAGGER_UI_DIST": "SIDECAR",
