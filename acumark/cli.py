@@ -19,6 +19,7 @@ COMMANDS = {
     "consent": "List or record the consent of subjects",
     "withdraw": "Erase a subject, and revoke the releases that hold them",
     "held": "Let in or exclude medical images that may show burned-in text",
+    "twins": "Pair stickered photos with the clean ones that are released for them",
     "dedup": "Find copies and look-alikes",
     "agreement": "Measure inter- and intra-rater distances",
     "consensus": "Average the raters into a ground truth",

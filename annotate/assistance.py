@@ -3,9 +3,11 @@
 from typing import Any
 
 import numpy as np
+from django.db.models import Q
 
-from acumark.points import Array
+from acumark.points import Array, placed
 from acumark.ratings import lengths
+from annotate import carrying
 from annotate.models import Task, unpack
 from annotate.ratings import Loaded
 from projects.models import Project
@@ -19,11 +21,15 @@ def moved(project: Project, loaded: Loaded, unit: str) -> Array:
         (int(loaded.target_ids[ratings.target[row]]), loaded.raters[ratings.rater[row]].pk): row
         for row in np.flatnonzero(ratings.assisted())
     }
-    tasks = Task.objects.filter(target__project=project, round=1, revision__gt=0, proposal__isnull=False)
-    shown = tasks.values_list("target", "rater", "proposal", "scheme_version")
-    for target, rater, proposal, version in shown.iterator(2000) if rows else ():
-        if proposal and (row := rows.get((target, rater))) is not None:
-            offsets = ratings.xy[row] - unpack(proposal, version, loaded.scheme)[:, :2]
+    tasks = Task.objects.filter(target__project=project, round=1, revision__gt=0)
+    tasks = tasks.filter(Q(proposal__isnull=False) | Q(carried__isnull=False))
+    shown = tasks.values_list("target", "rater", "proposal", "carried", "scheme_version")
+    for target, rater, proposal, carried, version in shown.iterator(2000) if rows else ():
+        if (row := rows.get((target, rater))) is not None:
+            last = carrying.as_array(carried, loaded.scheme)
+            if proposal:
+                last = np.where(placed(last)[:, None], last, unpack(proposal, version, loaded.scheme))
+            offsets = ratings.xy[row] - last[:, :2]
             distances[row] = lengths(offsets * (loaded.mm_per_px[ratings.target[row]] if unit == "mm" else 1))
     return distances
 

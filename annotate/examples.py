@@ -17,7 +17,7 @@ from acumark.locators import Example, holdout
 from acumark.points import Array, Origin
 from annotate import limbs, ratings
 from annotate.crops import Crop
-from annotate.models import Consensus
+from annotate.models import Carry, Consensus
 from projects.jobs.progress import Progress
 from projects.models import Image, Project, Target
 from projects.models.images import scale
@@ -47,7 +47,7 @@ class Lessons:
         return digest.hexdigest()
 
 
-def truths_of(project: Project, rows: QuerySet[Consensus]) -> Iterator[Truth]:
+def truths_of(project: Project, rows: QuerySet[Consensus] | QuerySet[Carry]) -> Iterator[Truth]:
     for row in rows.select_related("target__image").order_by("pk").iterator(2000):
         yield row.target, row.array(project.scheme)
 

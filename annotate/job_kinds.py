@@ -15,6 +15,12 @@ KINDS["consensus"] = Kind(
     "consensus",
 )
 KINDS["refresh"] = Kind(_("Update the consensus"), "annotate.learning.refresh", "", "consensus", routine=True)
+KINDS["twins"] = Kind(
+    _("Carry points to clean twins"),
+    "annotate.twins.carry_all",
+    _("Pairs carried: {carried}. Held back: {held}. Waiting: {waiting}. With no clean twin: {single}."),
+    "twins",
+)
 KINDS["train"] = Kind(
     _("Train a locator"),
     "annotate.training.train_locator",

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import Count, Max
 
-from annotate import consensus, locating, training
+from annotate import consensus, locating, training, twins
 from annotate.models import Preannotation
 from projects import tallies
 from projects.jobs import queueing
@@ -18,6 +18,7 @@ FIRST_STEP = 5
 def refresh(project: Project, progress: Progress) -> dict[str, Any]:
     """The routine job that follows a finished target, an import or a change of settings."""
     result = consensus.refresh_consensus(project, progress)
+    twins.carry_later(project)
     now = locating.standing(project)
     if project.keep_learning and now.locator:
         _catch_up(project, now)
@@ -25,12 +26,17 @@ def refresh(project: Project, progress: Progress) -> dict[str, Any]:
 
 
 def settled_count(project: Project) -> int:
-    return _settled(project)["count"]
+    return _settled(project)["count"] + _settled_twins(project)["count"]
 
 
 @tallies.summed
 def _settled(project: Project, part: tallies.Part) -> Iterable[dict[str, Any]]:
     return part.of(training.settled(project)).annotate(count=Count("pk"))
+
+
+@tallies.summed
+def _settled_twins(project: Project, part: tallies.Part) -> Iterable[dict[str, Any]]:
+    return part.of(training.settled_twins(project), "source_id").annotate(count=Count("pk"))
 
 
 def next_step(learned_from: int) -> int:

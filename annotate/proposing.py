@@ -49,7 +49,9 @@ def preannotate(
 
 def _propose(project: Project, predictor: Predictor, progress: Progress, may_fetch: bool) -> dict[str, Any]:
     locating.note(project, last_target=project.targets.aggregate(last=Max("pk", default=0))["last"])
-    unfinished = project.targets.filter(rater_count__lt=project.raters, image__excluded=False)
+    unfinished = project.targets.filter(
+        rater_count__lt=project.raters, image__excluded=False, image__as_clean=None
+    )
     unseen = unfinished.exclude(predictions.has_learned(predictor))
     has_proposal, is_declined = _answered(predictor)
     ids = list(unseen.filter(~has_proposal, ~is_declined).order_by("pk").values_list("pk", flat=True))

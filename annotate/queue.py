@@ -16,7 +16,7 @@ from acumark import rules
 from acumark.locators.base import DOUBTFUL
 from acumark.points import placed, to_bytes
 from acumark.schemes import Scheme
-from annotate import following, gold, predictions
+from annotate import earlier, following, gold, predictions
 from annotate.annotations import rater_of
 from annotate.models import Annotation, Prediction, Rater, Task
 from projects.access import Viewer
@@ -65,7 +65,7 @@ def _open_tasks(ids: list[UUID]) -> QuerySet[Task]:
 
 def with_details(tasks: QuerySet[Task]) -> QuerySet[Task]:
     related = tasks.select_related("target__image", "draft", "note")
-    return related.annotate(scheme_number=F("scheme_version__number"))
+    return related.annotate(scheme_number=F("scheme_version__number"), has_earlier=earlier.exists())
 
 
 def refresh_unstarted(viewer: Viewer, begun: Collection[UUID]) -> None:
@@ -77,7 +77,9 @@ def refresh_unstarted(viewer: Viewer, begun: Collection[UUID]) -> None:
 
 
 def _blind(viewer: Viewer, rater: Rater) -> QuerySet[Task]:
-    return Task.objects.filter(~viewer.has_seen("target"), rater=rater, target__image__excluded=False)
+    return Task.objects.filter(
+        ~viewer.has_seen("target"), rater=rater, target__image__excluded=False, target__image__as_clean=None
+    )
 
 
 @prepared
@@ -109,6 +111,10 @@ def lot(project: Project, target_id: int) -> float:
 
 def unassisted_percent(project: Project) -> int:
     return max(project.unassisted_percent, project.repeat_percent)
+
+
+def may_be_helped(project: Project, task: Task) -> bool:
+    return task.round == 1 and lot(project, task.target_id) >= unassisted_percent(project)
 
 
 def _hand_out(viewer: Viewer, rater: Rater, count: int) -> list[Task]:
@@ -183,6 +189,7 @@ def _free(
         rater_count__lt=Greatest("wanted_raters", raters) - _leases("pk", now),
         project=viewer.project,
         image__excluded=False,
+        image__as_clean=None,
         **{lookup: cursor if lookup.startswith("pk") else priority for lookup in stretch},
     )
     return free.order_by(*(["-priority", "pk"] if ranked else ["pk"])).values_list("pk", "priority")[:count]
@@ -197,10 +204,7 @@ def _move_cursor(
 
 def _prepare(project: Project, tasks: Sequence[Task]) -> None:
     """Repeats get no help, which would measure the locator. Nor does some new work, among which they hide."""
-    unassisted = unassisted_percent(project)
-    helped = {
-        task.target_id for task in tasks if task.round == 1 and lot(project, task.target_id) >= unassisted
-    }
+    helped = {task.target_id for task in tasks if may_be_helped(project, task)}
     proposals = predictions.proposals_for(project, helped) if helped else {}
     anchors = rules.anchors(project.scheme) if helped else []
     for task in tasks:

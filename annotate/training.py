@@ -16,9 +16,9 @@ from acumark import locators
 from acumark.errors import Refusal
 from acumark.points import Array
 from acumark.ratings import lengths, ratio
-from annotate import consensus, locating, ratings
+from annotate import consensus, locating, ratings, twins
 from annotate.examples import Lessons, gather, group, truths_of
-from annotate.models import Consensus, Predictor
+from annotate.models import Carry, Consensus, Predictor
 from projects import consent
 from projects.jobs import courses
 from projects.jobs.courses import Settings
@@ -42,8 +42,12 @@ def train_locator(
 
 
 def settled(project: Project) -> QuerySet[Consensus]:
-    truths = consensus.of_project(project).filter(unsettled=False)
+    truths = consensus.of_project(project).filter(twins.NO_STICKERS, unsettled=False)
     return truths.exclude(consent.barred(project, at="target__image__"))
+
+
+def settled_twins(project: Project) -> QuerySet[Carry]:
+    return twins.released(project).exclude(consent.barred(project, at="target__image__"))
 
 
 def train(
@@ -55,10 +59,12 @@ def train(
     consensus.compute_consensus(project, progress)
     standing = consent.Standing.of(project)
     consent.find_copies_of_refused(project, progress)
-    count = settled(project).count()
-    truths = settled(project).exclude(_in_test_split(project))
-    left_out = count - truths.count()
-    lessons = gather(project, truths_of(project, truths), progress, locators.most_examples(name))
+    twins.catch_up(project, progress)
+    kinds: list[QuerySet[Any]] = [settled(project), settled_twins(project)]
+    count = sum(rows.count() for rows in kinds)
+    truths = [truth for rows in kinds for truth in truths_of(project, rows.exclude(_in_test_split(project)))]
+    left_out = count - len(truths)
+    lessons = gather(project, truths, progress, locators.most_examples(name))
     if not lessons.examples and name != locating.RULES:
         raise Refusal(_nothing_to_learn(project, count, left_out, lessons))
     predictor = teach(project, progress, name, lessons, settings, standing, left_out=left_out)
@@ -137,6 +143,8 @@ def _in_test_split(project: Project) -> Q:
 def _nothing_to_learn(project: Project, count: int, left_out: int, lessons: Lessons) -> str:
     if lessons.skips:
         return _("There is nothing to learn from: the images' files cannot be read. Run “acumark verify”.")
+    if not count and project.twins.exists():
+        return _("There is nothing to learn from yet: no points have been carried to a clean twin.")
     if count and count == left_out:
         return _("There is nothing to learn from: every finished target belongs to the test split.")
     if count:

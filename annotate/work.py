@@ -15,7 +15,7 @@ from acumark import rules
 from acumark.errors import Conflict, Refusal
 from acumark.points import ABSENT, Array, Origin, placed, to_bytes
 from acumark.regions import Regions, to_json
-from annotate import gold, marks, reach
+from annotate import carrying, gold, marks, reach
 from annotate.annotations import note_change, store_annotations
 from annotate.models import Annotation, Draft, Note, Rater, Task, unpack
 from annotate.queue import LEASE, lot
@@ -206,17 +206,23 @@ def _versions(project_id: int, number: int) -> QuerySet[SchemeVersion, int]:
 
 
 def _origins(task: Task, version_id: int, points: Array) -> bytes:
-    if task.proposal is None:
+    if task.proposal is None and task.carried is None:
         return b""
-    proposal = unpack(task.proposal, task.scheme_version_id, scheme_of(version_id))
-    offered = [proposal]
+    proposal = carried = carrying.as_array(task.carried, scheme_of(version_id))
+    if task.proposal is not None:
+        proposal = unpack(task.proposal, task.scheme_version_id, scheme_of(version_id))
+    offered = [proposal, carried]
     if task.anchors:  # after an undo, the editor may hold an earlier answer than the one stored
         offered.append(rules.follow(scheme_of(version_id), points))
     untouched = (np.abs(points - np.array(offered))[..., :2] < 1e-3).all(axis=2).any(axis=0)
     choices = [Origin.ACCEPTED, Origin.MOVED]
     # A proposal with no points was erased with its locator, perhaps after the rater had seen it.
     otherwise = Origin.PLACED if task.anchors or placed(proposal).any() else Origin.MOVED
-    return np.select([untouched, placed(proposal)], choices, otherwise).astype(np.uint8).tobytes()
+    return (
+        np.select([untouched, placed(proposal) | placed(carried)], choices, otherwise)
+        .astype(np.uint8)
+        .tobytes()
+    )
 
 
 def _finish(project: Project, task: Task, revision: int) -> None:
@@ -226,7 +232,7 @@ def _finish(project: Project, task: Task, revision: int) -> None:
     _close(task.pk, revision, now, closes, was_open=task.state == Task.State.OPEN)
     if revision > 1:
         return
-    unassisted = task.proposal is None and not task.anchors
+    unassisted = task.proposal is None and task.carried is None and not task.anchors
     if task.round == 1 and unassisted and lot(project, task.target_id) < project.repeat_percent:
         Task.objects.create(
             target_id=task.target_id,

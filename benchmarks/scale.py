@@ -30,6 +30,7 @@ ARGUMENTS = {
     "account": "",
     "import": "study {scratch}/photos",
     "dedup": "study",
+    "twins": "study",
     "agreement": "study",
     "consensus": "study",
     "raters": "study",

@@ -9,8 +9,8 @@ from django.utils.translation import gettext as _
 from acumark import strata
 from acumark.errors import Refusal
 from acumark.points import to_bytes
-from annotate import consensus
-from annotate.models import Consensus, unpack
+from annotate import consensus, twins
+from annotate.models import Carry, Consensus, unpack
 from datasets import release_regions, splitting
 from projects import consent, counts, tallies
 from projects.bulk import batches
@@ -41,11 +41,19 @@ class Candidate(NamedTuple):
 
 
 def load(project: Project) -> list[Candidate]:
-    own = ["target", "target__image", "target__image__name", "target__image__attributes", "target__label"]
-    own += ["target__box", "target__side", "disputed", "to_review"]
+    """A clean twin stands in for its stickered photo, whose target keeps the raters' work."""
+    plain = _load(project, _settled(project).filter(twins.NO_STICKERS), "target", "")
+    return plain + _load(project, twins.released(project), "source", "source__consensus__")
+
+
+def _load(
+    project: Project, rows: QuerySet[Consensus] | QuerySet[Carry], rated: str, at: str
+) -> list[Candidate]:
+    own = [rated, "target__image", "target__image__name", "target__image__attributes", "target__label"]
+    own += ["target__box", "target__side", f"{at}disputed", f"{at}to_review"]
     rest = ["target__image__mm_per_px_x", "target__image__mm_per_px_y", "scheme_version", "points", "regions"]
     found = []
-    for row in _settled(project).order_by("pk").values_list(*own, *rest).iterator(2000):
+    for row in rows.order_by("pk").values_list(*own, *rest).iterator(2000):
         x, y, version, points, regions = row[len(own) :]
         in_order = to_bytes(unpack(points, version, project.scheme))
         outlines = release_regions.as_text(regions, project.scheme)
@@ -64,13 +72,24 @@ def outlook(project: Project) -> dict[str, Any]:
     for ids in batches(_linking(project)):
         linking = _settled(project).filter(~consent.barred(project, at=at), target__image__in=ids)
         names += linking.values_list("target__image__name", flat=True)
+    held = held_twins(project)
     return found | {
-        "targets": found["ready"] - len(names),
+        "targets": found["ready"] - len(names) - held,
+        "held_twins": held,
         "unsettled": found["merged"] - found["ready"],
         "waiting": waiting(project),
         "linking": sorted(set(names)),
         "outdated": consensus.is_outdated(project),
     }
+
+
+def held_twins(project: Project) -> int:
+    """How many settled targets are on stickered photos, with nothing to stand in for them."""
+    if not project.twins.exists():
+        return 0
+    stickered = _settled(project).filter(target__image__as_stickered__project=project)
+    stickered = stickered.exclude(consent.barred(project, at="target__image__"))
+    return stickered.exclude(pk__in=twins.released(project).values("source")).count()
 
 
 @tallies.summed

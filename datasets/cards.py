@@ -174,6 +174,11 @@ def _ground_truth(facts: Facts) -> Blocks:
         how.append(_("Each region is the pixel majority of the raters who drew it; a tie is split midway."))
         disputed = _("Targets with a disputed point or region: {disputed}.")
         decided = _("Targets on which a reviewer decided a point or region: {decided}.")
+    if facts.get("carried"):
+        twins = _(
+            "Targets annotated on a photo with stickers, and carried to its clean twin by registration: {carried}."
+        )
+        how.append(twins.format(**facts))
     yield " ".join([*how, _("A rater's repeats are averaged first, so each rater counts once.")])
     yield Bullets(
         [

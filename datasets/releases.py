@@ -10,9 +10,9 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from acumark import splits
-from acumark.errors import Refusal
+from acumark.errors import Conflict, Refusal
 from acumark.points import from_bytes, placed
-from annotate import consensus, ratings
+from annotate import consensus, ratings, twins
 from datasets import candidates, duplicates, freezing, release_facts, splitting
 from datasets.evaluating.experts import freeze_bar
 from datasets.models import Release
@@ -105,6 +105,7 @@ def _draft(project: Project, progress: Progress, options: splitting.Options) -> 
     withdrawals = project.withdrawals.count()
     duplicates.compare_new_images(project, progress)
     blind = ratings.as_blind(project, consensus.merge_afresh(project, progress).loaded)
+    twins.catch_up(project, progress)
     unsettled, ready = consensus.counts(project)["unsettled"], candidates.load(project)
     barred, settled = _barred(project, options.scope), len(ready)
     ready = [target for target in ready if target.image not in barred]
@@ -135,6 +136,10 @@ def _draft(project: Project, progress: Progress, options: splitting.Options) -> 
         "linking": sorted({target.name for target in ready if target.image not in places}),
         **release_facts.measure(project, entries, blind, options.stratify),
     }
+    if project.twins.exists():
+        clean = set(project.twins.values_list("clean", flat=True))
+        carried = sum(entry.content.image in clean for entry in entries)
+        facts |= {"carried": carried, "held_twins": candidates.held_twins(project)}
     return Draft(entries, members, facts, blind, withdrawals)
 
 
@@ -159,6 +164,10 @@ def _check_consent(project: Project, draft: Draft) -> None:
     is_barred = not _barred(project, draft.facts["scope"]).isdisjoint(
         entry.member.pk for entry in draft.entries
     )
+    if not set(project.twins.values_list("pk", flat=True)).isdisjoint(one.member.pk for one in draft.entries):
+        raise Conflict(
+            _("A photo was marked as stickered while this ran, so nothing was kept. Start it again.")
+        )
     if is_barred or project.withdrawals.count() != draft.withdrawals:
         raise consent.changed_meanwhile()
 
@@ -185,6 +194,11 @@ def _why_empty(project: Project, unsettled: int, settled: int, kept: int) -> str
         return _("There is nothing to release: no annotation has any point or region of the current scheme.")
     if settled:
         return _("There is nothing to release: every image would link two earlier splits. Split anew.")
+    if held := candidates.held_twins(project):
+        message = _(
+            "There is nothing to release. Targets on stickered photos with no clean twin ready: {count}."
+        )
+        return message.format(count=held)
     message = _(
         "There is nothing to release. Targets short of {raters} raters: {waiting}. Unsettled: {unsettled}."
     )

@@ -50,6 +50,7 @@ class Member(NamedTuple):
     home: int | None = None
     """The split, or the fold from 0, in which the image was released before."""
     subject_home: int | None = None
+    clean_twin: int | None = None
 
     @property
     def person(self) -> int:
@@ -69,10 +70,18 @@ class Place(NamedTuple):
 
 
 def members_of(images: QuerySet[Image]) -> dict[int, Member]:
-    fields = ("pk", "subject", "subject__code", "copy_group", "split", "subject__split")
+    fields = (
+        "pk",
+        "subject",
+        "subject__code",
+        "copy_group",
+        "split",
+        "subject__split",
+        "as_stickered__clean",
+    )
     return {
-        pk: Member(pk, subject, code or "", copies, SPLIT_NUMBERS.get(own), SPLIT_NUMBERS.get(subjects))
-        for pk, subject, code, copies, own, subjects in images.values_list(*fields).iterator()
+        pk: Member(pk, subject, code or "", copies, SPLIT_NUMBERS.get(own), SPLIT_NUMBERS.get(subjects), twin)
+        for pk, subject, code, copies, own, subjects, twin in images.values_list(*fields).iterator()
     }
 
 
@@ -179,7 +188,8 @@ def _links(members: Iterable[Member]) -> Iterable[tuple[int, int]]:
     first: dict[tuple[str, int], int] = {}
     for member in members:
         yield member.pk, member.pk
-        for kind, value in (("subject", member.subject), ("copies", member.copies)):
+        twins = member.clean_twin or member.pk
+        for kind, value in (("subject", member.subject), ("copies", member.copies), ("twins", twins)):
             if value is not None:
                 yield member.pk, first.setdefault((kind, value), member.pk)
 

@@ -11,6 +11,7 @@ from datasets.views import (
     releases,
     screening,
     subjects,
+    twins,
 )
 
 in_project = [
@@ -23,6 +24,7 @@ in_project = [
     path("subjects/", subjects.subjects, name="subjects"),
     path("subjects/<int:pk>/", subjects.subject, name="subject"),
     path("subjects/<int:pk>/withdraw/", subjects.withdraw, name="withdraw"),
+    path("twins/", twins.page, name="twins"),
     path("copies/", duplicates.duplicates, name="duplicates"),
     path("releases/", releases.releases, name="releases"),
     path("releases/<int:version>/", releases.release, name="release"),

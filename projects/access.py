@@ -237,7 +237,9 @@ def _released_marks(viewer: Viewer) -> Q | None:
         return None
     if not viewer.can(Can.ANNOTATE) or viewer.sees_all_marks():
         return Q()
-    return ~Q(Exists(Target.objects.filter(~viewer.has_seen("pk"), image=OuterRef("image"))))
+    unseen = Target.objects.filter(~viewer.has_seen("pk"))
+    of_twin = unseen.filter(image__as_stickered__clean=OuterRef("image"))
+    return ~Q(Exists(unseen.filter(image=OuterRef("image")))) & ~Q(Exists(of_twin))
 
 
 def _exports_for_outsiders(viewer: Viewer) -> Q | None:

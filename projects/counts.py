@@ -20,7 +20,7 @@ def work(project: Project) -> dict[str, int]:
 
 @tallies.summed
 def _work(project: Project, part: tallies.Part) -> Iterable[dict[str, Any]]:
-    return part.of(project.targets.filter(image__excluded=False)).annotate(
+    return part.of(project.targets.filter(image__excluded=False, image__as_clean=None)).annotate(
         targets=Count("pk"),
         finished=Count("pk", filter=Q(rater_count__gte=project.raters)),
         made=Sum(Least("rater_count", project.raters)),

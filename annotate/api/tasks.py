@@ -13,8 +13,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from acumark.points import from_bytes
-from annotate import following, queue, reach, work
-from annotate.api.fields import MarksField, RegionsField, ShownTargetSerializer
+from annotate import carrying, following, queue, reach, work
+from annotate.api.fields import MarkSerializer, MarksField, RegionsField, ShownTargetSerializer
 from annotate.marks import region_marks, to_marks
 from annotate.models import Rater, Task
 from projects import companions, renditions
@@ -63,6 +63,15 @@ class RequestSerializer(serializers.Serializer):
     note = serializers.CharField()
 
 
+class CarriedMarkSerializer(MarkSerializer):
+    doubtful = serializers.BooleanField()
+
+
+class CarrySerializer(serializers.Serializer):
+    offered = serializers.BooleanField(help_text="Whether your own earlier points can be carried over.")
+    points = CarriedMarkSerializer(many=True, help_text="Those that were.")
+
+
 class TaskSerializer(ShownTargetSerializer):
     id = serializers.UUIDField()
     proposal = MarksField(allow_null=True)
@@ -70,6 +79,7 @@ class TaskSerializer(ShownTargetSerializer):
     anchors = serializers.ListField(
         child=serializers.CharField(), help_text="If any: place these first, and others follow from them."
     )
+    carry = CarrySerializer(required=False, help_text="Absent if the image has no subject.")
     draft = WorkSerializer(allow_null=True)
     points = MarksField(allow_null=True)
     regions = RegionsField(allow_null=True, help_text="As last submitted, like `points`.")
@@ -84,6 +94,7 @@ class TaskSerializer(ShownTargetSerializer):
         task, target, image = instance, instance.target, instance.target.image
         project, scheme = self.context["view"].project, scheme_of(task.scheme_version_id)
         submitted = reach.revisions(task).get(task.revision) if task.revision else None
+        carry = {"offered": carrying.is_offered(project, task), "points": task.carried or []}
         return {
             "id": task.pk,
             "scheme": task.scheme_number,
@@ -98,6 +109,7 @@ class TaskSerializer(ShownTargetSerializer):
             "proposal": to_marks(from_bytes(task.proposal), scheme.names) if task.proposal else None,
             "doubtful": task.doubtful,
             "anchors": task.anchors,
+            **({"carry": carry} if image.subject_id else {}),
             "draft": task.draft.content if hasattr(task, "draft") else None,
             "points": to_marks(submitted.array(scheme), scheme.names) if submitted else None,
             "regions": region_marks(submitted.regions, scheme.region_names) if submitted else None,

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from annotate.api import agreement, layers, live, locators, raters, results, review, tasks
+from annotate.api import agreement, carrying, layers, live, locators, raters, results, review, tasks
 
 in_project = [
     path("queue/", tasks.Queue.as_view(), name="api-queue"),
@@ -31,6 +31,7 @@ in_task = [
     path("layers/<slug:kind>/", layers.TaskLayer.as_view(), name="api-task-layer"),
     path("draft/", tasks.TaskDraft.as_view(), name="api-task-draft"),
     path("follow/", tasks.TaskFollow.as_view(), name="api-task-follow"),
+    path("carry/", carrying.TaskCarry.as_view(), name="api-task-carry"),
     path("submit/", tasks.TaskSubmit.as_view(), name="api-task-submit"),
     path("skip/", tasks.TaskSkip.as_view(), name="api-task-skip"),
     path("scale/", tasks.TaskScale.as_view(), name="api-task-scale"),

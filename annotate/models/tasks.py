@@ -36,6 +36,7 @@ class Task(models.Model):
     predictor = models.ForeignKey(Predictor, models.SET_NULL, null=True, related_name="+", db_index=False)
     proposal = models.BinaryField(null=True, help_text="As shown, whatever becomes of the prediction.")
     doubtful = models.JSONField(default=list, help_text="The proposed points that want a look.")
+    carried = models.JSONField(null=True, help_text="The marks carried over from the rater's own, as shown.")
     anchors = models.JSONField(default=list, help_text="The points from which others follow, if any may.")
     revision = models.PositiveIntegerField(default=0)
     practice = models.BooleanField(default=False)

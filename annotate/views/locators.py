@@ -82,7 +82,9 @@ def _coverage(project: Project) -> dict[str, Any]:
 def _covered(project: Project, part: tallies.Part, _shown: int | None) -> Iterable[dict[str, Any]]:
     """The counts are kept for each predictor that is shown."""
     kinds = {"proposed": predictions.shown(project), "declined": predictions.declined(project)}
-    unfinished = project.targets.filter(rater_count__lt=project.raters, image__excluded=False)
+    unfinished = project.targets.filter(
+        rater_count__lt=project.raters, image__excluded=False, image__as_clean=None
+    )
     return part.of(unfinished).annotate(
         **{
             name: Count("pk", filter=Exists(rows.filter(target=OuterRef("pk"))))

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from annotate import twins
 from annotate.marks import to_marks
 from annotate.models import Annotation, Consensus, Marks, Prediction
 from annotate.regions import drawing
@@ -42,6 +43,10 @@ def layers(viewer: Viewer, image: Image) -> list[Layer]:
         found.append(
             _layer(_("Predicted by {name}").format(name=prediction.predictor.name), "prediction", prediction)
         )
+    if hasattr(image, "as_clean"):
+        carried = twins.current(viewer.project).filter(target__in=targets).select_related("source")
+        name = _("Carried from the stickered twin")
+        found += [_layer(name, "consensus", row) for row in carried if viewer.sees(row.source)]
     truths = viewer.visible(Consensus).filter(target__in=targets)
     return [*found, *(_layer(_("Consensus"), "consensus", truth) for truth in truths)]
 

@@ -10,6 +10,7 @@ from datasets.api import (
     screening,
     spans,
     subjects,
+    twins,
 )
 
 in_project = [
@@ -23,6 +24,10 @@ in_project = [
     path("subjects/<int:pk>/", subjects.OneSubject.as_view(), name="api-subject"),
     path("subjects/<int:pk>/withdrawal/", subjects.Withdraw.as_view(), name="api-withdraw"),
     path("withdrawals/", subjects.Withdrawals.as_view(), name="api-withdrawals"),
+    path("twins/", twins.Twins.as_view(), name="api-twins"),
+    path("twins/by-name/", twins.TwinsByName.as_view(), name="api-twins-by-name"),
+    path("twins/carry/", twins.CarryTwins.as_view(), name="api-twins-carry"),
+    path("twins/<int:pk>/decision/", twins.TwinDecision.as_view(), name="api-twin-decision"),
     path("duplicates/", duplicates.Duplicates.as_view(), name="api-duplicates"),
     path("duplicates/exclude/", duplicates.ExcludeDuplicates.as_view(), name="api-duplicates-exclude"),
     path("releases/", releases.Releases.as_view(), name="api-releases"),

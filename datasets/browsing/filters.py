@@ -104,7 +104,13 @@ def _status(viewer: Viewer, status: str) -> Q:
         return Q(excluded=True)
     if status == "declined":
         return Q(excluded=False, pk__in=predictions.declined(viewer.project).values("target__image"))
-    of_status = {"new": ~begun, "started": begun & short, "finished": ~short, "no-subject": Q(subject=None)}
+    short &= Q(as_clean=None)  # nobody annotates a clean twin
+    of_status = {
+        "new": ~begun & Q(as_clean=None),
+        "started": begun & short,
+        "finished": ~short,
+        "no-subject": Q(subject=None),
+    }
     return Q(excluded=False) & of_status.get(status, Q())
 
 

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, F, Max, QuerySet, Sum
+from django.db.models import Count, F, Max, Q, QuerySet, Sum
 
 from datasets.duplicates.threshold import threshold_of
 from projects import tallies
@@ -40,6 +40,7 @@ class Member:
     raters: int
     blur: float
     copy_set: int | None
+    is_twin: bool
     mark: Mark = Mark.KEEPER
     like: "Member | None" = None
     """Of a copy, the better one that it repeats. Of a look-alike, the keeper."""
@@ -48,20 +49,21 @@ class Member:
 def members(images: QuerySet[Image]) -> dict[int, list[Member]]:
     """By group. The keeper comes first, and each image is followed by its copies."""
     rows = images.exclude(copy_group=None).annotate(raters=Max("targets__rater_count", default=0))
+    rows = rows.annotate(is_twin=Q(as_stickered__isnull=False) | Q(as_clean__isnull=False))
     groups: dict[int, list[Member]] = defaultdict(list)
     for row in rows.order_by("pk").values_list(
         "copy_group", "pk", "name", "width", "height", "subject__code", "excluded", "raters",
-        "fingerprint__blur", "comparison__copy_set",
+        "fingerprint__blur", "comparison__copy_set", "is_twin",
     ):  # fmt: skip
         groups[row[0]].append(Member(*row[1:]))
     return {group: _marked(its_members) for group, its_members in groups.items()}
 
 
 def _best_first(group: list[Member], sharper: float) -> list[Member]:
-    """The most annotated, then the largest, then the sharpest, then the earliest. Excluded ones come last."""
+    """A twin, then the most annotated, the largest, the sharpest and the earliest. Excluded ones come last."""
 
-    def standing(member: Member) -> tuple[bool, int, int]:
-        return member.excluded, -member.raters, -member.width * member.height
+    def standing(member: Member) -> tuple[bool, bool, int, int]:
+        return member.excluded, not member.is_twin, -member.raters, -member.width * member.height
 
     sharpest = {standing(member): member.blur for member in sorted(group, key=lambda member: -member.blur)}
     stems = {member.id: PurePosixPath(member.name).stem for member in group}
@@ -176,7 +178,7 @@ def _spare(group: list[Member], look_alikes: bool) -> Iterable[Member]:
             spare = member.subject in (None, member.like.subject)
         else:
             spare = look_alikes and member.subject in kept
-        if spare:
+        if spare and not member.is_twin:
             yield member
         else:
             kept.add(member.subject)

@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from acumark import images, similarity
@@ -22,7 +22,7 @@ from projects import storage, tallies
 from projects.bulk import batches, update_rows
 from projects.jobs import chunks
 from projects.jobs.progress import Progress
-from projects.models import CopyGroup, HiddenImage, Image, Project
+from projects.models import CopyGroup, HiddenImage, Image, Project, Twin
 
 COPY_FLOOR = 0.9
 """A pair that scores less is no copy, and is spared the finer look."""
@@ -54,7 +54,13 @@ def load_thumbnails(prints: QuerySet[Fingerprint]) -> tuple[list[int], Pixels]:
 
 
 def _links(project: Project, threshold: float) -> QuerySet[SimilarPair]:
-    return SimilarPair.objects.filter(first__project=project, score__gte=threshold)
+    """Twins are meant to look alike."""
+    pairs = SimilarPair.objects.filter(first__project=project, score__gte=threshold)
+    twins = Twin.objects.filter(
+        Q(stickered=OuterRef("first"), clean=OuterRef("second"))
+        | Q(stickered=OuterRef("second"), clean=OuterRef("first"))
+    )
+    return pairs.filter(~Exists(twins)) if project.twins.exists() else pairs
 
 
 def _align_all(

@@ -45,6 +45,7 @@ def compare(
     **options: Any,
 ) -> dict[str, Any]:
     """The job. A locator that was trained on the same data with the same settings is only scored."""
+    locating.require_points(project)
     release, settings = _checked(project, version, split, names), Settings(**options)
     standing = consent.Standing.of(project)
     consent.find_copies_of_refused(project, progress)
@@ -120,7 +121,9 @@ class _Taught:
 def _truths(release: Release, splits: Sequence[str]) -> Iterator[examples.Truth]:
     """Points, boxes and sides as the release froze them, less those of people who have since said no."""
     project = release.project
-    items = release.items.filter(split__in=splits).exclude(consent.barred(project, at="image__"))
+    items = release.items.filter(split__in=splits, image__as_stickered=None).exclude(
+        consent.barred(project, at="image__")
+    )
     for ids in batches(list(items.values_list("pk", flat=True))):
         rows = list(items.model.objects.filter(pk__in=ids))
         found = Target.objects.filter(image__in=[row.image_id for row in rows]).select_related("image")

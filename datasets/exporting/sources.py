@@ -200,12 +200,13 @@ class Live(Selection):
         return Dataset(self.name, description, self.scheme, [], ["all"], self._records, licence, model)
 
     def refreshed(self, dataset: Dataset) -> Dataset:
-        from annotate import consensus, ratings  # a release's export has no need of them
+        from annotate import consensus, ratings, twins  # a release's export has no need of them
 
         consent.find_copies_of_refused(self.project, self.progress)
         if self.options.source == Source.CONSENSUS:
             consensus.compute_consensus(self.project, self.progress)
-        if not self._rows().exists():
+            twins.catch_up(self.project, self.progress)
+        if not any(rows.exists() for rows in self._kinds()):
             raise Refusal(_("There is nothing to export from this source yet."))
         return replace(dataset, sigmas=ratings.sigmas(self.project) if self.scheme.names else [])
 
@@ -223,8 +224,9 @@ class Live(Selection):
             raise Refusal(_("The project has no predictions by “{name}”.").format(name=name))
         raise Refusal(_("The project has no predictions yet."))
 
-    def _rows(self) -> QuerySet[Any]:
-        from annotate import consensus
+    def _kinds(self) -> list[QuerySet[Any]]:
+        """A stickered photo goes out only with the raters' own points, and only under the lab's own names."""
+        from annotate import consensus, twins
 
         if self._predictor:
             rows: QuerySet[Any] = self._predictor.predictions.all()
@@ -232,11 +234,21 @@ class Live(Selection):
             rows = Annotation.objects.filter(target__project=self.project, current=True)
         else:
             rows = consensus.of_project(self.project)
+        if self.options.source != Source.ANNOTATIONS or self.options.opaque:
+            rows = rows.filter(twins.NO_STICKERS)
+        carried = [twins.released(self.project)] if self.options.source == Source.CONSENSUS else []
+        return [self._allowed(kind) for kind in (rows, *carried)]
+
+    def _allowed(self, rows: QuerySet[Any]) -> QuerySet[Any]:
         rows = rows.exclude(consent.barred(self.project, at="target__image__"))
         return rows.filter(target__image__excluded=False).order_by("target__image", "target", "pk")
 
     def _records(self, _split: str) -> Iterator[Record]:
-        scheme, image, rows = self.scheme, "target__image__", self._rows()
+        for rows in self._kinds():
+            yield from self._records_of(rows)
+
+    def _records_of(self, rows: QuerySet[Any]) -> Iterator[Record]:
+        scheme, image = self.scheme, "target__image__"
         own = {Source.ANNOTATIONS: ["rater__name", "round"], Source.PREDICTIONS: ["confidence"]}
         common = [*(image + name for name in (*IMAGE_FIELDS, "name")), "scheme_version", "points", "regions"]
         common += [

@@ -58,19 +58,20 @@ def preview_files(
     only_annotations: bool = False,
     **options: Any,
 ) -> Result:
-    """With `only_annotations`, an upload that holds none, and no maps, goes straight on to its import."""
+    """With `only_annotations`, an upload that needs no choice from its sender goes straight on to its import."""
     with ExitStack() as stack:
         job = Import(project, progress, Options(**options), paths, upload, stack)
+        count = job.files.count + len(job.files.scans)
         if upload and only_annotations and not job.needs_preview():
             started = uploads.queue_import(project, upload, job.options)
             return {
-                "files": job.files.count,
+                "files": count,
                 "annotations": 0,
                 "predictions": 0,
                 "skipped": [],
                 "started": started.pk,
             }
-        return job.run(dry_run=True) | {"files": job.files.count, "upload": upload}
+        return job.run(dry_run=True) | {"files": count, "upload": upload}
 
 
 class Import:
@@ -107,9 +108,16 @@ class Import:
         documents.name_raters(self.readings, options.rater)
 
     def needs_preview(self) -> bool:
-        """There the sender can name points and raters, and state intrinsics or a scale."""
+        """There the sender can name points and raters, state intrinsics or a scale, and hold ultrasound back."""
         has_points = any(reading.records for _file, reading in self.readings)
-        return has_points or self.maps.finds_any(self.files.pictures())
+        return has_points or self.maps.finds_any(self.files.pictures()) or self._may_show_text()
+
+    def _may_show_text(self) -> bool:
+        if not self.files.scans or self.options.hold_undeclared or self.options.predictions_only:
+            return False
+        from datasets.importing.scans import any_undeclared  # pydicom is slow to load
+
+        return any_undeclared(self.files.scans, self.progress)
 
     def run(self, dry_run: bool) -> Result:
         readings = [reading for _file, reading in self.readings]

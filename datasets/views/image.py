@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from annotate.gold import set_gold
 from annotate.models import Note
 from annotate.views.overlay import layers
+from datasets.views import twins
 from projects.access import Can, Viewer
 from projects.actions import members
 from projects.actions.images import set_excluded, set_subject
@@ -62,6 +63,8 @@ def _change(request: HttpRequest, viewer: Viewer, image: Image) -> None:
         members.unblind(
             viewer.project, viewer.user, None if everywhere else image.targets.values_list("pk", flat=True)
         )
+    elif "twins" in request.POST:
+        twins.change_on_image_page(request, viewer, image)
     elif "gold" in request.POST:
         set_gold(viewer.project, [image], request.POST["gold"] == "on")
     elif "exclude" in request.POST or "include" in request.POST:

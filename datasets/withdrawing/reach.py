@@ -10,14 +10,16 @@ from annotate.models import Annotation, Predictor
 from datasets.changelog import listed
 from datasets.models import Comparison, Release, ReleaseItem, UploadedFile
 from projects.access import Can, Viewer
-from projects.models import Image, Project, Role, Subject
+from projects.models import Image, Project, Role, Subject, Twin
 
 
 def images_of(subject: Subject) -> QuerySet[Image]:
-    """Theirs, and copies of those under any subject or none. Look-alikes are other photos."""
+    """Theirs, and copies and twins of those under any subject or none. Look-alikes are other photos."""
     sets = Comparison.objects.filter(image__subject=subject, copy_set__isnull=False).values("copy_set")
     copies = Comparison.objects.filter(copy_set__in=sets).values("pk")
-    return Image.objects.filter(pk__in=subject.images.values("pk").union(copies))
+    stickered = Twin.objects.filter(clean__subject=subject).values("pk")
+    clean = Twin.objects.filter(stickered__subject=subject, clean__isnull=False).values("clean")
+    return Image.objects.filter(pk__in=subject.images.values("pk").union(copies, stickered, clean))
 
 
 def look_alikes_of(images: QuerySet[Image]) -> QuerySet[Image]:

@@ -34,6 +34,8 @@ VIEWS = {
     "images": "view.images",
     "api-images": "view.images",
     "duplicates": "view.images",
+    "twins": "view.images",
+    "api-twins": "view.images",
     "held": "view.images",
     "api-held": "view.images",
     "api-image-picture": "view.pictures",

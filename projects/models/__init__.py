@@ -7,6 +7,7 @@ from projects.models.projects import Project, SchemeVersion
 from projects.models.security import Failure, PasswordReset
 from projects.models.slices import Slice
 from projects.models.stamps import Stamp
+from projects.models.twins import Twin
 from projects.models.webhooks import Delivery, Event, Webhook
 from projects.models.withdrawals import BarredFile, HiddenImage, Withdrawal
 
@@ -36,6 +37,7 @@ __all__ = [
     "Subject",
     "Target",
     "Token",
+    "Twin",
     "Unblinding",
     "User",
     "Webhook",

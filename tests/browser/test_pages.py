@@ -8,6 +8,7 @@ from tests.live import Instance
 SECTIONS = ["", "images/", "images/5/", "copies/", "agreement/", "consensus/", "locators/", "releases/"]
 SECTIONS += [
     "images/held/",
+    "twins/",
     "raters/",
     "subjects/",
     "subjects/1/",

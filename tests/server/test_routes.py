@@ -13,6 +13,7 @@ from django.db import connection, transaction
 from django.test import Client
 from django.utils.http import urlencode
 
+from tests.server.lab import marks
 from tests.server.route_table import TABLE
 from tests.server.routes import File, Use, patterns
 from tests.server.world import World
@@ -198,6 +199,7 @@ def test_every_route_has_a_line_in_the_table():
 
 def test_everyone_gets_what_the_table_gives_them_and_nothing_else(new_lab, monkeypatch):
     monkeypatch.setattr("acumark.landmarks.detect", lambda *given, **options: [])  # it needs a download
+    monkeypatch.setattr("annotate.carrying._carried", lambda *given: marks())  # these photos do not match
     walker = Walker(World(new_lab))
     before = files()
     for walk in (walker.denied, walker.foreign_ids, walker.unlisted):

@@ -134,7 +134,9 @@ class World:
     def _add_cases(self):
         """They lie unseen until `of_cases` changes the project's kind."""
         project = self.lab.project
-        file = self.lab.new_folder({"c.csv": "case,symptoms,acupoints,rater\n1,fever,LI11,a\n2,chills,LU7,a\n"})
+        file = self.lab.new_folder(
+            {"c.csv": "case,symptoms,acupoints,rater\n1,fever,LI11,a\n2,chills,LU7,a\n"}
+        )
         importing.import_files(project, Progress(), [str(file)])
         training.fit(project, Progress(), "most-frequent")
         case = Case.objects.earliest("pk")
@@ -214,6 +216,14 @@ class World:
 
     def anchored_tasks(self, caller):
         Task.objects.update(anchors=["LI4"])
+
+    def earlier_work(self, caller):
+        self.lab.project.images.update(subject=self.things["subject"])
+        if rater := Rater.objects.filter(user=caller.user, user__isnull=False).first():
+            self.target.annotations.filter(rater__name="a").update(rater=rater)
+
+    def twins(self, caller):
+        self.lab.project.twins.create(stickered=self.image, clean_id=self.things["copy"])
 
     def thermal_layers(self, caller):
         images = self.lab.project.images.all()

@@ -20,6 +20,10 @@ export interface Mark {
   rings?: Rings;
 }
 
+export interface CarriedMark extends Mark {
+  doubtful: boolean;
+}
+
 export interface Draft {
   points: Mark[];
   comment: string;
@@ -46,6 +50,8 @@ export interface Task extends PhotoSource {
   doubtful: string[];
   /** The landmarks to place first, if other points follow from them. */
   anchors: string[];
+  /** Set if the image has a subject, from whose last image the rater's own points may be carried over. */
+  carry?: { offered: boolean; points: CarriedMark[] };
   draft: Draft | null;
   points: Mark[] | null;
   comment: string;
@@ -106,8 +112,12 @@ export function placeOf(mark: Mark | null | undefined): Vec | null {
   return { x: mark.x, y: mark.y };
 }
 
-/** Whether a mark is still just as the locator proposed it. */
+/** Whether a mark is still just as the locator proposed it, or as it was carried over. */
 export function isProposed(task: Task, mark: Mark): boolean {
-  const proposed = task.proposal?.find(({ name }) => name === mark.name);
+  return isAmong(task.proposal, mark) || isAmong(task.carry?.points, mark);
+}
+
+export function isAmong(marks: Mark[] | null | undefined, mark: Mark): boolean {
+  const proposed = marks?.find(({ name }) => name === mark.name);
   return proposed?.visibility === mark.visibility && proposed.x === mark.x && proposed.y === mark.y;
 }

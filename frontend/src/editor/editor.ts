@@ -164,6 +164,7 @@ export class Editor implements Screen {
     const isCorrecting = task !== null && isCorrection(task);
     button("undo").disabled = !canUndo;
     button("redo").disabled = !sheet?.canRedo;
+    button("carry").hidden = button("carry").disabled = !sheet?.task.carry?.offered;
     button("comment").disabled = !sheet;
     button("sweep").disabled = !sweep && !(sheet && canSweep(sheet.task));
     button("skip").disabled = !task || isCorrecting;
@@ -230,6 +231,7 @@ export class Editor implements Screen {
       }),
       undo: () => this.session.undo(),
       redo: onSheet((sheet) => sheet.redo()),
+      carry: async () => (await import("./carry")).carryOver(this.session),
       comment: onSheet(editComment),
       ...nudgeActions(this.viewport, (by) => this.session.sheet?.nudge(by)),
     };

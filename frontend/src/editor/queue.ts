@@ -34,6 +34,8 @@ export class Queue {
   stopped = "";
   /** The server's last answer, with the tasks that refused work keeps out of `tasks`. */
   offered: Task[] = [];
+  /** Whether that answer was made before a submit arrived. */
+  isBehind = false;
   private submitted: Task[] = [];
   private isFirst = true;
   private latest: Promise<unknown> = Promise.resolve();
@@ -91,6 +93,7 @@ export class Queue {
       .filter((task) => !this.finishedMeanwhile.has(task.id) && !refused.some((old) => isSameTurn(task, old)))
       .map((task) => this.update(task));
     this.stopped = stopped;
+    this.isBehind = done < this.done;
     this.done = Math.max(this.done, done);
   }
 
@@ -98,6 +101,7 @@ export class Queue {
   private update(task: Task): Task {
     const known = this.tasks.find((other) => isSameTurn(task, other));
     const { mm_per_px, box, side, draft } = task;
+    if (known?.carry && task.carry) known.carry.offered = task.carry.offered;
     return known ? Object.assign(known, { mm_per_px, box, side, draft: merge(draft, known.draft) }) : task;
   }
 }

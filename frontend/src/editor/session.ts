@@ -23,7 +23,7 @@ export interface Screen {
   render(): void;
 }
 
-const LOOK_AGAIN_MS = { empty: 60_000, blocked: 4000 };
+const LOOK_AGAIN_MS = { empty: 60_000, blocked: 4000, behind: 500 };
 
 /** Which task is open and which comes next, and what becomes of the work on it. */
 export class Session {
@@ -272,6 +272,10 @@ export class Session {
     this.prepareAhead();
     if (this.sweep?.batch.length) return;
     await (this.sweep ? this.startSweep() : this.lookAgain());
+    // The image that was just submitted may be the one to carry points over from.
+    if (this.queue.isBehind && this.task?.carry?.offered === false) {
+      setTimeout(() => this.lookAgain(), LOOK_AGAIN_MS.behind);
+    }
   }
 
   private prepareAhead(): void {

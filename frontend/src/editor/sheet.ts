@@ -1,6 +1,7 @@
 import { add, keepInside, type Vec } from "../canvas/geometry";
 import {
   ABSENT,
+  type CarriedMark,
   type Draft,
   isProposed,
   type Mark,
@@ -170,6 +171,16 @@ export class Sheet {
     const { isNudging } = this;
     this.enter(overtaken(this.state, marks, this.anchors), "edited");
     this.isNudging = isNudging;
+  }
+
+  /** Put these in place of the points that are undecided or as proposed, and count them. */
+  carry(points: CarriedMark[]): number {
+    const isFree = this.marks.map((mark) => !mark || isProposed(this.task, mark));
+    const carried = this.inOrder(this.untouched.addCarried(points));
+    const marks = this.marks.map((mark, at) => (isFree[at] && carried[at]) || mark);
+    const count = marks.filter((mark, at) => mark !== this.marks[at]).length;
+    if (count) this.commit(overtaken(this.state, marks, this.anchors));
+    return count;
   }
 
   /** Take the doubt off a proposed point, and leave it where it is. */
