@@ -35,7 +35,7 @@ def _region_rows(report: Figures) -> Iterator[Row]:
         for name in report["order"]:
             yield from _flatten(("rater and region", rater, name), entry["regions"][name])
     for entry in report["by_pair"]:
-        yield from _flatten((SCOPES["pairs"], *entry["raters"]), entry, "regions.")
+        yield from _flatten((SCOPES["pairs"], entry["raters"][0], entry["raters"][1]), entry, "regions.")
 
 
 def _flatten(subject: tuple[str, str, str], figures: Mapping[Any, Any], path: str = "") -> Iterator[Row]:

@@ -1,6 +1,7 @@
 """Outlines as arrays and as JSON, and the limits that they must keep."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -23,7 +24,7 @@ MAX_LENGTH = 500_000
 
 def to_rings(outline: Outline) -> Rings:
     """Whole numbers are written without a fraction, which nearly halves a traced outline."""
-    flat = (np.asarray(ring, float).ravel() for ring in outline)
+    flat: Iterable[Any] = (np.asarray(ring, float).ravel() for ring in outline)
     return [(ring if (ring % 1).any() else ring.astype(np.int64)).tolist() for ring in flat]
 
 
@@ -44,7 +45,7 @@ def from_json(data: Mapping[str, Rings] | None, names: Iterable[str] | None = No
 
 def read_rings(name: str, rings: object, size: Size) -> Outline:
     """One region's [[x0, y0, ...], ...] from a user, put through `check`."""
-    if not isinstance(rings, list) or not all(map(_is_ring, rings)):
+    if not are_rings(rings):
         message = _("The region {name} needs its rings as lists of numbers: x, y, x, y and so on.")
         raise Refusal(message.format(name=name))
     outline = from_rings(rings)
@@ -89,5 +90,8 @@ def edges(outline: Outline) -> tuple[Array, Array]:
     return np.concatenate(outline, dtype=float), np.concatenate(ends, dtype=float)
 
 
-def _is_ring(ring: object) -> bool:
-    return isinstance(ring, list) and len(ring) % 2 == 0 and set(map(type, ring)) <= {int, float}
+def are_rings(rings: object) -> TypeGuard[Rings]:
+    return isinstance(rings, list) and all(
+        isinstance(ring, list) and len(ring) % 2 == 0 and set(map(type, ring)) <= {int, float}
+        for ring in rings
+    )

@@ -4,7 +4,7 @@ from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from acumark.regions import MAX_RINGS, MAX_VERTICES
+from acumark.regions.outlines import MAX_RINGS, MAX_VERTICES, are_rings
 from annotate.marks import region_marks, to_marks
 from annotate.models import Marks
 from projects.api.images import ScaleField
@@ -50,14 +50,19 @@ class MarksField(serializers.Field):
 
 @extend_schema_field({"type": "array", "items": {"type": "array", "items": {"type": "number"}}})
 class RingsField(serializers.JSONField):
-    """Passed on for `read_rings` to check."""
+    """Passed on for `read_rings` to check against the image and the limits."""
 
     def __init__(self, **options: Any) -> None:
         about = (
             "Each ring is x0, y0, x1, y1... inside the image, with at least 3 vertices. They are filled "
-            f"even-odd. None: the region is absent. At most {MAX_RINGS} rings and {MAX_VERTICES} vertices."
+            f"even-odd. With no rings, the region is absent. At most {MAX_RINGS} rings and {MAX_VERTICES} vertices."
         )
         super().__init__(help_text=about, **options)
+
+    def to_internal_value(self, data: Any) -> Any:
+        if not are_rings(data):
+            raise serializers.ValidationError(_("These must be lists of numbers: x, y, x, y and so on."))
+        return data
 
 
 class RegionSerializer(serializers.Serializer):

@@ -179,6 +179,7 @@ def test_a_dispute_is_decided_and_the_decision_lasts(ear):
     assert sorted(rater["regions"][0]["part"] for rater in dropped["raters"]) == ["dropped", "used", "used"]
     assert decide(reviewer, "accept")["regions"] == case["regions"]
     assert "lists of numbers" in decide(reviewer, "place", 400)["detail"]
+    decide(reviewer, "accept", 400, rings=["1"])
     assert decide(reviewer, "place", name="heart", rings=[])["regions"][1]["rings"] == []
     decide(reviewer, "place", rings=box(5.5, 5))
     assert lab.run("consensus")["to_review"] == 0
@@ -276,7 +277,7 @@ def test_releases_freeze_sum_and_compare_regions(ear):
     assert freezing.recomputed_checksum(release) != release.checksum
 
 
-@pytest.mark.parametrize("kind", ["train", "preannotate"])
+@pytest.mark.parametrize("kind", ["train", "preannotate", "compare"])
 def test_locators_refuse_a_scheme_of_regions(ear, kind):
     with pytest.raises(Refusal, match="only regions"):
         ear().run(kind)
