@@ -47,6 +47,7 @@ SCHEME = {
         {"name": "LI4", "hint": {"en": "here"}, "tolerance_mm": 3, "reference": [0.5, 0.5]},
         *("TE3", "TE5", "LI5", "ST2_L", "ST2_R"),
     ],
+    "regions": ["cheek_L", "cheek_R", {"name": "brow", "hint": {"zh": "眉"}}],
     "pairs": [["a", "b"]],
     "lines": [["a", "b", "c"]],
     "normalise": ["a", "b"],
@@ -72,6 +73,7 @@ def test_schemes_with_rules(name):
     def read(data):
         found = schemes.parse(data, name)
         schemes.describe(found, "en")
+        schemes.describe_regions(found, "en")
         assert schemes.parse(schemes.dump(found).encode(), "again.yaml") == found
         rules.for_scheme(found)
 
