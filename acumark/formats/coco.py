@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from pathlib import PurePosixPath
@@ -38,6 +39,12 @@ def recognises(document: Document) -> bool:
 
 def read(document: Document) -> list[Reading]:
     content = document.json
+    if isinstance(content, list) and "keypoints" not in content[0]:
+        raise Refusal(
+            _(
+                "A COCO results file names no images. Put it under “annotations” in a copy of the export's file."
+            )
+        )
     if isinstance(content, list):
         raise Refusal(_("A COCO results file names no images. Send the predictions as a points table."))
     subset = PurePosixPath(document.name).stem.rpartition("_")[2]
@@ -49,15 +56,18 @@ def read(document: Document) -> list[Reading]:
     segments = []
     for number, annotation in enumerate(content["annotations"], 1):
         with fields.entry(reading, _("Annotation {number}").format(number=number)):
-            title = titles.get(fields.name(annotation.get("category_id"))) if titles else None
-            has_points = any(annotation.get("keypoints") or ())
-            is_region = (
-                title and annotation.get("segmentation") and (document.is_region(title) or not has_points)
+            category = fields.name(annotation.get("category_id"))
+            title, has_points = titles.get(category, ""), any(annotation.get("keypoints") or ())
+            # With keypoints, it outlines the whole person or hand: no region, unless the scheme says so.
+            is_region = annotation.get("segmentation") and (
+                document.is_region(title) or not (has_points or category in names)
             )
             if has_points or not is_region:
                 _read_annotation(annotation, images, names, reading)
-            if title and is_region and document.takes_regions:
-                segments.append(segmentation.segment(annotation, title, _about(annotation, images)))
+            if is_region and document.takes_regions:
+                segments.append(
+                    segmentation.segment(annotation, areas.label(title), _about(annotation, images))
+                )
             elif is_region:
                 areas.leave_out(reading, "segmentation")
     if len(names) > 1 and all(len(each) == 1 for each in names.values()):
@@ -82,13 +92,12 @@ def _read_categories(categories: list[Json], reading: Reading) -> dict[str, list
 
 
 def _region_titles(categories: list[Json], document: Document, reading: Reading) -> dict[str, str]:
-    """By category. One with keypoints outlines the whole person or hand, and is a region only if the scheme says so."""
+    """By category. Those that an export marks as regions go into a new scheme even if none is drawn."""
     titles = {}
-    for each in categories:
-        title = fields.shown(each.get("name") or "").strip()
-        if title and (not each.get("keypoints") or document.is_region(title)):
-            titles[fields.name(each.get("id"))] = title
-            if document.takes_regions and each.get("supercategory") == segmentation.SUPERCATEGORY:
+    for each in categories if document.takes_regions else ():
+        with suppress(Refusal):  # reported with each annotation that needs the name
+            titles[fields.name(each.get("id"))] = title = areas.label(each.get("name"))
+            if each.get("supercategory") == segmentation.SUPERCATEGORY:
                 reading.outline.regions.append(title)
     return titles
 
@@ -183,7 +192,7 @@ def write(dataset: Dataset, about_points: Json | None = None) -> Iterator[TextFi
         images, separator, last = [], "", None
         yield json.dumps(head)[:-1] + ', "annotations": [\n'
         for batch in model.batched(dataset.records(split)):
-            lines = []
+            lines: list[str] = []
             for record, entry in zip(batch, _annotations(batch), strict=True):
                 if record.image != last:
                     last, image_id = record.image, _own_id(record) or next(new_image_ids)

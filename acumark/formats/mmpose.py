@@ -19,7 +19,7 @@ def _lines(dataset: Dataset) -> Iterator[str]:
     lefts, rights = dict(scheme.all_pairs), {right: left for left, right in scheme.all_pairs}
     if dataset.model:
         yield "# Model-labelled: the points of this dataset are predictions."
-    if dataset.mirror_order is None:
+    if dataset.parted or scheme.mirror_order is None:
         yield "# A sided point lacks its partner. Leave RandomFlip and flip_test out of the configuration."
     yield "dataset_info = {"
     yield f"    'dataset_name': {_text(scheme.name)},"

@@ -54,8 +54,10 @@ def from_lengths(lengths: Sequence[Any] | NDArray[np.int64], size: Size) -> Outl
     images.check_pixels(width, height)
     _check_count(len(lengths))
     counts = np.array(lengths, float)
-    is_sound = counts.ndim == 1 and (counts >= 0).all() and not (counts % 1).any()
-    if not (is_sound and counts.sum() == width * height and 0 < min(size) <= max(size) <= MAX_SIDE):
+    is_sound = counts.ndim == 1 and (counts >= 0).all() and (counts == counts.round()).all()
+    if not (
+        is_sound and counts.clip(max=2**40).sum() == width * height and 0 < min(size) <= max(size) <= MAX_SIDE
+    ):
         message = _("The mask's run lengths do not add up to {width} × {height} pixels.")
         raise Refusal(message.format(width=width, height=height))
     ends = counts.astype(np.int64).cumsum()
@@ -76,7 +78,7 @@ def from_png(data: bytes) -> tuple[Outline, Size]:
             pixels = np.asarray(picture.convert("RGB") if len(picture.getbands()) > 1 else picture) > 0
     except (OSError, SyntaxError, EOFError, ValueError, struct.error, Image.DecompressionBombError) as error:
         raise Refusal(_("The mask is not a sound PNG file.")) from error
-    return _outline(runs.of_mask(pixels.any(axis=2) if pixels.ndim > 2 else pixels)), picture.size
+    return _outline(runs.of_mask(pixels.max(axis=2) if pixels.ndim > 2 else pixels)), picture.size
 
 
 def to_png(pixels: NDArray[Any]) -> bytes:

@@ -165,7 +165,7 @@ class _Contest:
     def answers(self) -> list[int | None]:
         """Each target's try. Labelled ones choose first, then those that touch a target, each in order of score."""
         chosen: list[int | None] = [None] * len(self.rows)
-        touches = self.ious.any(axis=1)
+        touches = self.ious.sum(axis=1) > 0
         tries = [at for at, drawn in enumerate(self.drawn) if len(drawn)]
         for at in sorted(tries, key=lambda at: (self.segments[at].target == UNLABELLED, not touches[at])):
             if (place := self._meant(at)) is not None and chosen[place] is None:

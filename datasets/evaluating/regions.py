@@ -13,11 +13,12 @@ from acumark.metrics.outlines import against_the_others
 from acumark.ratings import ratio
 from acumark.regions import MAX_VERTICES, Regions, from_json, moving, to_json
 from annotate.models import Annotation, Predictor
+from annotate.regions.reading import evenly
 from datasets.evaluating.ground import Ground
 from projects.bulk import batches
 
-MOST_FOR_THE_BAR = 200
-"""Targets, spread evenly over the split. Each costs a majority for every rater and region."""
+BAR_REGIONS, BAR_TARGETS = 300, 20
+"""The bar takes enough targets for both numbers, spread over the split. Each rater's region costs a majority."""
 HARDLY = 0.1
 """A mean Dice below this is more likely a slip than a model."""
 
@@ -38,7 +39,7 @@ def stored(ground: Ground, predictor: Predictor) -> list[metrics.Segment]:
 
 def bar(ground: Ground, rows: dict[int, int]) -> Figures | None:
     """From each rater's first blind round. `rows` gives each target's row of the truth."""
-    ids = sorted(rows)[:: len(rows) // MOST_FOR_THE_BAR + 1]
+    ids = evenly(sorted(rows), max(BAR_REGIONS // len(ground.scheme.regions), BAR_TARGETS))
     blind = Annotation.objects.filter(target__in=ids, blind=True, rater__excluded=False)
     by_row: dict[int, dict[int, Regions]] = defaultdict(dict)
     for target, rater, data in blind.order_by("rater", "round").values_list("target", "rater", "regions"):

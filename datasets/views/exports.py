@@ -67,7 +67,7 @@ class ExportForm(forms.Form):
                 " ".join(f"{self[name].label}: {errors[0]}" for name, errors in self.errors.items())
             )
         given = {name: value for name, value in self.cleaned_data.items() if value not in (None, "")}
-        hidden = {} if given.get("format") == "masks" else {"disc": None, "heatmap": None}
+        hidden: dict[str, Any] = {} if given.get("format") == "masks" else {"disc": None, "heatmap": None}
         return ExportOptions(**given | hidden)
 
 

@@ -13,7 +13,7 @@ import pytest
 from acumark import images, locators, metrics, regions, rules, schemes
 from acumark.client import pulling
 from acumark.exports.manifest import MANIFEST, listing
-from acumark.formats import registry, video
+from acumark.formats import masks, registry, video
 from acumark.formats.document import Document
 from acumark.locators.base import pack
 from acumark.metrics import files, origins, segments
@@ -63,7 +63,8 @@ def test_annotations_and_tables(kind):
         for name, data in members.items():
             document = Document(name, data, descriptions=described, beside=members.__getitem__)
             described[name] = document.yaml
-            registry.read(document)
+            if not masks.is_mask_file(name):
+                registry.read(document)
 
     fuzz(read, DOCUMENTS[kind], 100, in_members)
 

@@ -95,6 +95,12 @@ def foreign_file(kind, targets=1, points=3, boxes=0):
     return foreign.coco(*found, names=own).encode()
 
 
+def segmented(value, times=1):
+    from tests import outlined
+
+    return outlined.coco(*[("lobe", value)] * times).encode()
+
+
 def chain(count):
     rules = {name: {"kind": "landmark", "at": f"p{at + 1}"} for at, name in enumerate(names(count))}
     return as_json({"points": names(min(count, 900) + 1), "rules": rules})
