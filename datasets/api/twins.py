@@ -81,18 +81,23 @@ class TwinDecision(TwinApi):
 
 
 class TwinWordsSerializer(serializers.Serializer):
-    stickered = serializers.CharField(max_length=finding.MAX_WORD, write_only=True)
+    stickered = serializers.CharField(max_length=finding.MAX_WORD)
     clean = serializers.CharField(
-        max_length=finding.MAX_WORD, allow_blank=True, default="", write_only=True, help_text="If it has one."
+        max_length=finding.MAX_WORD, allow_blank=True, default="", help_text="If it has one."
     )
-    paired = serializers.IntegerField(read_only=True)
-    skipped = SkipSerializer(many=True, read_only=True)
+
+
+class PairedByNameSerializer(serializers.Serializer):
+    paired = serializers.IntegerField()
+    skipped = SkipSerializer(many=True)
 
 
 class TwinsByName(ProjectApi):
-    serializer_class = TwinWordsSerializer
+    serializer_class = PairedByNameSerializer
 
-    @extend_schema(summary="Pair the photos whose names differ only by these words")
+    @extend_schema(
+        summary="Pair the photos whose names differ only by these words", request=TwinWordsSerializer
+    )
     def post(self, request: Request, slug: str) -> Response:
         skips: list[Skip] = []
         if count := finding.by_words(self.project, skips, **self.valid(TwinWordsSerializer)):
