@@ -1,12 +1,11 @@
 """A model's acupoints for some symptoms, and a project of images made from a prescription."""
 
-from functools import lru_cache, reduce
-from operator import add
+from functools import lru_cache
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import Case as Choice
-from django.db.models import F, FloatField, QuerySet, When
+from django.db.models import F, FloatField, Func, QuerySet, When
 from django.db.models.functions import Cast
 from django.utils.translation import gettext as _
 
@@ -73,9 +72,8 @@ def _loaded(row: Fitted, _sha256: str) -> models.Model:
 def _nearest(project: Project, asked: tuple[str, ...]) -> list[dict[str, Any]]:
     """The database picks a shortlist by the words as written, which spares loading every case."""
     meanings = vocabulary.Meanings(project)
-    shared = reduce(
-        add, (Choice(When(having(meanings.words_for(name)), then=1), default=0) for name in asked)
-    )
+    terms = (Choice(When(having(meanings.words_for(name)), then=1), default=0) for name in asked)
+    shared = Func(*terms, template="(%(expressions)s)", arg_joiner=" + ")  # flat, for SQLite's parser
     # It ranks as the IoU does, and holds the costly sum once.
     ranked = consensus.settled(project).alias(alike=Cast(shared, FloatField()) / (F("size") + len(asked)))
     ids = dict(ranked.order_by("-alike", "pk").values_list("name", "pk")[:SHORTLIST])

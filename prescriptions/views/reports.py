@@ -26,7 +26,7 @@ def newest_result(viewer: Viewer, kind: str) -> dict[str, Any] | None:
     """For reports, which hold figures and no case's prescription."""
     done = viewer.project.jobs.filter(kind=kind, state=Job.State.DONE)
     job = done.only("result", "heartbeat").first()
-    return job and (job.result or {}) | {"ended": job.heartbeat}
+    return (job.result or {}) | {"ended": job.heartbeat} if job else None
 
 
 def agreement(request: HttpRequest, viewer: Viewer) -> HttpResponse:

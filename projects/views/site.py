@@ -32,7 +32,8 @@ def new_project(request: HttpRequest) -> HttpResponse:
     form_class, kind = (import_string(other.form), kind) if other else (NewProjectForm, Project.Kind.IMAGES)
     form = form_class(request.POST or None, request.FILES or None)
     if form.is_valid():
-        settings = {name: form.cleaned_data.get(name) for name in ("name", "scheme", "raters", "mm_per_px")}
+        given = form.cleaned_data
+        settings = {name: given[name] for name in ("name", "scheme", "raters", "mm_per_px") if name in given}
         return redirect("project", create_project(manager=user, kind=kind, **settings).slug)
     return render(request, "projects/new.html", {"form": form, "kind": kind, "kinds": Project.Kind.choices})
 

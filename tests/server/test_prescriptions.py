@@ -226,6 +226,8 @@ def test_the_usual_commands_and_then_a_scheme(clinic, capsys):
     found = run("suggest", slug, *(name.upper() for name in cases[0].symptoms), "hiccup")
     assert "not treatment advice" in found["notice"] and found["acupoints"]
     assert (found["unknown"], found["nearest"][0]["case"]) == (["hiccup"], cases[0].id)
+    many = [f"symptom {number}" for number in range(100)]
+    assert len(run("suggest", slug, *many)["nearest"]) == 5
     for refused in (
         ["dedup", slug],
         ["preannotate", slug],
