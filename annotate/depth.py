@@ -17,7 +17,7 @@ from projects.models import Companion, Project
 
 def agreement(project: Project, loaded: Loaded, study: Study, progress: Progress) -> dict[str, Any]:
     """The report's key `in_3d`, or nothing if no annotated image has depth and intrinsics."""
-    if not newest(project):
+    if not (loaded.scheme.names and newest(project)):
         return {}
     xy, image_of_row = loaded.ratings.xy, loaded.image_ids[loaded.ratings.target]
     positions, has_depth = np.full((*xy.shape[:2], 3), np.nan), np.zeros(len(xy), bool)

@@ -63,13 +63,13 @@ class Calibration:
 
 def folded(key: object) -> str:
     """`Camera.fx`, `fx (px)` and `FX` are one key."""
-    text = re.sub(r"\(.*?\)|[\W_]", "", unicodedata.normalize("NFKC", str(key)).casefold())
+    text = re.sub(r"\(.*?\)|[\W_]", "", unicodedata.normalize("NFKC", str(key)[:100]).casefold())
     return text.removeprefix("camera") or text
 
 
 def depth_unit(text: str) -> float:
     """Millimetres per count, from a length such as `mm`, `m` or `0.25 mm`."""
-    found = re.fullmatch(r"(.*?)\s*([cuμm]?m)", unicodedata.normalize("NFKC", text).strip().lower())
+    found = re.fullmatch(r"(.*?)\s*([cuμm]?m)", unicodedata.normalize("NFKC", text[:100]).strip().lower())
     unit = found and (numbers.parse(found[1], None) if found[1] else 1) * MM_PER[found[2]]
     if not (unit and 1e-4 <= unit <= 1000):
         raise Refusal(_("The depth unit must be a length such as mm, m or 0.25 mm."))
@@ -170,6 +170,8 @@ def _depth_unit(part: Tree) -> float | None:
     if str(value).strip().lower().endswith("m"):
         return depth_unit(str(value))
     number = _number(value)
+    if number == 1:  # millimetres for whole numbers, as by default. For floats it does not say
+        return None
     if 1e-7 <= number <= 0.01:  # RealSense: metres per count
         return round(1000 * number, 7)  # it reports a float32
     if 100 <= number <= 10**7:  # Open3D: counts per metre

@@ -1,6 +1,5 @@
 """The files in which cameras and their tools save a calibration."""
 
-import csv
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 from acumark.errors import Refusal
-from acumark.formats import fields, numbers, sheets
+from acumark.formats import fields, numbers, sheets, table
 from acumark.formats.document import YAML_SUFFIXES, Document
 from acumark.formats.text import decode
 from acumark.i18n import gettext as _
@@ -18,14 +17,16 @@ from acumark.schemes.syntax import read_yaml
 
 MAX_BYTES = 2**20
 SUFFIXES = frozenset({".json", ".xml", ".txt", ".csv", ".tsv", ".ini", ".conf", *YAML_SUFFIXES})
-OF_ANNOTATIONS = frozenset({"annotations", "shapes", "kptshape", "bodyparts", "point", "meta", "image"})
+OF_ANNOTATIONS = frozenset({"annotations", "shapes", "kptshape"})
 """A file with one of these keys is about points, whatever else it says."""
 
 _SIGN = re.compile(
     r"(?<![a-z])(f_?x|intrinsics?|matrix|mtx|units?|depth_?scale)(?![a-z])|\bk\W?\s*:", re.IGNORECASE
 )
 _ONLY_NUMBERS = re.compile(r"[-+.\de\s,;\[\]()]+", re.IGNORECASE)
-_STATEMENT = re.compile(r"([a-z][\w. ]*?)[\"']?\s*(?:[:=][,;\t]?|[,;\t]|\s(?=[-+\d]))\s*(.*)", re.IGNORECASE)
+_STATEMENT = re.compile(
+    r"([a-z][\w. ]{0,40}?)[\"']?\s*(?:[:=][,;\t]?|[,;\t]|\s(?=[-+\d]))\s*(.*)", re.IGNORECASE
+)
 _COLUMNS = {name: name for name in ("fx", "fy", "cx", "cy", "ppx", "ppy")}
 
 Stated = dict[str, Calibration]
@@ -64,9 +65,12 @@ def text_of(path: Path) -> str:
 
 
 def _read(document: Document, is_named_so: bool) -> Stated:
-    text = re.sub(r"(?m)^\s*#.*", "", document.text).strip()
+    lines = document.text.splitlines()
+    text = "\n".join(line for line in lines if line.strip() and not line.lstrip().startswith("#")).strip()
     if _ONLY_NUMBERS.fullmatch(text):
-        return {"": Calibration(from_numbers(_bare(text)))} if is_named_so else {}
+        values = _bare(text) if is_named_so else []
+        # YOLO's labels are bare numbers too, but hold no pixels.
+        return {"": Calibration(from_numbers(values))} if max(values[1:9], default=0) > 2 else {}
     if text.startswith("<"):
         content = _from_xml(document.xml) if document.xml is not None else None
     elif document.suffix == ".json" or text.startswith("{"):
@@ -98,7 +102,7 @@ def _from_xml(element: Element) -> Any:
 
 def _statements(text: str) -> dict[str, str]:
     """Lines such as `fx = 600`, `fx 600`, or the RealSense Viewer's `Fx:,600`."""
-    lines = re.split(r"\n|[,; ] *(?=\w+ *[:=])", text)
+    lines = re.split(r"\n|[,; ] ?(?=\w{1,40} ?[:=])", re.sub(" +", " ", text))
     found = [
         (m[1], m[2].strip(" \t\r\"',;"))
         for line in lines
@@ -111,14 +115,12 @@ def _statements(text: str) -> dict[str, str]:
 
 def _rows(document: Document) -> Stated:
     """A table with the columns fx, fy, cx and cy: one row, or one for each `image`."""
-    if not re.search(r"(?im)\bfx\b[^\d\n:=]*\bfy\b|\bfy\b[^\d\n:=]*\bfx\b", document.text):
+    if not re.search(r"(?i)\bf[xy]\b[^\d\n\r:=]{1,100}\bf[xy]\b", document.text):
         return {}
     found: Stated = {}
-    try:
-        tables = sheets.read(document.text, _COLUMNS)
-    except csv.Error:
-        return {}
-    for sheet in tables:
+    for sheet in sheets.read(document.text, _COLUMNS | table.COLUMNS):
+        if {"point", "subject"} & set(sheet.header):  # its other columns are attributes
+            return {}
         for _number, cells in sheet.rows:
             row = dict(zip(map(folded, sheet.header), cells, strict=False))
             image, stated = row.get("image", "").strip(), from_tree(row)

@@ -34,7 +34,7 @@ def _quantum(raster: Raster) -> float:
 
 def _around(raster: Raster, size: tuple[int, int], xy: Array) -> tuple[Array, Array, Array]:
     """The value of each place's own pixel, the bilinear one, and how far the four pixels behind that differ."""
-    is_inside = ((xy >= 0) & (xy <= size)).all(axis=-1)
+    is_inside = np.asarray(((xy >= 0) & (xy <= size)).all(axis=-1))
     at = np.where(is_inside[..., None], xy, 0) * np.divide(raster.size, size)
 
     def pixel(place: Array) -> Array:

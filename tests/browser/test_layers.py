@@ -52,7 +52,7 @@ def test_known_values_under_the_cursor_and_at_the_point(live, new_page):
     expect(far.locator(".layer-reading")).to_have_text(f"{depth[20, 50]:.0f} mm")
     hover(30, 110)
     expect(far.locator(".layer-reading")).to_have_text("Not measured")
-    assert serious_violations(page) == []
+    assert serious_violations(page) == {}
 
     warm.get_by_label("Opacity").fill("0")
     far.get_by_label("Opacity").fill("1")

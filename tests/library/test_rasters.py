@@ -105,7 +105,7 @@ def test_temperatures_from_each_kind_of_tiff(kind, compression, tmp_path):
             "principal",
         ),
         (lambda: stated("c.json", scenes.camera_json(distortion_model="equidistant")), "equidistant"),
-        (lambda: stated("c.json", scenes.camera_json(depth_scale=1)), "metres or millimetres"),
+        (lambda: stated("c.json", scenes.camera_json(depth_scale=0.1)), "metres or millimetres"),
         (lambda: stated("c.json", scenes.camera_json(fx=3.6)), "in pixels"),
         (lambda: stated("c.json", '{"fx": 600, "fy": 600}'), "all of fx"),
         (lambda: calibration_files.from_text("600, 600, 320"), "four numbers"),
@@ -122,6 +122,18 @@ def test_each_tools_file_gives_the_camera_and_no_damage_crashes_its_reader(name)
         assert reading.camera_for(reading.Photo(SIZE), found.camera, SIZE).to_dict() == CAMERA.to_dict()
         assert found.depth_unit in (None, 1)
     fuzz(lambda data: calibration_files.read(name, data), CALIBRATIONS[name].encode(), 30)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("camera_1.txt", "0 0.5 0.5 0.2 0.2 0.4 0.4 2 0.6 0.6 1"),
+        ("camera_1.json", '{"shapes": [], "fx": 600, "fy": 600, "cx": 1, "cy": 1}'),
+        ("camera_1.csv", "image,point,x,y,fx,fy,cx,cy\na.jpg,LI4,1,2,600,600,320,240"),
+    ],
+)
+def test_files_of_points_are_left_to_their_readers(name, text):
+    assert calibration_files.read(name, text.encode()) == {}
 
 
 @pytest.mark.parametrize("name", ["c.yml", "c.xml", "c.json"])

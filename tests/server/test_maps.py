@@ -167,7 +167,7 @@ def test_a_model_is_scored_in_3d_and_gains_nothing_by_a_hole(scanned, tmp_path):
 def test_an_expert_gets_the_values_blind_and_a_withdrawal_takes_them(scanned):
     scanned.project.targets.update(wanted_raters=3)
     expert = scanned.member()
-    whole, _holed, plain = expert.tasks(3)
+    _holed, plain, whole = expert.tasks(3)
     assert "layers" not in plain and [layer["kind"] for layer in whole["layers"]] == ["depth", "thermal"]
     url = whole["layers"][0]["url"]
     answer = expert.get(url, headers={"Accept-Encoding": "gzip"})

@@ -146,6 +146,7 @@ def test_the_checksum_notices_damage_to_anything_that_an_export_reads(new_lab):
     fields |= {"box": [0, 0, 9, 9], "side": "left", "mm_per_px": [1, 1]}
     fields["points"] = to_bytes(from_bytes(item.get().points) + np.eye(3) * 1e-9)
     fields["regions"] = {"lobe": []}
+    fields["layers"] = {"depth": {}}
     assert {field.name for field in item.model._meta.fields} - fields.keys() == {
         "id", "release", "image", "scheme_version"
     }  # fmt: skip

@@ -22,7 +22,7 @@ from projects.accounts import ENTERED
 from projects.actions import accounts, members, tokens
 from projects.actions.projects import SETTINGS
 from projects.jobs.progress import Progress
-from projects.models import CopyGroup, Project, Scope, Slice, User, Webhook
+from projects.models import Companion, CopyGroup, Project, Scope, Slice, User, Webhook
 from tests.live import PASSWORD
 from tests.server.lab import Member, marks, table
 
@@ -115,6 +115,7 @@ class World:
         group, copy = CopyGroup.objects.create(project=project), project.images.order_by("pk")[1]
         project.images.filter(pk__in=[self.image.pk, copy.pk]).update(copy_group=group)
         members.invite(project, "expert")
+        self.thermal = companions.prepare(project.pk, "thermal", Raster(np.ones((3, 4), np.uint16)), {})
         self.things |= {
             "slug": project.slug,
             "image": self.image.pk,
@@ -226,11 +227,8 @@ class World:
         self.lab.project.twins.create(stickered=self.image, clean_id=self.things["copy"])
 
     def thermal_layers(self, caller):
-        images = self.lab.project.images.all()
-        raster = Raster(np.full((3, 4), 3100, np.uint16), 0.01)
-        companions.attach(
-            [companions.prepare(self.lab.project.pk, "thermal", raster, {}, each.pk) for each in images]
-        )
+        stored = model_to_dict(self.thermal, ["kind", "file", "sha256"])
+        companions.attach([Companion(image=image, **stored) for image in self.lab.project.images.all()])
 
     def held_image(self, caller):
         Slice.objects.bulk_create(Slice(image=image, text="held") for image in self.lab.project.images.all())

@@ -78,8 +78,8 @@ def _following(row: Companion, defaults: Calibration) -> Companion:
 
 def no_intrinsics(first: str, count: int) -> Skip:
     message = _(
-        "Depth maps with no intrinsics, beginning with this one: {count}. They are stored, but give no 3D "
-        "positions. Import the camera's file (JSON, YAML, or fx, fy, cx, cy) with them, or by itself for the "
-        "whole project."
+        "This depth map has no intrinsics, so it is shown but gives no 3D positions. Maps like it: {count} in "
+        "all. Import the camera's file (JSON, YAML, or fx, fy, cx, cy) with them, or by itself for the whole "
+        "project."
     )
     return Skip(first, message.format(count=count))

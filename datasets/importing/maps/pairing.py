@@ -33,8 +33,9 @@ def as_map(file: File, statements: Statements) -> Map | None:
     """Only a file that its name or a stated scale singles out is looked into."""
     mark = names.mark(f"{file.root}/{file.name}")
     is_unsure = mark is None or not mark.is_sure
-    if is_unsure and (mark or file.suffix in (".tif", ".tiff")) and statements.says_thermal(file):
-        mark = names.Mark(names.THERMAL, True) if mark is None or mark.kind == names.THERMAL else mark
+    may_be_thermal = file.suffix in (".tif", ".tiff") or (mark and mark.kind == names.THERMAL)
+    if is_unsure and may_be_thermal and statements.says_thermal(file):
+        mark = names.Mark(names.THERMAL, True)
     if mark is None or (mark.kind == names.THERMAL and not mark.is_sure):
         return None
     if file.suffix in reading.SUFFIXES and _holds_values(file):
@@ -76,15 +77,14 @@ def find_photos(ledger: Ledger, maps: Sequence[Map], skips: list[Skip]) -> list[
 
 
 def _may_be(each: Map, photo: Named) -> bool:
-    """A photo in a folder called `depth` is not its own picture of depth."""
-    if each.waiting:
-        return photo.is_fresh
-    return each.holds_values or (photo.name, photo.root) != (each.file.name, each.file.root)
+    """A picture is taken for another's depth only if they came together."""
+    return photo.is_fresh or (each.holds_values and not each.waiting)
 
 
 def one_for_each_photo(maps: Iterable[Map], skips: list[Skip]) -> list[Map]:
     """Where several claim a photo, the one beside it has it, and a new one goes before one that waited."""
-    claims, kept = defaultdict(list), []
+    claims: dict[tuple[str, str], list[Map]] = defaultdict(list)
+    kept: list[Map] = []
     for each in maps:
         (claims[each.photo.sha256, each.mark.kind] if each.photo else kept).append(each)
     cause = _("Another map of this kind also fits the name of “{photo}”. Keep one.")

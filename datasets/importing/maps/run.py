@@ -132,10 +132,10 @@ class MapImport:
             for batch in batches(maps, PHOTOS_AT_ONCE):
                 self._set_aside([each for each in batch if _has_no_photo(each)])
                 paired = [each for each in batch if not _has_no_photo(each)]
-                made = []
-                for result in pool.map(partial(self._examine, self._held(paired)), paired):
-                    (self.skips if isinstance(result, Skip) else made).append(result)
-                    self.progress.advance()
+                results = list(pool.map(partial(self._examine, self._held(paired)), paired))
+                self.skips += (result for result in results if isinstance(result, Skip))
+                made = [result for result in results if isinstance(result, Made)]
+                self.progress.advance(len(paired))
                 self._store(made)
                 lacking += (one.map.file.name for one in made if one.row.facts.get("camera", True) is None)
         if lacking:

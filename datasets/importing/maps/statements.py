@@ -53,7 +53,8 @@ class Statements:
         """A file with no picture in or below its folder holds for the whole import."""
         if not self.found:
             return
-        keys, folders = {_scope(each.path)[1] for each in self.found} - {""}, set()
+        keys = {_scope(each.path)[1] for each in self.found} - {""}
+        folders: set[tuple[str, ...]] = set()
         named = set()
         for file in pictures():
             own, key = _scope(f"{file.origin}/{file.name}")

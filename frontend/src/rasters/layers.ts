@@ -18,8 +18,9 @@ export class Layers {
   async show(sources: LayerSource[] = []): Promise<void> {
     this.sources = sources;
     if (!this.host && sources.length) {
-      const { Host } = await import("./host");
-      this.host ??= new Host(this.viewport);
+      // Without a connection, the photo alone is still usable.
+      const loaded = await import("./host").catch(() => null);
+      this.host ??= loaded && new loaded.Host(this.viewport);
     }
     this.host?.show(this.sources);
     this.select(this.selected);

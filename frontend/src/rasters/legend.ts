@@ -14,7 +14,7 @@ interface Style {
 const SHADES = 256;
 /** Left out at each end of the automatic range, so that a few stray pixels do not flatten the rest. */
 const STRAYS = 0.01;
-const OVER_A_PHOTO = 0.45;
+const OVER_A_PHOTO = 0.3;
 
 /** A colour map. Its legend's ends follow each image, until someone types their own. */
 export class ColourMap implements Display {
