@@ -6,6 +6,9 @@ _JPEG_KEPT = (b"JFIF\0", b"ICC_PROFILE\0", b"Adobe")
 _JPEG_MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")
 """Within a scan, 0xFF is followed by a zero or a restart marker."""
 _PNG_KEPT = (b"IHDR", b"IDAT", b"IEND", b"iCCP", b"sRGB", b"gAMA", b"cHRM")
+PNG_SOURCE = b"acMk"
+"""A chunk that holds only a SHA-256, of what a picture was rendered from."""
+_PNG_SOURCE_HEAD = (32).to_bytes(4) + PNG_SOURCE
 _WEBP_KEPT = (b"VP8X", b"VP8 ", b"VP8L", b"ICCP")
 
 
@@ -40,7 +43,7 @@ def _png(data: bytes) -> bytes | None:
     kept, at, kind = [data[:8]], 8, b""
     while at < len(data) and kind != b"IEND":
         kind, end = data[at + 4 : at + 8], at + 12 + int.from_bytes(data[at : at + 4])
-        if kind in _PNG_KEPT:
+        if kind in _PNG_KEPT or data.startswith(_PNG_SOURCE_HEAD, at):
             kept.append(data[at:end])
         at = end
     return b"".join(kept) if kind == b"IEND" else None

@@ -18,7 +18,7 @@ from django.utils.translation import gettext as _
 
 from acumark import images
 from acumark.errors import Conflict, Refusal
-from acumark.formats import dicom, video
+from acumark.formats import video
 from acumark.rasters.names import mark
 from datasets.importing.files import File, clean_name
 from datasets.importing.options import Options
@@ -188,9 +188,7 @@ def _is_pictures_only(project: Project, upload: Upload, options: Options) -> boo
     if any(mark(f"{options.folder}/{name}") for name in named):  # it may hold depth or thermal maps
         return False
     names = _rows(project, upload).values_list("name", flat=True).iterator()
-    return {
-        PurePosixPath(name).suffix.lower() for name in names
-    } <= images.SUFFIXES | video.SUFFIXES | dicom.SUFFIXES
+    return {PurePosixPath(name).suffix.lower() for name in names} <= images.SUFFIXES | video.SUFFIXES
 
 
 def _imports_of(project: Project, upload: Upload) -> QuerySet[Job]:

@@ -94,8 +94,8 @@ class ImportSerializer(UploadSerializer):
     )
     preview = serializers.BooleanField(
         default=False,
-        help_text="A dry run if the files hold annotations or maps. If not, the import is this job, or the one "
-        "whose id its result gives as `started`.",
+        help_text="A dry run if the files hold annotations, maps, or DICOM that may show text without saying so. "
+        "If not, the import is this job, or the one whose id its result gives as `started`.",
     )
 
 

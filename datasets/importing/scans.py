@@ -4,6 +4,7 @@ import hashlib
 import io
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 
@@ -18,6 +19,7 @@ from acumark.errors import Refusal, Skip
 from acumark.formats import dicom
 from acumark.formats.dicom.reader import Frame, Scan
 from acumark.rasters import Raster
+from acumark.tags import PNG_SOURCE
 from datasets.importing import decoding
 from datasets.importing.files import File
 from datasets.importing.pictures import FRAMES_AT_ONCE, Examined, PictureImport
@@ -144,6 +146,15 @@ class ScanImport(PictureImport):
         companions.attach(rows)
 
 
+def any_undeclared(files: Sequence[File], progress: Progress) -> bool:
+    for file in progress.track(files, _("Sorting medical images"), len(files)):
+        with suppress(Refusal):  # the import reports it
+            scan = Scan(file.read(dicom.MAX_BYTES), lambda _text: "")
+            if scan.count and scan.declares_text is None:
+                return True
+    return False
+
+
 def _few_at_once(frames: Iterable[Rendered]) -> Iterator[list[Rendered]]:
     batch: list[Rendered] = []
     for each in frames:
@@ -156,8 +167,8 @@ def _few_at_once(frames: Iterable[Rendered]) -> Iterator[list[Rendered]]:
 
 
 def _as_png(rendered: Rendered) -> File:
-    """Exports and renditions drop the chunk, as they drop any photo's tags."""
+    """Exports keep the chunk, so that an exported slice is the same image when it is imported again."""
     info = PngInfo()
-    info.add_text("Source", rendered.identity)
+    info.add(PNG_SOURCE, bytes.fromhex(rendered.identity))
     data = images.encode(PIL.Image.fromarray(rendered.frame.pixels), "PNG", pnginfo=info)
     return replace(rendered.file, size=len(data), open=partial(io.BytesIO, data), stored="", member=None)

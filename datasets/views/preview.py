@@ -32,6 +32,8 @@ def preview(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     options = Options(
         **{field.name: job.params[field.name] for field in fields(Options) if field.name in job.params}
     )
+    if result.get("undeclared") and job.params.get("only_annotations"):  # the sender has not chosen yet
+        options = replace(options, hold_undeclared=True)
     rows = sorted(result.get("names", []), key=lambda row: STATES.index(row["state"]))[:MAX_ROWS]
     if request.method == "POST" and upload:
         options = _posted(request.POST, options, rows)
@@ -85,6 +87,8 @@ def _posted(form: QueryDict, options: Options, rows: list[dict[str, Any]]) -> Op
             mapping[row["name"]] = new
     given: dict[str, Any] = {name: form[name] for name in ("rater", "facing", "head") if name in form}
     given = {name: value.strip() for name, value in given.items()} | _about_maps(form)
+    if "undeclared" in form:
+        given["hold_undeclared"] = form["undeclared"] == "hold"
     return replace(options, mapping=mapping, **given)
 
 

@@ -151,12 +151,20 @@ def test_an_enhanced_file_gives_each_frame_its_own_place_scale_and_window():
         ("ct/IM0001", [True, True]),
         ("ZHANG_SAN-2020/1.2.840.99.7.dcm", [False, False]),
         ("sanzhang/张三ct/h20417.dcm", [False, False, False]),
-        ("zhang sanfeng/H204171.dcm", [True, True]),
+        ("zhangs sanfeng/H204171.dcm", [True, True]),
+        ("zhang_knee/San2/ZhangSanCT.dcm", [False, False, False]),
+        ("1937-02-19/19370219/1937-02-190", [False, False, True]),
     ],
 )
 def test_parts_of_a_path_that_repeat_a_tag_are_masked(path, kept):
-    found = scan(dicom(PatientName="Zhang^San=张^三", PatientID="H20417", SOPInstanceUID="1.2.840.99.7"))
+    numbers = {"PatientID": "H20417", "SOPInstanceUID": "1.2.840.99.7", "PatientBirthDate": "19370219"}
+    found = scan(dicom(PatientName="Zhang^San=张^三", **numbers))
     assert [a == b for a, b in zip(found.masked(path).split("/"), path.split("/"), strict=True)] == kept
+
+
+@pytest.mark.parametrize("name", ["Test^Patient", "Knee 12", "Li^Na"])
+def test_a_stand_in_for_a_name_masks_no_common_word(name):
+    assert scan(dicom(PatientName=name)).masked("test/patient1/knee/LI4.dcm") == "test/patient1/knee/LI4.dcm"
 
 
 def test_nothing_that_pydicom_says_gets_out(caplog):

@@ -163,6 +163,38 @@ def test_burned_in_text_is_held_back_until_a_manager_has_looked(new_lab, tmp_pat
     assert lab.add({"more.dcm": dicom(7, Modality="US")}, hold_undeclared=True)["held"] == 1
 
 
+@pytest.mark.parametrize("choice, held", [("hold", 2), ("queue", 0)])
+def test_the_upload_page_asks_about_undeclared_ultrasound(lab, choice, held):
+    manager = lab.member("manager")
+
+    def upload(**files):
+        files = [SimpleUploadedFile(f"{name}.dcm", data) for name, data in files.items()]
+        return manager.finish(manager.post(lab.api + "imports/", {"files": files, "preview": True}).json())
+
+    upload(ct=dicom(1), bad=dicom(2)[:900])
+    job = upload(a=dicom(3, Modality="US"), b=dicom(4, Modality="US"))
+    assert names(lab) == ["ct.dcm"]
+    address = f"{lab.url}jobs/{job['id']}/preview/"
+    assert 'value="hold" checked' in manager.get(address).text
+    address = manager.post(address, {"undeclared": choice, "check": ""}).url
+    lab.work_off()
+    assert f'value="{choice}" checked' in manager.get(address).text
+    manager.post(address, {"undeclared": choice, "import": ""})
+    lab.work_off()
+    assert (len(names(lab)), len(names(lab, excluded=True))) == (3, held)
+
+
+def test_an_export_comes_back_as_the_same_images(new_lab):
+    lab, other = new_lab(raters=1), new_lab(raters=1)
+    files = {f"{n}.dcm": dicom(1, PatientID=n) for n in "AB"}  # equal pixels
+    lab.add(files | {"p.csv": table(HEADER, points(*files))})
+    lab.run("release")
+    folder = [str(lab.export())]
+    back, elsewhere = lab.run("import", paths=folder, model="m"), other.run("import", paths=folder, rater="a")
+    assert (back["images"], back["predictions"], back["skipped"]) == (0, 2, [])
+    assert (elsewhere["images"], elsewhere["annotations"], elsewhere["skipped"]) == (2, 2, [])
+
+
 def test_a_project_of_photos_shows_nothing_of_this(lab):
     assert "held" not in lab.add({"a.jpg": jpeg(1)})
     assert "images/held" not in lab.member("manager").get(f"{lab.url}images/").text
@@ -226,3 +258,8 @@ def test_a_path_that_repeats_the_tags_stays_out_of_exports(new_lab):
     assert NAME.encode() not in everything and SERIAL.encode() not in everything
     (picture,) = [file for file in written_out if file.suffix == ".png"]
     assert picture.stem.endswith("_frame000001") and Picture.open(io.BytesIO(picture.read_bytes())).info == {}
+
+    # The original path still stands for all the frames.
+    assert lab.add({"s.csv": f"image,subject\n{path},P1\n"})["skipped"] == []
+    call_command("held", lab.project.slug, "--hold", path)
+    assert len(names(lab, subject__code="P1", excluded=True)) == 3

@@ -26,3 +26,8 @@ def is_dicom(head: bytes) -> bool:
 def frame_name(name: str, number: int) -> str:
     """Only a known suffix counts as one: files are often named with dotted numbers."""
     return _SUFFIX.sub(rf"_frame{number:06d}\1", name, count=1)
+
+
+def file_name(frame: str) -> str:
+    """The inverse of `frame_name`."""
+    return re.sub(rf"_frame\d{{6}}{_SUFFIX.pattern}", r"\1", frame, flags=re.IGNORECASE)

@@ -3,7 +3,6 @@
 import hashlib
 import io
 import logging
-import re
 import warnings
 import zlib
 from collections.abc import Callable, Iterator
@@ -22,7 +21,7 @@ from pydicom.pixels import get_decoder, pixel_array
 
 from acumark.errors import Refusal
 from acumark.formats import dicom
-from acumark.formats.dicom import rendering, tags
+from acumark.formats.dicom import paths, rendering, tags
 from acumark.formats.dicom.tags import Tags
 from acumark.i18n import gettext as _
 from acumark.points import Pixels
@@ -30,8 +29,6 @@ from acumark.points import Pixels
 _PIXEL_DATA = ("PixelData", "FloatPixelData", "DoubleFloatPixelData")
 _NOT_ANATOMY = ("SEG", "RTDOSE")
 _WITH_THE_EXTRA = (*uid.JPEGTransferSyntaxes, *uid.JPEGLSTransferSyntaxes, *uid.JPEG2000TransferSyntaxes)
-_SHORTEST_IDENTIFIER = 4
-"""In bytes, so that two Chinese characters count. A shorter one would be found in any path."""
 
 
 @dataclass(frozen=True)
@@ -73,15 +70,9 @@ class Scan:
     def masked(self, path: str) -> str:
         """Archives name files and folders after the patient or a UID. Each such part becomes a pseudonym."""
         with _guarded():
-            words = [re.findall(r"[^\W_]+", each.casefold()) for each in tags.identifiers(self._tags)]
-        telling = [each for each in words if len("".join(each).encode()) >= _SHORTEST_IDENTIFIER]
-
-        def shown(part: str) -> str:
-            if any(_holds(part.casefold(), each) for each in telling):
-                return self._pseudonym(f"path {part}")
-            return part
-
-        return "/".join(map(shown, path.split("/")))
+            telling = paths.telling(self._tags)
+        parts = path.split("/")
+        return "/".join(self._pseudonym(f"path {p}") if paths.repeats(p, telling) else p for p in parts)
 
     def frames(self) -> Iterator[Frame]:
         """In anatomical order where they have positions, else in the file's."""
@@ -190,13 +181,3 @@ def _checked_count(dataset: pydicom.Dataset, found: Tags) -> int:
         limits = {"frames": f"{dicom.MAX_FRAMES:,}", "limit": f"{dicom.MAX_TOTAL_PIXELS // 10**6:,}"}
         raise Refusal(message.format(**limits))
     return count
-
-
-def _holds(text: str, words: list[str]) -> bool:
-    """Whether the words follow each other in it, and are not just part of a longer word or number."""
-    if "".join(words) not in re.sub(r"[\W_]", "", text):  # spares compiling a pattern for each file's UID
-        return False
-    if not words[0].isascii():  # Chinese has no spaces to tell by
-        return True
-    before, after = (r"\d" if end.isdecimal() else "[a-z]" for end in (words[0][0], words[-1][-1]))
-    return bool(re.search(f"(?<!{before})" + r"[\W_]*".join(words) + f"(?!{after})", text))

@@ -1,4 +1,4 @@
-"""The few tags that are read: where a frame lies, how large its pixels are, and what may name the patient."""
+"""The few tags that are read: where a frame lies, how large its pixels are, and whose it is."""
 
 import math
 from collections.abc import MutableSequence
@@ -9,16 +9,6 @@ from pydicom import Dataset
 from pydicom.uid import SecondaryCaptureImageStorage
 
 MODALITIES = frozenset("CT MR US CR DX MG XA RF PT NM IO PX XC ES OT".split())  # noqa: SIM905
-IDENTIFIERS = [
-    "PatientID",
-    "OtherPatientIDs",
-    "PatientBirthDate",
-    "AccessionNumber",
-    "StudyDate",
-    "StudyInstanceUID",
-    "SeriesInstanceUID",
-    "SOPInstanceUID",
-]
 _GROUPS = [
     "PixelMeasuresSequence",
     "PlanePositionSequence",
@@ -111,9 +101,3 @@ def patient(tags: Tags) -> str:
         "study": tags.text("StudyInstanceUID") or tags.text("SeriesInstanceUID"),
     }
     return next((f"{kind} {value.casefold()}" for kind, value in choices.items() if value), "")
-
-
-def identifiers(tags: Tags) -> list[str]:
-    """With the name in each script, and in either order."""
-    names = [written.split("^")[:2] for written in tags.text("PatientName").split("=")]
-    return [*(" ".join(name[::step]) for name in names for step in (1, -1)), *map(tags.text, IDENTIFIERS)]

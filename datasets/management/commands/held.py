@@ -8,10 +8,11 @@ from typer import Option
 
 from acumark import images
 from acumark.errors import Refusal
+from acumark.formats import dicom
 from datasets import screening
 from projects import audit, storage
 from projects.management.base import AcumarkCommand, AsJson, ProjectSlug, find_project
-from projects.models import Image, Project
+from projects.models import Image, ImageName, Project
 
 
 def _names(flag: str, help_text: str) -> object:
@@ -56,7 +57,14 @@ class Command(AcumarkCommand):
 
 
 def _named(project: Project, name: str) -> QuerySet[Image]:
-    found = screening.present(project).filter(Q(name=name) | Q(attributes__file=name), slice__isnull=False)
+    """By its name or its original path, or by those of the file that it is a frame of."""
+    head = dicom.frame_name(name, 0).rpartition("_frame")[0]
+    alike = ImageName.objects.filter(image__project=project, name__startswith=head).values_list(
+        "image", "name"
+    )
+    ids = [pk for pk, path in alike if name in (path, dicom.file_name(path))]
+    named = Q(name=name) | Q(attributes__file=name) | Q(pk__in=ids)
+    found = screening.present(project).filter(named, slice__isnull=False)
     if not found.exists():
         raise Refusal(_("The project has no medical image called “{name}”.").format(name=name))
     return found
