@@ -85,3 +85,23 @@ def use_the_window(editor, row, data):
     assert serious_violations(editor.page) == {}
     row.get_by_role("button", name="Reset").click()
     assert difference(editor, data) < 1
+    drag_the_window(editor, row)
+
+
+def drag_the_window(editor, row):
+    page, states = editor.page, editor.states
+    for button, key, level, width in (("middle", "Shift", 200, 1000), ("left", "Control", 300, 500)):
+        box = editor.stage.bounding_box()
+        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        view = editor.stage.get_attribute("data-view")
+        page.mouse.move(x, y)
+        page.keyboard.down(key)
+        page.mouse.down(button=button)
+        page.mouse.move(x - 250, y + 25)
+        page.mouse.up(button=button)
+        page.keyboard.up(key)
+        page.mouse.move(x, y)
+        expect(row.locator("[name=level]")).to_have_value(str(level))
+        expect(row.locator("[name=width]")).to_have_value(str(width))
+        assert (editor.stage.get_attribute("data-view"), editor.states) == (view, states)
+    assert difference(editor, dicom(**CT | {"WindowCenter": 300, "WindowWidth": 500})) < 1

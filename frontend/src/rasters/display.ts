@@ -1,3 +1,4 @@
+import type { Drag } from "./dragging";
 import type { Colour, Raster } from "./raster";
 
 /** How one kind of layer looks. It lasts as long as the page, so its settings carry over to the next image. */
@@ -13,6 +14,8 @@ export interface Display {
   colour(value: number): Colour;
   /** A measured value, with its unit. */
   describe(value: number): string;
+  /** Where a drag across the image changes its settings. */
+  beginDrag?(): Drag;
 }
 
 export interface Changes {

@@ -2,6 +2,7 @@ import "./layers.css";
 import { isInside, type Vec } from "../canvas/geometry";
 import type { Viewport } from "../canvas/viewport";
 import { element } from "./display";
+import { watchDrags } from "./dragging";
 import { Layer } from "./layer";
 import type { LayerSource } from "./layers";
 
@@ -24,6 +25,7 @@ export class Host {
     });
     stage.addEventListener("pointermove", (event) => this.hover(viewport.locate(event)));
     stage.addEventListener("pointerleave", () => this.hover(null));
+    watchDrags(stage, () => [...this.layers.values()].flatMap((layer) => layer.beginDrag() ?? [])[0]);
     // The page's keys work again as soon as a slider is let go.
     this.bar.addEventListener("pointerup", ({ target }) => {
       if ((target as Element).matches("[type=range]")) setTimeout(() => stage.focus());

@@ -3,6 +3,7 @@ import type { Size, Vec } from "../canvas/geometry";
 import { download, SQUARES_FROM } from "../canvas/photo";
 import type { Scene } from "../canvas/surface";
 import { type Display, element, type MakeDisplay } from "./display";
+import type { Drag } from "./dragging";
 import { Raster } from "./raster";
 
 const KINDS = import.meta.glob<{ default: MakeDisplay }>("./kinds/*.ts");
@@ -75,6 +76,10 @@ export class Layer {
     const text = Number.isNaN(value) ? gettext("Not measured") : display.describe(value);
     const ofPoint = interpolate(gettext("Point: %(value)s"), { value: text }, true);
     setText(this.reading, at ? (isSelected ? ofPoint : text) : "");
+  }
+
+  beginDrag(): Drag | undefined {
+    return this.raster ? this.display?.beginDrag?.() : undefined;
   }
 
   private setState(state: string, text: string): void {

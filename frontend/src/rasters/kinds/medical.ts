@@ -1,5 +1,6 @@
 import { clamp } from "../../canvas/geometry";
 import { type Changes, type Display, element, type MakeDisplay } from "../display";
+import type { Drag } from "../dragging";
 import { type Colour, type Raster, rgb } from "../raster";
 import "./medical.css";
 
@@ -27,6 +28,8 @@ const PRESETS: [string, Setting][] = [
 const STRAYS = 0.0005;
 /** The width's slider doubles it this many times from end to end. */
 const OCTAVES = 9;
+/** CSS pixels of a drag that double the width, or move the level by one width. */
+const DRAG_PIXELS = 250;
 
 const rounded = (value: number) => (Math.abs(value) < 100 ? Number(value.toPrecision(3)) : Math.round(value));
 
@@ -43,10 +46,14 @@ class Windowing implements Display {
 
   constructor(private readonly changes: Changes) {
     const { presets, reset, level, width } = this;
-    presets.append(new Option("–", ""), ...PRESETS.map(([title], at) => new Option(title, String(at))));
+    presets.append(new Option(gettext("Presets"), ""));
+    presets.append(...PRESETS.map(([title], at) => new Option(title, String(at))));
     this.controls = [presets, level.label, width.label, reset];
     level.label.prepend(gettext("Level"));
     width.label.prepend(gettext("Width"));
+    level.label.title = width.label.title = gettext(
+      "Or drag on the image with the middle button, or with Ctrl held: down for the level, right for the width.",
+    );
     presets.addEventListener("change", () => {
       this.choose(presets.value ? (PRESETS[Number(presets.value)]?.[1] ?? null) : null);
       presets.blur();
@@ -91,6 +98,16 @@ class Windowing implements Display {
 
   describe(value: number): string {
     return this.isCT(this.facts) ? `${Math.round(value)} HU` : String(Number(value.toPrecision(6)));
+  }
+
+  /** In steps of the width, so that a narrow window is as easy to tune as a wide one. */
+  beginDrag(): Drag {
+    const { level, width } = this.setting;
+    return ({ x, y }) =>
+      this.change({
+        level: rounded(level + (width * y) / DRAG_PIXELS),
+        width: rounded(width * 2 ** (x / DRAG_PIXELS)),
+      });
   }
 
   private get setting(): Setting {
