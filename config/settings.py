@@ -229,7 +229,10 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "1",
     "OAS_VERSION": "3.1.0",  # 3.0 cannot say that a nested object may be null
     "COMPONENT_SPLIT_REQUEST": True,
-    "ENUM_NAME_OVERRIDES": {"ProjectKindEnum": "projects.models.Project.Kind"},
+    "ENUM_NAME_OVERRIDES": {
+        "ProjectKindEnum": "projects.models.Project.Kind",
+        "LocatorEnum": "acumark.locators.NAMES",
+    },
     "SERVE_INCLUDE_SCHEMA": False,
     "SCHEMA_PATH_PREFIX": r"/api/(projects/\{slug\}/(?=.))?",
     "SWAGGER_UI_DIST": "SIDECAR",
