@@ -16,7 +16,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from django.conf import settings
-from django.db.models import F, OuterRef, Q, Subquery
+from django.db.models import F, OuterRef, Subquery
 from django.db.models.fields.json import KT
 from django.db.models.functions import Coalesce
 
@@ -184,16 +184,15 @@ class Ledger:
         own = self._project.images.values_list("name", "sha256", first_root, "frame", source)
         aliases = ImageName.objects.filter(image__project=self._project).exclude(name=F("image__name"))
         # A DICOM file's other names stand for its frames too.
-        is_frame = Q(image__frame__isnull=False, image__slice__isnull=False)
-        others = aliases.values_list("name", "image__sha256", "folder", is_frame)
+        others = aliases.values_list("name", "image__sha256", "folder", "image__frame", "image__slice")
         for rows in (
             (
                 _row(name, sha256, root or "", None if frame is None else str(video))
                 for name, sha256, root, frame, video in own.iterator()
             ),
             (
-                _row(name, sha256, root, dicom.file_name(name) if of_file else None)
-                for name, sha256, root, of_file in others.iterator()
+                _row(name, sha256, root, None if None in (frame, scan) else dicom.file_name(name))
+                for name, sha256, root, frame, scan in others.iterator()
             ),
         ):
             self._db.executemany(_ADD_NAME, rows)
