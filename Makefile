@@ -2,14 +2,15 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 # Each test process has a core at most, and idle BLAS threads would spin on the others'.
-PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --once
+WORKERS := --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 # Not in the lock, since what it depends on differs between its CPU and CUDA builds.
 TORCH := torch==2.13.0
 FRONTEND := frontend/dist/manifest.json
 TRANSLATIONS := $(patsubst %.po,%.mo,$(wildcard locale/*/LC_MESSAGES/*.po))
 MESSAGES := --locale zh_Hans --no-location --no-obsolete --no-wrap -i .venv -i node_modules -i dist -i tests -i benchmarks -i docs
 
-.PHONY: install demo test lint messages lock audit
+.PHONY: install demo test test-sqlite test-postgresql lint messages lock audit
 .DELETE_ON_ERROR:
 
 install: .venv/.run $(FRONTEND) $(TRANSLATIONS)
@@ -17,9 +18,13 @@ install: .venv/.run $(FRONTEND) $(TRANSLATIONS)
 demo: install
 	$(BIN)/acumark demo $(if $(PORT),--port $(PORT))
 
-test: install .venv/.dev
-	$(PYTEST)
-	$(PYTEST) --postgresql tests/server
+test: test-sqlite test-postgresql
+
+test-sqlite: install .venv/.dev
+	$(PYTEST) $(WORKERS)
+
+test-postgresql: install .venv/.dev
+	$(PYTEST) $(WORKERS) --postgresql tests/server
 
 lint: install .venv/.dev
 	$(BIN)/ruff check .

@@ -1,9 +1,11 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from django.conf import settings as django_settings
 from django.utils import translation
+from filelock import FileLock
 from hypothesis import settings
 
 from acumark import weights
@@ -11,6 +13,15 @@ from tests import services
 from tests.live import Instance
 
 ROOT = Path(__file__).parent.parent
+FIRST = (
+    "tests/system/test_install.py",
+    "tests/system/",
+    "tests/browser/",
+    "tests/server/test_routes.py",
+    "tests/server/test_schemathesis.py",
+    "tests/server/",
+)
+"""Long files go first, so that workers end together. A folder stays in one piece, to keep its fixtures."""
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -18,6 +29,25 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--postgresql", action="store_true", help="Run the database tests on PostgreSQL.")
+    parser.addoption("--once", action="store_true", help="Leave out what is marked for the other engine.")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "once(engine): `make test` runs it on this database engine alone")
+
+
+def is_for_the_other_engine(item):
+    if not (mark := item.get_closest_marker("once")):
+        return False
+    wants_postgresql = mark.args == ("postgresql",) and bool(services.initdb())
+    return wants_postgresql != item.config.getoption("--postgresql")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--once"):
+        items[:] = [item for item in items if not is_for_the_other_engine(item)]
+    items.sort(key=lambda item: [not item.nodeid.startswith(start) for start in FIRST])
 
 
 @pytest.hookimpl(wrapper=True)
@@ -75,13 +105,38 @@ def django_db_modify_db_settings(request):
 
 
 @pytest.fixture
-def instance(tmp_path):
-    """An empty home, with no server running."""
+def unused(tmp_path):
+    """A home that does not exist yet."""
     return Instance(tmp_path / "home")
+
+
+@pytest.fixture
+def instance(unused):
+    """A home with an empty database, and no server running."""
+    return unused.migrated()
+
+
+@pytest.fixture(scope="session")
+def with_demo(tmp_path_factory, worker_id):
+    """Call it with an instance. The first one of a run draws the demo, which is slow, and the others get a copy."""
+    own = tmp_path_factory.getbasetemp()
+    drawn = (own if worker_id == "master" else own.parent) / "drawn-demo"
+
+    def give(instance):
+        with FileLock(drawn.with_suffix(".lock")):
+            if drawn.exists():
+                shutil.copytree(drawn, instance.home / "demo")
+            else:
+                with instance.serve(command="demo"):
+                    pass
+                shutil.copytree(instance.home / "demo", drawn)
+        return instance
+
+    return give
 
 
 @pytest.fixture(scope="session")
 def live(tmp_path_factory):
     """`acumark serve`, with a real worker, shared by the tests. Each makes a project of its own."""
-    with Instance(tmp_path_factory.mktemp("live") / "home").serve() as server:
+    with Instance(tmp_path_factory.mktemp("live") / "home").migrated().serve() as server:
         yield server

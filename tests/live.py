@@ -7,9 +7,10 @@ import re
 import signal
 import subprocess
 import sys
+import tempfile
 import uuid
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import httpx
@@ -27,6 +28,14 @@ class Instance:
         inherited = {name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"}
         self.environment = inherited | {"ACUMARK_HOME": str(home)} | environment
         home.parent.mkdir(parents=True, exist_ok=True)
+
+    def migrated(self):
+        """Copies in an empty database, which spares the seconds that making its tables takes."""
+        self.home.mkdir(mode=0o700, exist_ok=True)
+        (self.home / "database").mkdir(mode=0o700)
+        for name, content in _empty_database().items():
+            (self.home / "database" / name).write_bytes(content)
+        return self
 
     def run(self, *arguments, status=0):
         command = [self.command, *map(str, arguments)]
@@ -150,6 +159,13 @@ class Client(httpx.Client):
         job = wait_for(ended, 120)
         assert job["state"] == "done", job["error"]
         return job["result"]
+
+
+@cache
+def _empty_database():
+    with tempfile.TemporaryDirectory() as folder:
+        (instance := Instance(Path(folder, "home"))).run("account")
+        return {file.name: file.read_bytes() for file in (instance.home / "database").iterdir()}
 
 
 def _as_bytes(content, name):

@@ -33,11 +33,14 @@ def is_listening(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+def initdb():
+    return shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+
+
 @contextmanager
 def postgresql(database=None, password=None):
     """Its user is `acumark`, whom it trusts unless given a password."""
-    found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
-    if not found:
+    if not (found := initdb()):
         pytest.skip("PostgreSQL is not installed")
     tools, port = Path(found).resolve().parent, free_port()
     user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root

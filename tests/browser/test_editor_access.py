@@ -15,7 +15,7 @@ def serious_violations(page):
     if not page.evaluate("'axe' in window"):
         page.evaluate(AXE.read_text())
     page.evaluate(END_TRANSITIONS)
-    found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
+    found = page.evaluate("axe.run({resultTypes: ['violations']}).then((report) => report.violations)")
     serious = [rule for rule in found if rule["impact"] in ("serious", "critical")]
     return {rule["id"]: [node["html"] for node in rule["nodes"]] for rule in serious}
 

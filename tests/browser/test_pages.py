@@ -37,8 +37,8 @@ PAGES = {
 
 
 @pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    with Instance(tmp_path_factory.mktemp("demo") / "home").serve(command="demo") as server:
+def demo(tmp_path_factory, with_demo):
+    with with_demo(Instance(tmp_path_factory.mktemp("demo") / "home")).serve(command="demo") as server:
         yield server
 
 

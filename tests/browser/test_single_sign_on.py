@@ -36,7 +36,7 @@ def server(provider, tmp_path_factory):
     environment = {f"ACUMARK_OIDC_{name}": value for name, value in variables.items()}
     home = tmp_path_factory.mktemp("sso") / "home"
     instance = Instance(home, ACUMARK_REQUIRE_MFA="true", no_proxy="localhost", **environment)
-    with instance.serve("--no-worker") as server:
+    with instance.migrated().serve("--no-worker") as server:
         admin = server.admin
         assert admin.get("/").headers["Location"] == "/account/code/on/"
         assert admin.post("/api/projects/", json={"slug": "clinic"}).status_code == 403

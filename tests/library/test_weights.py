@@ -208,10 +208,10 @@ def test_the_command_goes_on_past_a_failure_and_reports_it(source, capsys):
     assert run_command(capsys, "oracle")[0] == 2
 
 
-def test_the_installed_command_needs_no_home(instance, tmp_path):
-    instance.environment |= {"ACUMARK_OFFLINE": "1"}
+def test_the_installed_command_needs_no_home(unused, tmp_path):
+    unused.environment |= {"ACUMARK_OFFLINE": "1"}
     command_line = [sys.executable, "-m", "acumark", "models", "--folder", tmp_path / "models", "--json"]
-    done = subprocess.run(command_line, env=instance.environment, capture_output=True, text=True)
+    done = subprocess.run(command_line, env=unused.environment, capture_output=True, text=True)
     assert done.returncode == 1 and "Traceback" not in done.stderr
     assert [row["name"] for row in json.loads(done.stdout)["models"]] == list(MODELS)
-    assert not instance.home.exists()
+    assert not unused.home.exists()

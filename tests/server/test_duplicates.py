@@ -252,6 +252,7 @@ def test_only_members_of_one_group_are_compared(found):
 
 
 @pytest.mark.parametrize("name", ["faces", "hands"])
+@pytest.mark.once("sqlite")
 def test_copies_planted_among_real_photos(lab, shared_data, name):
     folder = lab.new_folder()
     folder.mkdir()

@@ -11,6 +11,7 @@ from tests.pictures import encoded, jpeg, stored_turned
 from tests.server.lab import table
 
 
+@pytest.mark.once("sqlite")
 def test_a_locator_proposes_in_the_pixels_of_the_upright_image(new_lab):
     lab = new_lab(synthetic.ACUPOINTS, raters=1)
     hands = [synthetic.hand(person) for person in range(7)]

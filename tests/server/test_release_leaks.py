@@ -53,6 +53,7 @@ class History:
         return made
 
 
+@pytest.mark.once("sqlite")
 def test_random_histories(new_lab, monkeypatch):
     monkeypatch.setattr(duplicates, "compare_new_images", lambda project, progress: None)
     histories = [random_history(new_lab(raters=1).project, random.Random(seed)) for seed in range(10)]

@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
+import pytest
 from django.conf import settings
 from django.contrib import messages
 from django.core.files.storage import default_storage
@@ -197,6 +198,7 @@ def test_every_route_has_a_line_in_the_table():
     assert sorted(name for name, _pattern in patterns()) == sorted(TABLE)
 
 
+@pytest.mark.once("postgresql")
 def test_everyone_gets_what_the_table_gives_them_and_nothing_else(new_lab, monkeypatch):
     monkeypatch.setattr("acumark.landmarks.detect", lambda *given, **options: [])  # it needs a download
     monkeypatch.setattr("annotate.carrying._carried", lambda *given: marks())  # these photos do not match

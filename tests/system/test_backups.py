@@ -92,7 +92,8 @@ def test_a_generated_home_has_a_row_in_every_model_and_its_backup_every_file(sam
         assert {name for name in backup.getnames() if name.startswith("files/")} == kept
 
 
-def test_an_instance_moves_to_postgresql_and_back_with_every_row_and_byte(sample, on_postgresql, instance):
+def test_an_instance_moves_to_postgresql_and_back_with_every_row_and_byte(sample, on_postgresql, unused):
+    instance = unused
     on_postgresql.run("restore", sample.backup)
     there = sample.probe(on_postgresql)
     on_postgresql.run("backup", "back.tar")
@@ -181,7 +182,8 @@ def test_an_upgrade_keeps_a_copy_and_happens_wholly_or_not_at_all(sample, tmp_pa
     assert contents(instance) == before
 
 
-def test_a_killed_restore_blocks_the_home_until_it_is_run_again(sample, instance):
+def test_a_killed_restore_blocks_the_home_until_it_is_run_again(sample, unused):
+    instance = unused
     later(instance, "die", "restore", sample.backup, status=-9)
     assert "interrupted" in instance.run("create", "p", status=1).stderr
     later(instance, "finish", "restore", sample.backup)
@@ -227,6 +229,8 @@ def test_a_restore_undoes_no_withdrawal_refusal_or_revocation_in_silence(sample,
     [(owner, token)] = sql(
         instance, "SELECT username, t.id FROM projects_token t, projects_user u WHERE u.id = user_id"
     )
+    # Or the withdrawal would wait until the sample's running jobs have been silent for long enough.
+    sql(instance, "UPDATE projects_job SET heartbeat = '2000-01-01 00:00:00' WHERE state = 'running'")
     instance.run("withdraw", slug, gone, "--yes")
     instance.run("consent", its_slug, refusing, "--set", "refused")
     instance.run("token", slug, "--revoke", str(token))

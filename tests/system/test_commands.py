@@ -11,8 +11,8 @@ from tests.pictures import jpeg
 from tests.scoring import self_score
 
 
-def test_real_hands_become_a_dataset_that_pycocotools_scores(instance, shared_data, tmp_path):
-    hands = shared_data / "hands"
+def test_real_hands_become_a_dataset_that_pycocotools_scores(unused, shared_data, tmp_path):
+    instance, hands = unused, shared_data / "hands"
     instance.run("create", "hands", "--raters", "1")
     imported = instance.json("import", "hands", hands)
     assert (imported["images"], imported["annotations"], imported["skipped"]) == (290, 122, [])
@@ -72,7 +72,7 @@ def test_skipped_input_is_named_and_gives_status_3(instance, tmp_path):
 
 @pytest.fixture(scope="module")
 def empty_project(tmp_path_factory):
-    instance = Instance(tmp_path_factory.mktemp("refusals") / "home")
+    instance = Instance(tmp_path_factory.mktemp("refusals") / "home").migrated()
     instance.run("create", "p", "--scheme", "forearm")
     return instance
 

@@ -6,13 +6,14 @@ from tests.system.helpers import enter_demo, sql
 
 
 @pytest.fixture(scope="module")
-def demo(demo_home):
+def demo(tmp_path_factory, with_demo):
     """Started by someone whose environment points at a real server's data."""
-    Instance(demo_home).run("create", "real")
+    home = tmp_path_factory.mktemp("demo") / "home"
+    Instance(home).migrated().run("create", "real")
     nowhere = f"127.0.0.1:{free_port()}"
     variables = {"DATABASE_URL": f"postgres://{nowhere}/real", "ACUMARK_PUBLIC_URL": "https://clinic.test"}
     variables |= dict.fromkeys(["BROKER_URL", "CELERY_BROKER_URL"], f"redis://{nowhere}")
-    with Instance(demo_home, **variables).serve(command="demo") as server:
+    with with_demo(Instance(home, **variables)).serve(command="demo") as server:
         yield server
 
 

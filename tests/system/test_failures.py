@@ -39,7 +39,7 @@ def server(tmp_path_factory):
     with suppress(FileNotFoundError):
         subprocess.run(["mount", "-t", "tmpfs", "-o", "size=40m", "tmpfs", home], capture_output=True)
     try:
-        with Instance(home, PYTHONPATH=str(folder)).serve() as server:
+        with Instance(home, PYTHONPATH=str(folder)).migrated().serve() as server:
             yield server
     finally:
         if home.is_mount():

@@ -53,7 +53,7 @@ def wheel_from_sdist(repository, folder):
 
 
 @pytest.mark.parametrize("source", [git_url, wheel_from_sdist])
-def test_an_install_serves_the_demos_editor(source, repository, demo_home, tmp_path):
+def test_an_install_serves_the_demos_editor(source, repository, with_demo, tmp_path):
     venv.create(tmp_path / "venv", symlinks=True)
     python = tmp_path / "venv/bin/python"
     shell(*PIP, "--python", python, "install", "--no-deps", source(repository, tmp_path))
@@ -63,14 +63,15 @@ def test_an_install_serves_the_demos_editor(source, repository, demo_home, tmp_p
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
     assert shell(python, "-I", "-c", IMPORTABLE).split() == ["acumark"]
 
-    working_folder = demo_home.parent
+    working_folder = tmp_path / "work"
     for package in (
         packages / "datasets",
         *(working_folder / name for name in ("datasets", "config", "cv2")),
     ):
-        package.mkdir(exist_ok=True)
+        package.mkdir(parents=True)
         Path(package, "__init__.py").write_text(STRANGER)
-    with Instance(demo_home, python.with_name("acumark")).serve(command="demo") as server:
+    instance = Instance(working_folder / "home", python.with_name("acumark"))
+    with with_demo(instance).serve(command="demo") as server:
         check_editor(enter_demo(server, "expert")[0])
         assert enter_demo(server, "manager")[0].job("/api/projects/demo/preannotate/")["locator"]
 

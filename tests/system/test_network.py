@@ -62,7 +62,7 @@ def own_addresses():
 
 
 def test_on_the_network_links_hold_the_machines_address(tmp_path):
-    instance = Instance(tmp_path / "home", ACUMARK_HOSTS="acumark.clinic.test")
+    instance = Instance(tmp_path / "home", ACUMARK_HOSTS="acumark.clinic.test").migrated()
     with instance.serve("--host", "0.0.0.0") as server:
         public = urlsplit(server.url)
         own = own_addresses()

@@ -12,7 +12,8 @@ from tests.services import free_port
 from tests.system.helpers import ROOT, Browser, enter_demo, shell, sql
 
 
-def test_the_first_start_prints_a_link_that_makes_one_administrator(instance):
+def test_the_first_start_prints_a_link_that_makes_one_administrator(unused):
+    instance = unused
     with instance.serve() as server:
         assert server.client().get("/healthz").json() == {"status": "ok"}
         assert sql(instance, "select * from projects_user") == []
@@ -32,13 +33,13 @@ def test_the_first_start_prints_a_link_that_makes_one_administrator(instance):
     assert "/join/" not in server.process.log.read_text()
 
 
-def test_each_home_has_a_key_of_its_own(live, instance):
-    instance.run("manage", "version")
-    assert (instance.home / "secret_key").read_text() != (live.instance.home / "secret_key").read_text()
+def test_each_home_has_a_key_of_its_own(live, unused):
+    unused.run("manage", "version")
+    assert (unused.home / "secret_key").read_text() != (live.instance.home / "secret_key").read_text()
 
 
 def test_a_plain_server_has_no_debug_pages_and_no_one_click_entry(tmp_path):
-    with Instance(tmp_path / "home", DEBUG="1", ACUMARK_DEMO="1").serve() as server:
+    with Instance(tmp_path / "home", DEBUG="1", ACUMARK_DEMO="1").migrated().serve() as server:
         missing = server.admin.get("/nowhere/")
         assert (missing.status_code, "URLconf" in missing.text) == (404, False)
         assert "/demo/enter/" not in server.client().get("/account/login/").text
