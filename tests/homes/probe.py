@@ -48,7 +48,7 @@ def exported_releases():
         with tempfile.TemporaryDirectory() as folder:
             for name in ("coco", "csv", "yolo") if release.project.kind == "images" else ("csv", "jsonl"):
                 asked = {"folder": f"{folder}/{name}", "format": name, "version": release.version}
-                kind("export").run(Job(project=release.project, params=asked), Progress())
+                kind("export").run(Job(project=release.project, kind="export", params=asked), Progress())
             files = {
                 # YOLO's data.yaml names its own folder.
                 str(file.relative_to(folder)): hashlib.sha256(
