@@ -22,7 +22,8 @@ REMARKS = {
     DEPTH: "3D positions are millimetres from the camera of the upright image: x right, y down, z forward. "
     "A point on a hole, or on an image with no depth or no intrinsics, has none. In `depth/`, zero is a hole, and "
     "each map's JSON file gives its unit and the exported image's intrinsics. Those count as OpenCV does, so "
-    "take 0.5 off a point's x and y before you apply them.",
+    "take 0.5 off a point's x and y before you apply them. A map covers its whole image, and may have "
+    "another resolution.",
     THERMAL: "Temperatures are degrees Celsius, and a difference is left minus right. "
     "The maps in `thermal/` hold degrees Celsius as floats, with NaN for holes.",
 }

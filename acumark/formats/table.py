@@ -74,13 +74,17 @@ def read_document(document: Document) -> list[Reading]:
 
 def read(data: bytes | str, file: str) -> list[Reading]:
     """A reading for each table in the file."""
+    return [read_sheet(sheet, name) for sheet, name in named_sheets(data, file)]
+
+
+def named_sheets(data: bytes | str, file: str) -> list[tuple[sheets.Sheet, str]]:
     found = sheets.read(data, COLUMNS)
     if not found:
         raise Refusal(_("No header found. A table needs the columns image, point, x, y or image, subject."))
-    return [_read_sheet(sheet, f"{file} [{sheet.title}]" if len(found) > 1 else file) for sheet in found]
+    return [(sheet, f"{file} [{sheet.title}]" if len(found) > 1 else file) for sheet in found]
 
 
-def _read_sheet(sheet: sheets.Sheet, file: str) -> Reading:
+def read_sheet(sheet: sheets.Sheet, file: str) -> Reading:
     holds_points = len({"point", "x", "y"} & set(sheet.header)) >= 2 or "subject" not in sheet.header
     needed: tuple[str, ...] = ("image", "point", "x", "y") if holds_points else ("image", "subject")
     if not holds_points and "image" not in sheet.header and "consent" in sheet.header:

@@ -13,7 +13,7 @@ from acumark.formats.document import Document
 from acumark.formats.model import Reading, Record
 from acumark.formats.naming import Choices, Meaning, Namer, by_position
 from acumark.i18n import gettext as _
-from acumark.metrics import segments
+from acumark.metrics import positions, segments
 from acumark.points import Array, placed
 from acumark.ratings import Index
 from acumark.regions import Outline
@@ -46,6 +46,12 @@ class Guess:
     region: str = ""
     parts: Sequence[Outline] = ()
     """A guess at a region has these, and no points."""
+    xyz: Array | None = None
+    """The file's own positions, with NaN where it gives none. Where it gives nothing else, `xy` is NaN."""
+
+    def keep(self, wanted: np.ndarray) -> None:
+        self.columns, self.xy, self.rows = self.columns[wanted], self.xy[wanted], self.rows[wanted]
+        self.xyz = None if self.xyz is None else self.xyz[wanted]
 
 
 @dataclass
@@ -58,18 +64,21 @@ class Submission:
     credited: str = ""
     """The model that a pre-labelled export names as its maker."""
     known_points: bool = False
+    in_3d: bool = False
+    """Whether positions are read. With no depth to score them by, they are any other column."""
 
 
-def read(document: Document, scheme: Scheme) -> Submission:
+def read(document: Document, scheme: Scheme, in_3d: bool = False) -> Submission:
     if not document.data.strip():
         raise Refusal(_("The file is empty."))
     namer, content = Namer(scheme, Choices()), document.json
     submission = Submission(Reading(document.name, folders=table.FOLDERS), is_coco=content is not None)
+    submission.in_3d = in_3d
     try:
         if isinstance(content, list) or (isinstance(content, dict) and "annotations" in content):
             _read_coco(content, namer, submission)
         elif content is None and table.recognises(document):
-            _read_tables(table.read_document(document), namer, submission)
+            _read_tables(document, namer, submission)
         else:
             raise Refusal(_("This is neither a points table nor a COCO results file."))
     except fields.MALFORMED as error:
@@ -77,14 +86,16 @@ def read(document: Document, scheme: Scheme) -> Submission:
     return submission
 
 
-def _read_tables(readings: Sequence[Reading], namer: Namer, submission: Submission) -> None:
+def _read_tables(document: Document, namer: Namer, submission: Submission) -> None:
     def is_paired(group: Sequence[Record]) -> bool:
         meanings = (namer.meaning(name) for record in group for name in record.names)
         return any(each.state == "pair" and not each.by_position for each in meanings)
 
     layouts: dict[tuple[str, ...], Index] = {}
-    for reading in readings:
-        submission.reading.skips += reading.skips
+    for sheet, file in table.named_sheets(document.text or document.data, document.name):
+        own = positions.Table()
+        reading = table.read_sheet(own.take_from(sheet, file) if submission.in_3d else sheet, file)
+        submission.reading.skips += own.skips + reading.skips
         for record in (
             sides.onto_points(reading.records, is_paired) if reading.sided_rows else reading.records
         ):
@@ -96,6 +107,8 @@ def _read_tables(readings: Sequence[Reading], namer: Namer, submission: Submissi
             submission.known_points |= bool((columns != UNKNOWN).any())
             guess = Guess(record.image, columns, record.points[:, :2], np.array(record.rows), record.rows[0])
             guess.target, guess.side, guess.model = record.target, record.side, record.model
+            if own.positions:
+                guess.xy, guess.xyz = own.of(list(record.rows), guess.xy)
             given = placed(record.points) & (columns != UNKNOWN)
             if record.confidence is not None and not np.isnan(record.confidence[given]).all():
                 guess.score = float(np.nanmean(record.confidence[given]))
@@ -128,12 +141,14 @@ def _why_unknown(name: str, meaning: Meaning) -> str:
 
 def _add(guess: Guess, given: np.ndarray, scheme: Scheme, submission: Submission) -> None:
     usable = given & (np.abs(guess.xy) <= FARTHEST).all(axis=1)
+    if guess.xyz is not None:
+        usable |= given & np.isnan(guess.xy).all(axis=1) & ~np.isnan(guess.xyz[:, 0])
     for at in np.flatnonzero(given & ~usable):
         message = _("The point {name} has no usable place ({x:g}, {y:g}), and counts as missing.")
         name, (x, y) = scheme.names[guess.columns[at]], guess.xy[at]
         submission.reading.skip(message.format(name=name, x=x, y=y), int(guess.rows[at]))
     if not usable.all():
-        guess.columns, guess.xy, guess.rows = guess.columns[usable], guess.xy[usable], guess.rows[usable]
+        guess.keep(usable)
     submission.guesses.append(guess)
 
 
@@ -166,7 +181,8 @@ def _read_coco(content: Any, namer: Namer, submission: Submission) -> None:
                 continue
             if is_mixed and category not in ("1", "1.0"):
                 raise Refusal(_("The release has no category {id}.").format(id=category))
-            guess, given = _detection(entry, number, layouts.get(category, usual), images)
+            read_entry = _detection_in_3d if submission.in_3d and entry.get("keypoints_3d") else _detection
+            guess, given = read_entry(entry, number, layouts.get(category, usual), images)
             submission.known_points |= bool((guess.columns != UNKNOWN).any())
             _add(guess, given, namer.scheme, submission)
 
@@ -201,6 +217,16 @@ def _detection(
     if entry.get("score") is None and entry.get("keypoint_scores") and given.any():
         guess.score = fields.number(float(np.array(entry["keypoint_scores"], float)[given].mean()))
     return guess, given
+
+
+def _detection_in_3d(
+    entry: dict[str, Any], number: int, columns: Index, images: dict[str, Any]
+) -> tuple[Guess, np.ndarray]:
+    flat = entry.get("keypoints") or [0] * 3 * len(columns)
+    guess, given = _detection({**entry, "keypoints": flat}, number, columns, images)
+    guess.xyz = positions.from_coco(entry["keypoints_3d"], len(columns))
+    guess.xy[~given] = np.nan
+    return guess, given | (~np.isnan(guess.xyz[:, 0]) & (columns != UNKNOWN))
 
 
 def _segment(entry: dict[str, Any], number: int, region: str, images: dict[str, Any]) -> Guess:

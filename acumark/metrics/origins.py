@@ -65,10 +65,11 @@ def _moved(guess: Guess, origins: dict[str, list[Any]], submission: Submission) 
         message = _("“{name}” is an augmented copy, which is not scored.")
     else:
         matrix = np.array([fields.number(value) for row in found[0][1] for value in row]).reshape(2, 3)
+        has_pixels = ~np.isnan(guess.xy)
         guess.xy = guess.xy @ matrix[:, :2].T + matrix[:, 2]
         guess.parts = [moving.transform(part, matrix) for part in guess.parts]
         guess.image, guess.size = fields.path(found[0][0]), (0, 0)
-        if not (np.abs(guess.xy) < 1e9).all():
+        if not (np.abs(guess.xy[has_pixels]) < 1e9).all():
             raise ValueError
         return True
     submission.reading.skip(message.format(count=len(found), name=guess.image), guess.row)

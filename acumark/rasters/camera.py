@@ -80,14 +80,25 @@ class Camera:
         straight = self._undistorted(seen) if self.distortion else seen
         return np.concatenate([straight, np.ones_like(straight[..., :1])], axis=-1)
 
+    def project(self, positions: Array) -> Array:
+        """The places, as Acumark counts them, at which it sees these positions."""
+        with np.errstate(all="ignore"):
+            straight = positions[..., :2] / positions[..., 2:]
+            radial, tangential = self._lens(straight)
+            return (straight * radial + tangential) * (self.fx, self.fy) + (self.cx, self.cy) + 0.5
+
+    def _lens(self, straight: Array) -> tuple[Array, Array]:
+        """What it multiplies a ray's x and y by, and what it then adds."""
+        k1, k2, p1, p2, k3, k4, k5, k6 = self.distortion or (0.0,) * COEFFICIENTS
+        tilt, r2 = np.array([p2, p1]), (straight**2).sum(axis=-1, keepdims=True)
+        radial = (1 + r2 * (k1 + r2 * (k2 + r2 * k3))) / (1 + r2 * (k4 + r2 * (k5 + r2 * k6)))
+        return radial, r2 * tilt + 2 * (straight @ tilt)[..., None] * straight
+
     def _undistorted(self, seen: Array) -> Array:
-        k1, k2, p1, p2, k3, k4, k5, k6 = self.distortion
-        tilt, guess = np.array([p2, p1]), seen
+        guess = seen
         with np.errstate(all="ignore"):
             for _round in range(ROUNDS):
-                r2 = (guess**2).sum(axis=-1, keepdims=True)
-                radial = (1 + r2 * (k1 + r2 * (k2 + r2 * k3))) / (1 + r2 * (k4 + r2 * (k5 + r2 * k6)))
-                tangential = r2 * tilt + 2 * (guess @ tilt)[..., None] * guess
+                radial, tangential = self._lens(guess)
                 last, guess = guess, (seen - tangential) / radial
                 moved = np.abs(guess - last).max(axis=-1, keepdims=True) * self.fx
                 if not (moved > SETTLED_PX / 100).any():

@@ -141,5 +141,9 @@ def _rank(own: Place, photo: Place) -> tuple[int, bool, bool] | None:
 
 
 def _are_rivals(first: Sequence[str], second: Sequence[str]) -> bool:
-    clash = folders.clash(*(folders.telling("/".join(each)) for each in (first, second)))
-    return clash is not None and folders.in_one_series(*clash)
+    return (found := clash(first, second)) is not None and folders.in_one_series(*found)
+
+
+def clash(first: Sequence[str], second: Sequence[str]) -> tuple[str, str] | None:
+    """Between two results of `folders_of`."""
+    return folders.clash(*(folders.telling("/".join(each)) for each in (first, second)))

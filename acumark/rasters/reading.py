@@ -144,7 +144,18 @@ def thermal(values: Values, stated: TemperatureScale | None) -> Raster:
         )
     hole = 0 if stated.offset_c < NO_READING_C else None
     message = _("Half of this image would be at {median:g} °C. Check its unit, scale and offset.")
-    return _plausible(Raster.of(values, stated.scale or 1.0, stated.offset_c, hole), TEMPERATURES_C, message)
+    raster = Raster.of(values, stated.scale or 1.0, stated.offset_c, hole)
+    return _without_fillers(_plausible(raster, TEMPERATURES_C, message))
+
+
+def _without_fillers(raster: Raster) -> Raster:
+    """Tools write -9999, or the lowest number that they can, where they have no reading."""
+    is_filler = raster.values < (NO_READING_C - raster.offset) / raster.scale
+    if not is_filler.any():
+        return raster
+    hole = None if raster.values.dtype.kind == "f" else int(raster.values.min())
+    values = np.where(is_filler, np.nan if hole is None else hole, raster.values).astype(raster.values.dtype)
+    return replace(raster, values=values, hole=hole)
 
 
 def _plausible(raster: Raster, limits: tuple[float, float], message: str) -> Raster:

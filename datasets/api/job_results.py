@@ -21,6 +21,7 @@ class MapCountsSerializer(serializers.Serializer):
     depth = IntegerField()
     thermal = IntegerField()
     waiting = IntegerField(help_text="Depth maps whose photos are yet to come.")
+    excluded = IntegerField(required=False, help_text="Thermal images that became their photos' maps.")
     sent = ListField(child=CharField(), help_text="The kinds that the files hold.")
 
 

@@ -12,7 +12,7 @@ from acumark.formats import fields
 from acumark.formats.document import Document
 from acumark.metrics import assembling, files, origins, segments
 from annotate.models import Predictor
-from datasets.evaluating import exposure, naming, predictors, regions
+from datasets.evaluating import depth, exposure, naming, predictors, regions
 from datasets.evaluating.ground import Ground
 from datasets.models.evaluations import MAX_MODEL_NAME
 from projects.jobs.progress import Progress
@@ -29,6 +29,7 @@ class Entry:
     seconds: float | None = None
     size: int | None = None
     segments: list[metrics.Segment] = field(default_factory=list)
+    positions: depth.Own = field(default_factory=dict)
 
 
 def from_predictor(ground: Ground, predictor: Predictor, name: str, progress: Progress) -> Entry:
@@ -46,7 +47,7 @@ def from_predictor(ground: Ground, predictor: Predictor, name: str, progress: Pr
 def from_file(
     ground: Ground, document: Document, framing: bytes | None, name: str, opaque: bool
 ) -> tuple[Entry, list[Skip]]:
-    submission = files.read(document, ground.scheme)
+    submission = files.read(document, ground.scheme, depth.is_held(ground))
     skips = submission.reading.skips
     if not submission.known_points:
         message = _("The file holds no usable prediction.")
@@ -58,6 +59,7 @@ def from_file(
     labels, sizes = ground.labels(opaque), {item.picture.number: item.picture.size for item in ground.items}
     drawn = list(segments.assemble(located, sizes, labels, submission.reading))
     located = [(image, guess) for image, guess in located if not guess.region]
+    positions = depth.own_positions(ground, located, submission) if submission.in_3d else {}
     detections = assembling.assemble(submission, located, ground.truth, labels)
     notes = [
         _("Entry {row} repeats entry {earlier}, and counts as a false detection in AP.").format(
@@ -69,11 +71,12 @@ def from_file(
         notes[MAX_NOTES:] = [_("And {count} more.").format(count=len(notes) - MAX_NOTES)]
     if others:
         notes.append(_("Images outside this split, which were not scored: {count}.").format(count=others))
+    notes += depth.notes(positions)
     stem = fields.shown(PurePosixPath(document.name).stem)
     names = [name, model, submission.credited, stem]
     seen = exposure.seen_by_any(ground, names)
     title = next(filter(None, names), fields.UNNAMED_MODEL)[:MAX_MODEL_NAME]
-    return Entry(title, detections, seen, notes, segments=drawn), skips
+    return Entry(title, detections, seen, notes, segments=drawn, positions=positions), skips
 
 
 def _one_model(submission: files.Submission, name: str) -> str:

@@ -145,7 +145,7 @@ def _store(
     progress.begin(_("Scoring"))
     groups = attributes.groups(ground)
     scored = metrics.evaluate(ground.truth, entry.detections, rows := [group.rows for group in groups])
-    depth.add_figures(ground, scored, progress)
+    depth.add_figures(ground, scored, entry.positions, progress)
     evaluation = Evaluation(
         release=ground.release,
         split=ground.split,

@@ -149,7 +149,7 @@ class Import:
             "ignored": list(dict.fromkeys(name for reading in readings for name in reading.ignored))[
                 :MAX_NAMES
             ],
-            "doubtful": finder.doubts(self.readings, matches)[:MAX_NAMES],
+            "doubtful": [*self.maps.doubts, *finder.doubts(self.readings, matches)][:MAX_NAMES],
             "dry_run": dry_run,
             "skipped": [asdict(skip) for skip in listed_skips(self.skips)],
         }

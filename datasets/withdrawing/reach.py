@@ -10,7 +10,7 @@ from annotate.models import Annotation, Predictor
 from datasets.changelog import listed
 from datasets.models import Comparison, Release, ReleaseItem, UploadedFile
 from projects.access import Can, Viewer
-from projects.models import Image, Project, Role, Subject, Twin
+from projects.models import Companion, Image, Project, Role, Subject, Twin
 
 
 def images_of(subject: Subject) -> QuerySet[Image]:
@@ -19,7 +19,15 @@ def images_of(subject: Subject) -> QuerySet[Image]:
     copies = Comparison.objects.filter(copy_set__in=sets).values("pk")
     stickered = Twin.objects.filter(clean__subject=subject).values("pk")
     clean = Twin.objects.filter(stickered__subject=subject, clean__isnull=False).values("clean")
-    return Image.objects.filter(pk__in=subject.images.values("pk").union(copies, stickered, clean))
+    ids = subject.images.values("pk").union(copies, stickered, clean, *_thermal_partners(subject))
+    return Image.objects.filter(pk__in=ids)
+
+
+def _thermal_partners(subject: Subject) -> tuple[QuerySet[Any, Any], QuerySet[Any, Any]]:
+    """A thermal file that came before its photo is both an image and that photo's map."""
+    maps = Companion.objects.filter(image__project=subject.project, kind=Companion.Kind.THERMAL, current=True)
+    alone = subject.project.images.filter(sha256__in=maps.filter(image__subject=subject).values("source"))
+    return alone.values("pk"), maps.filter(source__in=subject.images.values("sha256")).values("image")
 
 
 def look_alikes_of(images: QuerySet[Image]) -> QuerySet[Image]:

@@ -6,7 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
+from acumark import schemes
 from acumark.errors import Refusal
+from acumark.formats.document import Document
+from acumark.metrics import files
 from acumark.rasters import Raster, calibration_files, names, reading, sampling
 from acumark.rasters.calibration import TemperatureScale
 from acumark.rasters.camera import Camera
@@ -88,6 +91,35 @@ def test_temperatures_from_each_kind_of_tiff(kind, compression, tmp_path):
     raster = reading.thermal(reading.read((tmp_path / "t.tif").read_bytes()).values, scale)
     xy = np.random.default_rng(1).uniform(3, 147, (50, 2))
     assert sampling.temperatures(raster, SIZE, xy) == pytest.approx(scenes.warmth(*xy.T), abs=0.001)
+
+
+@pytest.mark.parametrize(("kind", "filler"), [("f4", -999_900), ("i2", -32768), ("i4", -(2**31))])
+def test_a_filler_is_no_temperature(kind, filler):
+    values = np.array([[3100, 3200, filler], [3300, 0, 3400]], kind)
+    found = reading.thermal(values, TemperatureScale.of("C", 0.01)).measured()
+    assert found == pytest.approx(np.array([[31, 32, np.nan], [33, 0, 34]]), nan_ok=True)
+
+
+def test_positions_are_projected_as_opencv_does():
+    truth = scenes.on_plane(PLACES)
+    assert Camera(**INTRINSICS, distortion=LENS).project(truth) == pytest.approx(scenes.seen(truth, LENS))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("p.csv", "image;point;x;y;x_mm;y_mm;z_mm\na.jpg;A;1;2;3;4;500\na.jpg;B;;;5,5;6;700\n"),
+        ("p.json", '[{"image_id": 1, "keypoints": [1,2,1,0,0,0], "keypoints_3d": [3,4,500,5.5,6,700]}]'),
+    ],
+)
+def test_predicted_positions_are_read_and_no_damage_crashes_their_reader(name, text):
+    def read(data):
+        return files.read(Document(name, data), schemes.from_names(["A", "B"]), in_3d=True)
+
+    (guess,) = read(text.encode()).guesses
+    assert guess.xyz.tolist() == [[3, 4, 500], [5.5, 6, 700]]
+    assert guess.xy == pytest.approx(np.array([[1, 2], [np.nan] * 2]), nan_ok=True)
+    fuzz(read, text.encode(), 100)
 
 
 @pytest.mark.parametrize(

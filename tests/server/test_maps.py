@@ -5,6 +5,7 @@ import gzip
 import io
 import itertools
 import json
+import tarfile
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
 from datasets import freezing
+from datasets.backups.making import make_backup
 from datasets.backups.verifying import verify
 from datasets.withdrawing.hiding import withdraw
 from projects.jobs.progress import Progress
@@ -164,6 +166,32 @@ def test_a_model_is_scored_in_3d_and_gains_nothing_by_a_hole(scanned, tmp_path):
     assert result["points"]["ST2_R"]["in_3d"]["count"] == 2
 
 
+@pytest.mark.parametrize("form", ["table", "table with pixels", "coco"])
+def test_a_models_own_positions_are_scored(scanned, tmp_path, form):
+    scanned.run("release", split="0/0/100")
+    truth = scenes.on_plane(np.add(PLACES, (1.5, 2)))
+    own = truth * (1 + 7 / np.linalg.norm(truth, axis=1, keepdims=True))  # too deep: no pixel shows that
+    given = {"whole.jpg": own, "holed.jpg": own / 1000, "plain.jpg": own}
+    pixels = scenes.seen(truth) if "pixels" in form else np.empty((3, 0))
+    rows = [
+        (image, name, *position, *xy)
+        for image, its in given.items()
+        for name, position, xy in zip(NAMES, its, pixels, strict=True)
+    ]
+    text = table("image,point,x_mm,y_mm,Z (mm)" + ",x,y" * ("pixels" in form), rows)
+    if form == "coco":
+        text = json.dumps(
+            [{"file_name": image, "keypoints_3d": its.tolist()} for image, its in given.items()]
+        )
+    (file := tmp_path / ("p.json" if form == "coco" else "p.csv")).write_text(text)
+    result = scanned.run("evaluate", file=str(file))
+    assert result["in_3d"]["mean_error"] == pytest.approx(7, abs=0.5) and result["mean_error"] < 0.05
+    assert (result["in_3d"]["missing"], result["missing"]) == (2, 3 if "pixels" in form else 6)
+    skipped = str(result["skipped"])
+    assert "Give millimetres" in skipped and ("need x and y" in skipped) != ("pixels" in form)
+    assert "own position" in str(result["notes"])
+
+
 def test_an_expert_gets_the_values_blind_and_a_withdrawal_takes_them(scanned):
     scanned.project.targets.update(wanted_raters=3)
     expert = scanned.member()
@@ -208,6 +236,53 @@ def test_maps_and_intrinsics_arrive_in_any_order(new_lab):
         < 0.5
     )
     assert "To replace it" in causes(lab.add({"b_depth.png": depth_png(unit=2)}))["b_depth.png"]
+    assert "depth unit" in causes(lab.add({"camera.json": camera_json(depth_unit="m")}))["a_color.jpg"]
+
+
+def test_a_thermal_image_becomes_the_map_of_a_photo_that_comes_later(new_lab):
+    lab = new_lab(NAMES, raters=1, keep_learning=False)
+    early = {f"{name}_thermal.tif": centikelvin(scenes.temperatures() + at) for at, name in enumerate("abc")}
+    lab.add(early | {"thermal.json": KELVIN, "p.csv": points(["b_thermal.tif"], {"a": 0})})
+    rows = [("a.jpg", name, SIZE[1] - 20, 150) for name in NAMES]
+    photos = {"a.jpg": stored_turned(picture(1).transpose(Image.Transpose.ROTATE_270), 6), "b.jpg": jpeg(2)}
+    folder = [str(lab.new_folder(photos | {"p.csv": table("image,point,x,y", rows)}))]
+    preview = lab.run("preview", paths=folder)
+    assert not lab.project.images.filter(excluded=True).exists()
+    result = lab.run("import", paths=folder, rater="a", subjects="{subject}.jpg")
+    assert (
+        preview["maps"]
+        == result["maps"]
+        == {"depth": 0, "thermal": 2, "waiting": 0, "excluded": 1, "sent": []}
+    )
+    assert list(causes(result)) == ["b_thermal.tif"]  # it was annotated, so it stays
+    assert [image.name for image in lab.project.images.filter(excluded=True)] == ["a_thermal.tif"]
+    first = next(row for row in rows_of(lab.export("csv", source="annotations")) if row["image"] == "a.jpg")
+    assert float(first["temperature_c"]) == pytest.approx(scenes.warmth(150, 20), abs=0.006)
+    assert "maps" not in lab.add(photos | {"d.jpg": jpeg(3)})
+
+    withdraw(subject := lab.project.images.get(name="a.jpg").subject, subject.code)
+    lab.work_off()
+    assert set(layers(lab)) == {"b.jpg", "b_thermal.tif", "c_thermal.tif", "d.jpg"}
+
+
+def test_a_map_from_a_folder_of_another_name_is_pointed_out(new_lab):
+    lab = new_lab(NAMES)
+    lab.add({"first/face.jpg": jpeg(1), "first/hand.jpg": jpeg(2)})
+    folder = lab.new_folder({"second/face_depth.png": DEPTH, "first/hand_depth.png": DEPTH})
+    lab.run("import", paths=[str(lab.new_folder({"third/ear.jpg": jpeg(3)}) / "third")])
+    (folder / "second/ear_depth.png").write_bytes(DEPTH)
+    result = lab.run("import", paths=[str(folder / "second"), str(folder / "first")])
+    assert result["doubtful"] == [{"file": "second/ear_depth.png", "image": "third/ear.jpg"}]
+    assert (result["maps"]["depth"], result["maps"]["waiting"]) == (2, 1)
+
+
+def test_a_backup_holds_every_map_that_a_release_or_an_import_may_need(scanned, tmp_path):
+    scanned.run("release", split="100/0/0")
+    scanned.add(scanned.files | {"depth/whole.png": depth_png(scenes.plane() + 1), "late_depth.png": DEPTH})
+    rows = [*Companion.objects.all(), *scanned.project.waiting_maps.all()]
+    make_backup(tmp_path / "b.tar", Progress())
+    with tarfile.open(tmp_path / "b.tar") as backup:
+        assert len(rows) == 5 and {f"files/{row.file}" for row in rows} < set(backup.getnames())
 
 
 def test_what_is_a_map_and_whose_calibration_holds(new_lab):
@@ -219,6 +294,8 @@ def test_what_is_a_map_and_whose_calibration_holds(new_lab):
     files |= {
         "camera.json": camera_json(fx=201),
         "p1/calib/c.json": camera_json(fx=202),
+        "p1/depth/intrinsics.json": camera_json(fx=300),
+        "thermal_camera.json": camera_json(fx=301),
         "p1/y.json": camera_json(fx=203),
     }
     files |= {

@@ -1,6 +1,7 @@
 """From a map's file to its image's companion."""
 
 from copy import copy
+from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
@@ -41,6 +42,13 @@ def thermal(data: bytes, photo: reading.Photo | None, own: Calibration) -> Fitte
     return raster, {"alone": photo is None}
 
 
+def onto_photo(alone: Companion, data: bytes, photo: reading.Photo) -> Fitted:
+    """A thermal image as its photo's map, with the scale that it came with."""
+    raster = companions.raster_of(alone)
+    grid = reading.Grid(raster.values, reading.read(data).is_upright)
+    return replace(raster, values=reading.laid_on(photo, grid)), {"alone": False}
+
+
 def project_defaults(project: Project) -> Calibration:
     row = ProjectCamera.objects.filter(project=project).first()
     return Calibration.from_dict(row.calibration) if row else Calibration()
@@ -66,8 +74,8 @@ def set_project_defaults(project: Project, stated: Calibration, skips: list[Skip
 def _following(row: Companion, defaults: Calibration) -> Companion:
     new, facts = copy(row), row.facts
     new.pk = None
-    if defaults.depth_unit and "depth_unit" not in facts["stated"]:
-        new.scale = defaults.depth_unit
+    if defaults.depth_unit not in (None, row.scale) and "depth_unit" not in facts["stated"]:
+        new.scale = reading.depth(companions.raster_of(row).values, defaults.depth_unit).scale
     if defaults.camera and "camera" not in facts["stated"]:
         photo = reading.Photo((row.image.width, row.image.height), facts["orientation"])
         new.facts = facts | {

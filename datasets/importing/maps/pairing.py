@@ -1,5 +1,6 @@
 """Which of an import's pictures are maps, and which photo each belongs to."""
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from datasets.importing.files import File
 from datasets.importing.ledger import Ledger, Named
 from datasets.importing.maps.statements import Statements
 from datasets.models import WaitingMap
+from projects.models import Companion
 
 PNG_HEAD = 26
 
@@ -24,9 +26,15 @@ class Map:
     holds_values: bool = True
     """False for a picture of depth, as a camera's viewer saves it."""
     waiting: WaitingMap | None = None
+    alone: Companion | None = None
+    """What an earlier import made of a thermal file that had no photo."""
     photo: Named | None = None
     is_beside: bool = False
     """Its photo came with it, in the same folders."""
+
+    @property
+    def came_before(self) -> bool:
+        return bool(self.waiting or self.alone)
 
 
 def as_map(file: File, statements: Statements) -> Map | None:
@@ -63,7 +71,7 @@ def find_photos(ledger: Ledger, maps: Sequence[Map], skips: list[Skip]) -> list[
     kept = []
     for each in maps:
         file = each.file
-        own = names.Place(file.name, file.root, None if each.waiting else ledger.place_of(file))
+        own = names.Place(file.name, file.root, None if each.came_before else ledger.place_of(file))
         photos = [pair for pair in namesakes[names.key(file.name)] if _may_be(each, pair[1])]
         try:
             match = names.photo_of(own, [(place, photo.sha256) for place, photo in photos])
@@ -76,9 +84,19 @@ def find_photos(ledger: Ledger, maps: Sequence[Map], skips: list[Skip]) -> list[
     return kept
 
 
+def doubts(maps: Iterable[Map]) -> list[dict[str, str]]:
+    """One example for each folder whose maps found photos elsewhere, which may be another patient's."""
+    examples: dict[str, dict[str, str]] = {}
+    for each in maps:
+        path = posixpath.join(each.file.root, each.file.name)
+        if each.photo and not each.is_beside and names.clash(*map(names.folders_of, (path, each.photo.path))):
+            examples.setdefault(posixpath.dirname(path), {"file": path, "image": each.photo.path})
+    return list(examples.values())
+
+
 def _may_be(each: Map, photo: Named) -> bool:
     """A picture is taken for another's depth only if they came together."""
-    return photo.is_fresh or (each.holds_values and not each.waiting)
+    return photo.is_fresh or (each.holds_values and not each.came_before)
 
 
 def one_for_each_photo(maps: Iterable[Map], skips: list[Skip]) -> list[Map]:
@@ -89,7 +107,7 @@ def one_for_each_photo(maps: Iterable[Map], skips: list[Skip]) -> list[Map]:
         (claims[each.photo.sha256, each.mark.kind] if each.photo else kept).append(each)
     cause = _("Another map of this kind also fits the name of “{photo}”. Keep one.")
     for rivals in claims.values():
-        new = [each for each in rivals if not each.waiting]
+        new = [each for each in rivals if not each.came_before]
         best = [each for each in new if each.is_beside] or new or rivals
         # Copies of one photo are one image, and each brings a copy of its map.
         if len({each.photo for each in best}) == len(best):

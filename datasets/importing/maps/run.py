@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from django.db import transaction
 from django.utils import translation
 from django.utils.translation import gettext as _
 
@@ -17,7 +18,7 @@ from acumark.rasters.calibration import Calibration
 from acumark.rasters.names import DEPTH, THERMAL, Mark
 from datasets.importing import decoding
 from datasets.importing.files import File
-from datasets.importing.maps import fitting, pairing, waiting
+from datasets.importing.maps import alone, fitting, pairing, waiting
 from datasets.importing.maps.pairing import Map
 from datasets.importing.maps.statements import Statements
 from datasets.importing.pictures import PHOTOS_AT_ONCE, PictureImport
@@ -47,6 +48,7 @@ class MapImport:
         self.statements = Statements(stated)
         self.maps: list[Map] = []
         self.counts: Counter[str] = Counter()
+        self.doubts: list[dict[str, str]] = []
         self._language = translation.get_language()
 
     def other_documents(self, files: Sorted) -> list[File]:
@@ -81,12 +83,14 @@ class MapImport:
             self._state_for_project(has_thermal=bool(maps))
         rows = list(self.project.waiting_maps.all()) if pictures.added or maps else []
         maps += (Map(waiting.as_file(row), Mark(DEPTH, True), waiting=row) for row in rows)
+        maps += alone.as_maps(self.project) if pictures.added else ()
         if maps:
             self._add(pairing.find_photos(pictures.ledger, maps, self.skips))
         if not (self.counts or any(each.holds_values for each in self.maps)):
             return {}
         kinds = sorted({each.mark.kind for each in self.maps if each.holds_values})
-        return {"maps": {name: self.counts[name] for name in (DEPTH, THERMAL, "waiting")} | {"sent": kinds}}
+        counts = {name: self.counts[name] for name in (DEPTH, THERMAL, "waiting")}
+        return {"maps": counts | dict(+self.counts) | {"sent": kinds}}
 
     def _sort_out_pictures(self, found: list[Map]) -> None:
         """With no photo of its name, a JPEG or a file in a folder called `depth` may well be a photo itself."""
@@ -124,10 +128,11 @@ class MapImport:
         self._defaults = fitting.project_defaults(self.project)
         self._barred = set(BarredFile.objects.filter(project=self.project).values_list("digest", flat=True))
         maps = pairing.one_for_each_photo(
-            [each for each in maps if each.photo or not each.waiting], self.skips
+            [each for each in maps if each.photo or not each.came_before], self.skips
         )
         self.progress.begin(_("Checking maps") if self.dry_run else _("Storing maps"), len(maps))
         lacking: list[str] = []
+        paired_anew: list[Map] = []
         with decoding.pool() as pool:
             for batch in batches(maps, PHOTOS_AT_ONCE):
                 self._set_aside([each for each in batch if _has_no_photo(each)])
@@ -137,7 +142,9 @@ class MapImport:
                 made = [result for result in results if isinstance(result, Made)]
                 self.progress.advance(len(paired))
                 self._store(made)
+                paired_anew += (one.map for one in made if one.is_new and not one.row.facts.get("alone"))
                 lacking += (one.map.file.name for one in made if one.row.facts.get("camera", True) is None)
+        self.doubts = pairing.doubts(paired_anew)
         if lacking:
             self.skips.append(fitting.no_intrinsics(lacking[0], len(lacking)))
         if not self.dry_run:
@@ -194,6 +201,8 @@ class MapImport:
         photo = self._photo(each, source)
         image = each.photo.sha256 if each.photo and photo else source
         present = held.get((image, kind))
+        if each.alone and (present or not photo):
+            return Made(each, image, present or each.alone, is_new=False)
         before = present if present and present.source == source else None
         if present and not before and not (each.photo and each.photo.is_fresh):
             message = _(
@@ -202,6 +211,8 @@ class MapImport:
             raise Refusal(message.format(photo=present.image.name))
         if photo and kind == DEPTH:
             raster, facts = fitting.depth(data, photo, stated, self._defaults, before)
+        elif photo and each.alone:
+            raster, facts = fitting.onto_photo(each.alone, data, photo)
         elif before and not stated:
             return Made(each, image, before, is_new=False)
         else:
@@ -231,19 +242,23 @@ class MapImport:
         return reading.Photo(each.photo.size, images.orientation_of(data))
 
     def _store(self, made: Sequence[Made]) -> None:
-        if alone := [one.map.file for one in made if one.row.facts.get("alone")]:
-            self.pictures.add(alone, advance=partial(self.progress.advance, 0))
+        if own := [one.map.file for one in made if one.row.facts.get("alone") and not one.map.alone]:
+            self.pictures.add(own, advance=partial(self.progress.advance, 0))
         new = [one for one in made if one.is_new]
-        if self.dry_run:
-            self.counts.update(one.map.mark.kind for one in new)
-            return
+        with transaction.atomic():
+            self.counts.update([one.map.mark.kind for one in new] if self.dry_run else self._attach(new))
+            if paired := {one.row.source for one in new if one.row.facts.get("alone") is False}:
+                self.counts["excluded"] += alone.exclude(self.project, paired, self.skips, self.dry_run)
+
+    def _attach(self, new: Sequence[Made]) -> list[str]:
+        """Gives the kind of each that changed something."""
         ids = dict(
             self.project.images.filter(sha256__in={one.image for one in new}).values_list("sha256", "pk")
         )
         stored = [one for one in new if one.image in ids]
         for one in stored:
             one.row.image_id = ids[one.image]
-        self.counts.update(row.kind for row in companions.attach([one.row for one in stored]))
+        return [row.kind for row in companions.attach([one.row for one in stored])]
 
 
 def _has_no_photo(each: Map) -> bool:

@@ -115,6 +115,8 @@ def _agreed(name: str, statements: list[Statement]) -> Any:
     """Maps are aligned to the photo, so the depth camera's own file counts only where there is no other."""
     saying = [each for each in statements if getattr(each.calibration, name)]
     saying = [each for each in saying if names.DEPTH not in names.meanings(each.path)] or saying
+    if name == "camera":  # nor does one in a folder `depth`, or a thermal camera's
+        saying = [each for each in saying if not names.mark(each.file.name)] or saying
     files = {getattr(each.calibration, name): each.file.name for each in saying}
     if len(files) > 1:
         first, second = sorted(files.values())[:2]

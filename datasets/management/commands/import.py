@@ -108,6 +108,8 @@ def _maps(result: dict[str, Any]) -> list[str]:
     message = _(
         "New or changed maps of depth: {depth}. Of temperature: {thermal}. Waiting for a photo: {waiting}."
     )
+    if "excluded" in result.get("maps", {}):
+        message += " " + _("Thermal images that became their photos' maps, and are excluded: {excluded}.")
     return [message.format(**result["maps"])] if "maps" in result else []
 
 

@@ -3,7 +3,7 @@ import { ColourMap } from "../legend";
 
 /** Inferno. */
 const STOPS = ["#000004", "#420a68", "#932667", "#dd513a", "#fca50a", "#fcffa4"];
-/** Degrees between neighbours at which the skin ends, as in `acumark.rasters.thermal`. */
+/** Degrees between neighbours at which the skin ends, as in `acumark.rasters.sampling`. */
 const EDGE = 3;
 
 const make: MakeDisplay = (changes) =>
