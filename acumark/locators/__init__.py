@@ -187,6 +187,7 @@ def _train_network(
     if held_out and hasattr(module, "extend"):
         last = course.part("all", 0.9)
         locator = module.extend(locator, chosen, scheme, seed, part(progress, 85, 100), last)
+    locator = locator.knowing(score.by_point(len(scheme.points))[0])
     tried = Tried(name, score.error, score.declined, time.perf_counter() - start, "", len(held_out))
     part(progress, 0, 100)(1, 1)
     return _outcome(name, locator, score, used, [tried], duel, scheme)

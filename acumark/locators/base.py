@@ -98,6 +98,10 @@ class Locator(Protocol):
         """The same as `predict`, for a locator to override if it can use the example's memo."""
         return self.predict(example.load())
 
+    def knowing(self, point_errors: Array) -> "Locator":
+        """For a locator to override if its confidence can use each point's held-out error, NaN if unknown."""
+        return self
+
     def to_bytes(self) -> bytes: ...
 
 

@@ -108,6 +108,12 @@ def test_pose_gives_each_part_a_proposal_with_its_box_and_side(trained):
         assert (corner <= truth).all() and (truth <= corner + size).all() and size.max() < 100
 
 
+def test_a_point_that_missed_far_more_than_the_others_is_doubtful(trained):
+    told = trained("pose")[0].locator.knowing(np.array([0.01, 0.09, 0.01, np.nan]))
+    confidence = locators.load("pose", told.to_bytes()).predict(NEW[0].load()).confidence
+    assert confidence[1] < DOUBTFUL < confidence[[0, 2]].min()
+
+
 def test_a_file_with_other_arrays_is_refused_or_works(trained):
     whole = trained("unet-forest")[0].locator.to_bytes()
     stored, facts = tensors.parse(whole)

@@ -25,6 +25,8 @@ ALWAYS = 0.95
 """A point that this share of the examples placed is proposed even where it was not seen."""
 SURE = 0.9
 """The confidence in a point that is as clear as the points of the examples usually are."""
+FAIR_ERROR = 1.5
+"""A point is trusted less once its held-out error is so many times the median point's."""
 SIDES = {-1: "left", 0: "", 1: "right"}
 
 
@@ -34,6 +36,8 @@ class Learnt(Locator):
     layout: Layout
     usual: Array
     """Each point's strength in the examples that placed it."""
+    trust: Array
+    """A factor on each point's confidence. A network is too sure of points that it has merely memorised."""
 
     def predict(self, image: Pixels) -> Proposal | None:
         return next(iter(self.predict_all(image)), None)
@@ -45,10 +49,17 @@ class Learnt(Locator):
             return next((one for one in looks if one and one[0].novelty < CONVINCING), first)
         return first
 
+    def knowing(self, point_errors: Array) -> "Learnt":
+        if not (known := point_errors > 0).any():
+            return self
+        fair = FAIR_ERROR * np.median(point_errors[known])
+        return replace(self, trust=np.sqrt(fair / np.fmax(point_errors, fair)))
+
     def to_bytes(self) -> bytes:
         layout = {name: torch.as_tensor(np.asarray(value)) for name, value in vars(self.layout).items()}
         stored = tensors.prefixed("network", self.network.state_dict()) | tensors.prefixed("layout", layout)
-        return tensors.dump(stored | {"usual": torch.from_numpy(self.usual)}, **_facts(type(self.network)))
+        stored |= {"usual": torch.from_numpy(self.usual), "trust": torch.from_numpy(self.trust)}
+        return tensors.dump(stored, **_facts(type(self.network)))
 
     def _looks(self, image: Pixels) -> Iterator[list[Proposal]]:
         longest = self.layout.longest(self.network.recipe.span)
@@ -67,7 +78,7 @@ class Learnt(Locator):
         xy = np.where(seen[:, None], found.xy, np.where(frequency[:, None] >= ALWAYS, guessed, np.nan))
         beyond = ~seen & ((guessed < 0) | (guessed > image.shape[1::-1])).any(axis=1)
         novelty = self._novelty(strength, beyond)
-        confidence = SURE * strength / np.quantile(self.usual[frequency > 0], 0.75)
+        confidence = SURE * self.trust * strength / np.quantile(self.usual[frequency > 0], 0.75)
         confidence = np.minimum(confidence, DOUBTFUL + BARELY - novelty)
         proposal = Proposal.within(image, xy, confidence, frequency > 0)
         if np.isnan(proposal.points[:, 0]).all():
@@ -107,14 +118,14 @@ def load(kind: type[Network], data: bytes) -> Learnt:
         if facts != _facts(kind):
             raise ValueError("another network's file")
         layout = Layout.restore({name: one.numpy() for name, one in tensors.below("layout", stored).items()})
-        usual = stored["usual"].double().numpy()
-        if usual.shape != layout.frequency.shape or not ((usual > 0) & (usual <= 1)).all():
+        shares = np.array([stored[name].double().numpy() for name in ("usual", "trust")])
+        if shares.shape[1:] != layout.frequency.shape or not ((shares > 0) & (shares <= 1)).all():
             raise ValueError("strengths out of range")
-        network = kind.make(len(usual))
+        network = kind.make(len(layout.frequency))
         tensors.fill(network, tensors.below("network", stored))
         if not all(one.isfinite().all() for one in network.state_dict().values()):
             raise ValueError("weights that are not numbers")
-    return Learnt(network.eval(), layout, usual)
+    return Learnt(network.eval(), layout, *shares)
 
 
 def _facts(kind: type[Network]) -> dict[str, str | int]:

@@ -75,7 +75,8 @@ def _trained(
     loop.train("network", network, batch_at, network.loss, plan, seed, course, part(progress, 3, 95))
     network.cpu()  # one image is too little work for a GPU, and any of the server's processes may predict
     network.finish(loader, layout, part(progress, 95, 99))
-    return Learnt(network, layout, _usual(network, layout, loader, part(progress, 99, 100)))
+    usual = _usual(network, layout, loader, part(progress, 99, 100))
+    return Learnt(network, layout, usual, np.ones_like(usual))
 
 
 def _usual(network: Network, layout: Layout, loader: Loader, progress: Progress) -> Array:

@@ -37,7 +37,7 @@ class UnetForest(Network):
         span=128,
         window=160,
         batch=8,
-        steps=2400,
+        steps=3200,
         rate=4e-3,
         augmentation=Augmentation(
             rotation=30, scale=0.2, shift=0.1, colour=0.3, noise=0.03, blur=1, upside_down=0.1
