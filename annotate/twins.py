@@ -7,12 +7,13 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
+from acumark.points import from_bytes, normalising_length
 from annotate import consensus
 from annotate.models import Carry, Consensus
 from projects import consent, tallies
 from projects.jobs import queueing
 from projects.jobs.progress import Progress
-from projects.models import Project, Target, Twin
+from projects.models import Image, Project, Target, Twin
 
 NO_STICKERS = Q(target__image__as_stickered=None)
 """For rows that belong to a target."""
@@ -26,6 +27,7 @@ def current(project: Project) -> QuerySet[Carry]:
         source__consensus__unsettled=False,
         basis=F("source__consensus__points"),
         merged=F("source__merged"),
+        target__side=F("source__side"),
         source__image__excluded=False,
         target__image__excluded=False,
         target__consensus=None,
@@ -85,11 +87,25 @@ def _store(project: Project, twin: Twin, carry: Carry, box: list[float] | None) 
     carry.target = Target.objects.update_or_create(
         image_id=twin.clean_id, label=source.label, defaults=shape
     )[0]
+    _follow(twin, carry)
     old = Carry.objects.filter(Q(source=source) | Q(target=carry.target))
     if any(_is_same(one, carry) for one in old.filter(state=Carry.State.APPROVED)):
         carry.state = Carry.State.APPROVED
     old.delete()
     carry.save(force_insert=True)
+
+
+def _follow(twin: Twin, carry: Carry) -> None:
+    """The clean photo has no targets but its twin's, and takes a scale that only that one has."""
+    labels = twin.stickered.targets.values("label")
+    Target.objects.filter(image=twin.clean_id, changes=0).exclude(label__in=labels).delete()
+    both = np.array([from_bytes(carry.basis)[:, :2], from_bytes(carry.points)[:, :2]])
+    before, after = (
+        normalising_length(np.where(np.isnan(both).any(axis=0), np.nan, both)) if both.size else (0, 0)
+    )
+    if (x := twin.stickered.mm_per_px_x) and before > 0 and after > 0:
+        x, y = (float(one * before / after) for one in (x, twin.stickered.mm_per_px_y or x))
+        Image.objects.filter(pk=twin.clean_id or 0, mm_per_px_x=None).update(mm_per_px_x=x, mm_per_px_y=y)
 
 
 def _is_same(one: Carry, other: Carry) -> bool:

@@ -30,6 +30,7 @@ class Card:
     subject: str
     excluded: bool
     attributes: dict[str, str]
+    is_clean_twin: bool
     raters: int = 0
     """Of its least annotated target."""
     layers: list[tuple[str, str]] = field(default_factory=list)
@@ -63,13 +64,11 @@ def page(viewer: Viewer, search: Search, after: int = 0, before: int | None = No
 
 
 def _cards(viewer: Viewer, ids: Sequence[int]) -> list[Card]:
-    rows = Image.objects.filter(pk__in=ids).order_by("pk")
+    rows, needed = Image.objects.filter(pk__in=ids).order_by("pk"), viewer.project.raters
     cards = {
-        pk: Card(
-            str(pk), name, f"{width} {height}", subject or "", excluded, attributes, viewer.project.raters
-        )
-        for pk, name, width, height, subject, excluded, attributes in rows.values_list(
-            "pk", "name", "width", "height", "subject__code", "excluded", "attributes"
+        pk: Card(str(pk), name, f"{width} {height}", subject or "", excluded, attributes, bool(twin), needed)
+        for pk, name, width, height, subject, excluded, attributes, twin in rows.values_list(
+            "pk", "name", "width", "height", "subject__code", "excluded", "attributes", "as_clean"
         )
     }
     targets = list(Target.objects.filter(image__in=ids).values_list("pk", "image", "rater_count"))

@@ -24,6 +24,7 @@ def test_points_are_carried_over_as_one_step_and_a_mismatch_places_nothing(live,
     expect(toast).to_contain_text("carried over: 2")
     assert editor.places["LI4"] == near((30, 30))
     assert editor.places["TE3"] == pytest.approx(moved((9, -6))["TE3"], abs=0.7)
+    expect(editor.page.locator("#doubts")).to_be_visible()
     editor.press("undo")
     assert list(editor.places) == ["LI4"]
     editor.press("redo")

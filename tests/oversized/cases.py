@@ -106,6 +106,7 @@ case("In one image", "1,000", file("a.json"), lambda: foreign_file("labelme", bo
 case("In one image", "1,000", defining, lambda: segmented([[1, 1, 9, 1, 9, 9]], 1001), "shapes of regions")
 case("Imported mask", "500,000", defining, lambda: segmented({"size": [150, 200], "counts": [0] * 500_001}))
 case("Renamed points in an import", "2,000", file("p.csv", mapping=dict.fromkeys(names(2001), "")), lambda: 1)
+case("Word that marks a sticker twin", "40", api("twins/by-name/"), lambda: {"stickered": "x" * 41})
 case("Pattern for subjects", "200", file("p.csv", subjects="{subject}" + "x" * 200), lambda: 1)
 case("Symptoms or acupoints of a case", "100", case_table, lambda: f"1,{';'.join(names(101))},LI4,")
 case("Symptoms or acupoints of a case", "10,000", case_table, lambda: f"1,fever,{'LI4 ' * 2501},")

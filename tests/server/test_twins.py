@@ -165,14 +165,16 @@ def test_twins_are_no_copies_and_share_a_split(lab, capsys):
     assert lab.run("release", split="100/0/0")["test"] == 1
 
 
-def test_regions_and_boxes_go_along(new_lab):
+def test_regions_boxes_and_scales_go_along(new_lab):
     lab = new_lab({"points": list(PLACES), "regions": ["patch"]}, raters=1, keep_learning=False)
     lab.add({"a_stickers.jpg": shot(stickers=True), "a.jpg": shot(SHIFT)})
     lab.project.targets.filter(image__name="a_stickers.jpg").update(box=[40, 30, 150, 120], side="left")
+    lab.project.images.filter(name="a_stickers.jpg").update(mm_per_px_x=0.5)
     expert = lab.member()
     expert.submit(expert.tasks()[0], as_marks(), regions=[{"name": "patch", "rings": box(90, 60)}])
     lab.run("release")
     item, drawn = lab.project.releases.get().items.get(), lab.project.targets.get(changes__gt=0).consensus
     assert (item.side, item.box) == ("left", pytest.approx([46, 26, 150, 120], abs=1))
+    assert item.mm_per_px == pytest.approx([0.5, 0.5], abs=0.005)
     (ring,), (before,) = (row.outlines(lab.project.scheme)["patch"] for row in (item, drawn))
     assert ring == pytest.approx(before + SHIFT, abs=1)

@@ -60,7 +60,8 @@ export class Panel {
 
   /** The bar stays for the whole image, so that the list does not jump when the last doubt goes. */
   private renderDoubts({ doubtful, current, task }: Sheet): void {
-    find("#doubts").hidden = !task.doubtful.length || task.revision > 0;
+    const hasDoubts = task.doubtful.length || task.carry?.points.some((mark) => mark.doubtful);
+    find("#doubts").hidden = !hasDoubts || task.revision > 0;
     const count = doubtful.length;
     setText(find("span", button("doubt")), interpolate(gettext("%(count)s to check"), { count }, true));
     button("doubt").disabled = !count;
