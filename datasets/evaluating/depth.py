@@ -44,7 +44,7 @@ def own_positions(ground: Ground, located: Located, submission: Submission) -> O
 def _project(guess: Guess, xyz: Array, camera: Camera | None, submission: Submission) -> None:
     if camera:
         guess.xy = np.where(np.isnan(guess.xy), camera.project(xyz).clip(-FARTHEST, FARTHEST), guess.xy)
-    lost = np.isnan(guess.xy).any(axis=1)
+    lost = np.isnan(guess.xy.sum(axis=1))
     message = _("“{image}” has no depth with intrinsics, so its points need x and y in pixels.")
     for row in guess.rows[lost][:1].tolist():
         submission.reading.skip(message.format(image=guess.image), row)
@@ -71,5 +71,5 @@ def add_figures(ground: Ground, scored: metrics.Scored, own: Own, progress: Prog
     whole, *by_point = spatial.in_3d(scored.errors, lifted[:, 0], lifted[:, 1])
     if whole:
         scored.figures["in_3d"] = whole
-        for figures, own in zip(scored.figures["points"].values(), by_point, strict=True):
-            figures["in_3d"] = own
+        for figures, of_point in zip(scored.figures["points"].values(), by_point, strict=True):
+            figures["in_3d"] = of_point

@@ -54,6 +54,10 @@ def test_known_values_under_the_cursor_and_at_the_point(live, new_page):
     expect(far.locator(".layer-reading")).to_have_text("Not measured")
     assert serious_violations(page) == {}
 
+    page.set_viewport_size({"width": 820, "height": 800})
+    expect(warm.get_by_label("Highest value")).to_be_in_viewport(ratio=0.99)  # a tablet cuts no legend off
+    page.set_viewport_size({"width": 1280, "height": 800})
+
     warm.get_by_label("Opacity").fill("0")
     far.get_by_label("Opacity").fill("1")
     assert colour(30, 110) == pytest.approx([100] * 3, abs=2)  # the photo shows through a hole
