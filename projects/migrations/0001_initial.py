@@ -1149,7 +1149,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
-                    "clean",
+                    "clean_photo",
                     models.OneToOneField(
                         help_text="Null: nothing stands in for it.",
                         null=True,
