@@ -35,7 +35,8 @@ class Migration(migrations.Migration):
                 (
                     "origins",
                     models.BinaryField(
-                        default=b"", help_text="An Origin for each point; empty if nothing was proposed."
+                        default=b"",
+                        help_text="An Origin for each point, then each region; empty if nothing was proposed.",
                     ),
                 ),
                 ("seconds", models.FloatField(null=True)),

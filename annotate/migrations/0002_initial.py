@@ -50,6 +50,10 @@ class Migration(migrations.Migration):
                     models.BinaryField(help_text="As shown, whatever becomes of the prediction.", null=True),
                 ),
                 (
+                    "proposed_regions",
+                    models.JSONField(help_text="The proposal's outlines, as shown.", null=True),
+                ),
+                (
                     "doubtful",
                     models.JSONField(default=list, help_text="The proposed points that want a look."),
                 ),
