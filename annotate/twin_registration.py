@@ -20,7 +20,7 @@ MARGIN = 0.3
 
 def carried(twin: Twin, truth: Consensus) -> tuple[Carry, list[float] | None]:
     """A row that still lacks its target, and the box of that target."""
-    scheme, source, clean = scheme_of(truth.scheme_version_id), truth.target, twin.clean
+    scheme, source, clean = scheme_of(truth.scheme_version_id), truth.target, twin.clean_photo
     assert clean is not None
     points, regions = truth.array(scheme).copy(), truth.outlines(scheme)
     carry = Carry(
@@ -40,7 +40,7 @@ def carried(twin: Twin, truth: Consensus) -> tuple[Carry, list[float] | None]:
     if found is None:
         return carry, _scaled_box(source, clean)
     size = clean.width, clean.height
-    inside = ((found.xy >= 0) & (found.xy <= size)).all(axis=1)
+    inside = np.asarray(((found.xy >= 0) & (found.xy <= size)).all(axis=1))
     carry.doubtful = list(dict.fromkeys(owners[known & (~inside | (found.confidence < DOUBTFUL))].tolist()))
     carry.state = Carry.State.DOUBTFUL if carry.doubtful else Carry.State.SURE
     points[:, :2] = found.xy[: len(points)].round(2)
@@ -77,7 +77,7 @@ def _scaled_box(source: Target, clean: Image) -> list[float] | None:
 
 def _moved_box(source: Target, clean: Image, before: Array, after: Array) -> list[float] | None:
     """It goes along with the points."""
-    if not (box := _scaled_box(source, clean)) or not len(before):
+    if not (box := _scaled_box(source, clean)) or not source.box or not len(before):
         return box
     low = after.mean(axis=0) - (before.mean(axis=0) - source.box[:2]) * np.divide(box[2:], source.box[2:])
     low, high = np.clip([low, low + box[2:]], 0, (clean.width, clean.height)).round(1)

@@ -23,7 +23,7 @@ def current(project: Project) -> QuerySet[Carry]:
     """Those of a consensus as it stands now, and whose clean twin has none of its own."""
     return Carry.objects.filter(
         twin__project=project,
-        target__image=F("twin__clean"),
+        target__image=F("twin__clean_photo"),
         source__consensus__unsettled=False,
         basis=F("source__consensus__points"),
         merged=F("source__merged"),
@@ -44,9 +44,9 @@ def due(project: Project) -> QuerySet[Consensus]:
     """What has yet to be carried."""
     rows = Consensus.objects.filter(
         ~Exists(current(project).filter(source=OuterRef("pk"))),
-        ~Exists(Consensus.objects.filter(target__image=OuterRef("target__image__as_stickered__clean"))),
+        ~Exists(Consensus.objects.filter(target__image=OuterRef("target__image__as_stickered__clean_photo"))),
         target__image__as_stickered__project=project,
-        target__image__as_stickered__clean__excluded=False,
+        target__image__as_stickered__clean_photo__excluded=False,
     )
     return rows.filter(unsettled=False, target__image__excluded=False)
 
@@ -70,7 +70,7 @@ def catch_up(project: Project, progress: Progress) -> int:
     from annotate import twin_registration  # OpenCV is slow to load
 
     for pk in progress.track(ids, _("Carrying points to the clean twins"), len(ids)):
-        for truth in due(project).filter(pk=pk).select_related("target__image__as_stickered__clean"):
+        for truth in due(project).filter(pk=pk).select_related("target__image__as_stickered__clean_photo"):
             twin = truth.target.image.as_stickered
             _store(project, twin, *twin_registration.carried(twin, truth))
     tallies.stamp_project(project.pk)  # an export may carry too, and stamps nothing as it ends
@@ -81,11 +81,13 @@ def catch_up(project: Project, progress: Progress) -> int:
 def _store(project: Project, twin: Twin, carry: Carry, box: list[float] | None) -> None:
     project.lock()
     source = carry.source
-    if not Twin.objects.filter(pk=twin.pk, clean=twin.clean_id, stickered__targets=source).exists():
+    if not Twin.objects.filter(
+        pk=twin.pk, clean_photo=twin.clean_photo_id, stickered__targets=source
+    ).exists():
         return  # parted or withdrawn meanwhile
     shape = {"project": project, "box": box, "side": source.side}
     carry.target = Target.objects.update_or_create(
-        image_id=twin.clean_id, label=source.label, defaults=shape
+        image=twin.clean_photo, label=source.label, defaults=shape
     )[0]
     _follow(twin, carry)
     old = Carry.objects.filter(Q(source=source) | Q(target=carry.target))
@@ -98,14 +100,16 @@ def _store(project: Project, twin: Twin, carry: Carry, box: list[float] | None) 
 def _follow(twin: Twin, carry: Carry) -> None:
     """The clean photo has no targets but its twin's, and takes a scale that only that one has."""
     labels = twin.stickered.targets.values("label")
-    Target.objects.filter(image=twin.clean_id, changes=0).exclude(label__in=labels).delete()
+    Target.objects.filter(image=twin.clean_photo_id, changes=0).exclude(label__in=labels).delete()
     both = np.array([from_bytes(carry.basis)[:, :2], from_bytes(carry.points)[:, :2]])
     before, after = (
         normalising_length(np.where(np.isnan(both).any(axis=0), np.nan, both)) if both.size else (0, 0)
     )
     if (x := twin.stickered.mm_per_px_x) and before > 0 and after > 0:
         x, y = (float(one * before / after) for one in (x, twin.stickered.mm_per_px_y or x))
-        Image.objects.filter(pk=twin.clean_id or 0, mm_per_px_x=None).update(mm_per_px_x=x, mm_per_px_y=y)
+        Image.objects.filter(pk=twin.clean_photo_id or 0, mm_per_px_x=None).update(
+            mm_per_px_x=x, mm_per_px_y=y
+        )
 
 
 def _is_same(one: Carry, other: Carry) -> bool:
@@ -121,8 +125,8 @@ def listed(project: Project, state: str = "") -> QuerySet[Twin]:
     conditions = {
         "held": Q(held),
         "carried": Q(carried, ~held),
-        "waiting": Q(~carried, clean__isnull=False),
-        "single": Q(clean=None),
+        "waiting": Q(~carried, clean_photo__isnull=False),
+        "single": Q(clean_photo=None),
     }
     return project.twins.filter(conditions.get(state, Q())).order_by("pk")
 

@@ -137,7 +137,7 @@ def _draft(project: Project, progress: Progress, options: splitting.Options) -> 
         **release_facts.measure(project, entries, blind, options.stratify),
     }
     if project.twins.exists():
-        clean = set(project.twins.values_list("clean", flat=True))
+        clean = set(project.twins.values_list("clean_photo", flat=True))
         carried = sum(entry.content.image in clean for entry in entries)
         facts |= {"carried": carried, "held_twins": candidates.held_twins(project)}
     return Draft(entries, members, facts, blind, withdrawals)

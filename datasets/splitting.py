@@ -77,7 +77,7 @@ def members_of(images: QuerySet[Image]) -> dict[int, Member]:
         "copy_group",
         "split",
         "subject__split",
-        "as_stickered__clean",
+        "as_stickered__clean_photo",
     )
     return {
         pk: Member(pk, subject, code or "", copies, SPLIT_NUMBERS.get(own), SPLIT_NUMBERS.get(subjects), twin)

@@ -238,7 +238,7 @@ def _released_marks(viewer: Viewer) -> Q | None:
     if not viewer.can(Can.ANNOTATE) or viewer.sees_all_marks():
         return Q()
     unseen = Target.objects.filter(~viewer.has_seen("pk"))
-    of_twin = unseen.filter(image__as_stickered__clean=OuterRef("image"))
+    of_twin = unseen.filter(image__as_stickered__clean_photo=OuterRef("image"))
     return ~Q(Exists(unseen.filter(image=OuterRef("image")))) & ~Q(Exists(of_twin))
 
 

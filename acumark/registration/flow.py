@@ -1,6 +1,7 @@
 """Non-rigid registration with nothing to train: a few global fits, each followed by dense optical flow."""
 
 from collections.abc import Callable
+from typing import Any
 
 import cv2
 import numpy as np
@@ -33,7 +34,7 @@ def register(source: Pixels, target: Pixels, places: Array, flow: Flow | None = 
 
 def optical_flow(first: Pixels, second: Pixels) -> Floats:
     """Dense inverse search, from broad shapes down to the grain of the skin."""
-    search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+    search: Any = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
     found = search.calc(maps.contrast(first, SHADE), maps.contrast(second, SHADE), None)
     return np.asarray(found, np.float32)
 

@@ -97,7 +97,7 @@ def likeness(source: Pixels, target: Pixels, places: Floats) -> Floats:
     both, one, two = (
         smooth(product, NEIGHBOURHOOD) for product in (first * second, first * first, second * second)
     )
-    return both / np.sqrt((one + 0.01) * (two + 0.01))
+    return np.asarray(both / np.sqrt((one + 0.01) * (two + 0.01)), np.float32)
 
 
 def confidence(alike: Array, slack: Array) -> Array:

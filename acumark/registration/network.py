@@ -145,7 +145,8 @@ class Network(nn.Module):
     def describe(self, picture: Tensor) -> Features:
         """`picture` is what `planes` gives."""
         picture = picture.contiguous(memory_format=torch.channels_last)
-        values, found = self.stem(picture), []
+        values = self.stem(picture)
+        found: list[Tensor] = []
         for scale in self.scales:
             values = scale(values, picture)
             found.insert(0, scale.get_submodule("describe")(values))

@@ -51,7 +51,7 @@ class Twins(TwinApi):
     )
     def get(self, request: Request, slug: str) -> Response:
         rows = twins.listed(self.project, self.asked(TwinFilters).get("stage", ""))
-        page = self.paginate_queryset(rows.select_related("stickered", "clean")) or []
+        page = self.paginate_queryset(rows.select_related("stickered", "clean_photo")) or []
         return self.get_paginated_response(showing.described(self.project, page))
 
     @extend_schema(summary="Pair two photos", request=PairSerializer, responses={201: TwinSerializer})

@@ -57,8 +57,8 @@ def _links(project: Project, threshold: float) -> QuerySet[SimilarPair]:
     """Twins are meant to look alike."""
     pairs = SimilarPair.objects.filter(first__project=project, score__gte=threshold)
     twins = Twin.objects.filter(
-        Q(stickered=OuterRef("first"), clean=OuterRef("second"))
-        | Q(stickered=OuterRef("second"), clean=OuterRef("first"))
+        Q(stickered=OuterRef("first"), clean_photo=OuterRef("second"))
+        | Q(stickered=OuterRef("second"), clean_photo=OuterRef("first"))
     )
     return pairs.filter(~Exists(twins)) if project.twins.exists() else pairs
 

@@ -1,7 +1,7 @@
 """Finding twins by their files' names, and by a column of a subject table."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import reduce
 from operator import or_
@@ -39,7 +39,7 @@ def _may_wait(project: Project) -> bool:
     """Whether a stickered photo may have come before its twin. In a large project, only a marked one is seen."""
     recent = project.images.order_by("-pk").values("pk")[:10_000]
     unpaired = Image.objects.filter(pk__in=recent, as_stickered=None)
-    return project.twins.filter(clean=None).exists() or _mentioning(unpaired, STICKERED).exists()
+    return project.twins.filter(clean_photo=None).exists() or _mentioning(unpaired, STICKERED).exists()
 
 
 def by_words(project: Project, skips: list[Skip], stickered: str, clean: str = "") -> int:
@@ -61,7 +61,7 @@ def by_name(
     In a project with twins, a stickered photo that has none is marked, so that it is not released.
     """
     marked, unmarked = _pattern(stickered), _pattern(clean)
-    free = present(project).filter(as_clean=None, as_stickered__clean=None)
+    free = present(project).filter(as_clean=None, as_stickered__clean_photo=None)
     wanted: dict[int, str] = {}
     for pk, name in _mentioning(free, stickered).order_by("pk").values_list("pk", "name"):
         if marked.search(stem := _stem(name)) and not unmarked.search(stem):
@@ -108,7 +108,7 @@ def _noting(skips: list[Skip], image: Image) -> Iterator[None]:
         skips.append(Skip(image.name, _("Not paired with a clean twin: {cause}").format(cause=refusal)))
 
 
-def _column_in(attributes: dict[str, str]) -> str:
+def _column_in(attributes: Mapping[str, str]) -> str:
     return next((name for name in attributes if _key(name) == _key(COLUMN)), "")
 
 

@@ -34,10 +34,10 @@ def pair(project: Project, stickered: Image, clean: Image | None) -> bool:
     """With no clean twin, the photo is only kept out of releases. It gives False if that was so already."""
     project.lock()
     old = Twin.objects.filter(stickered=stickered).first()
-    if old and (clean is None or old.clean_id == clean.pk):
+    if old and (clean is None or old.clean_photo_id == clean.pk):
         return False
     _check(stickered, clean, old)
-    Twin.objects.update_or_create(stickered=stickered, defaults={"project": project, "clean": clean})
+    Twin.objects.update_or_create(stickered=stickered, defaults={"project": project, "clean_photo": clean})
     both = project.images.filter(pk__in=[stickered.pk, (clean or stickered).pk])
     _share_subject(project, stickered, clean)
     set_excluded(both.filter(excluded_as_copy=True), False)
@@ -48,9 +48,11 @@ def pair(project: Project, stickered: Image, clean: Image | None) -> bool:
 
 def share_subjects(project: Project) -> None:
     """A subject table may name only one of the two."""
-    halves = Q(stickered__subject=None) ^ Q(clean__subject=None)
-    for twin in project.twins.filter(halves, clean__isnull=False).select_related("stickered", "clean"):
-        _share_subject(project, twin.stickered, twin.clean)
+    halves = Q(stickered__subject=None) ^ Q(clean_photo__subject=None)
+    for twin in project.twins.filter(halves, clean_photo__isnull=False).select_related(
+        "stickered", "clean_photo"
+    ):
+        _share_subject(project, twin.stickered, twin.clean_photo)
 
 
 def _share_subject(project: Project, stickered: Image, clean: Image | None) -> None:
@@ -61,8 +63,12 @@ def _share_subject(project: Project, stickered: Image, clean: Image | None) -> N
 def _check(stickered: Image, clean: Image | None, old: Twin | None) -> None:
     if clean == stickered:
         raise Refusal(_("“{name}” cannot be its own twin.").format(name=stickered.name))
-    taken = [stickered] if (old and old.clean_id) or Twin.objects.filter(clean=stickered).exists() else []
-    if clean and Twin.objects.filter(Q(clean=clean) | Q(stickered=clean)).exists():
+    taken = (
+        [stickered]
+        if (old and old.clean_photo_id) or Twin.objects.filter(clean_photo=stickered).exists()
+        else []
+    )
+    if clean and Twin.objects.filter(Q(clean_photo=clean) | Q(stickered=clean)).exists():
         taken.append(clean)
     if taken:
         raise Conflict(_("“{name}” is a twin already. Undo that pair first.").format(name=taken[0].name))
@@ -77,7 +83,7 @@ def follow_up(project: Project) -> None:
 
 
 def twin_of(image: Image) -> Twin:
-    if twin := Twin.objects.filter(Q(stickered=image) | Q(clean=image)).first():
+    if twin := Twin.objects.filter(Q(stickered=image) | Q(clean_photo=image)).first():
         return twin
     raise Refusal(_("“{name}” is no twin.").format(name=image.name))
 
@@ -86,11 +92,11 @@ def twin_of(image: Image) -> Twin:
 def part(twin: Twin, keep_out: bool = False) -> None:
     """Both become ordinary images. With `keep_out` only the clean one does, so that experts annotate it."""
     twin.project.lock()
-    audit.record("images.twins.part", twin.project, ids=[pk for pk in (twin.pk, twin.clean_id) if pk])
+    audit.record("images.twins.part", twin.project, ids=[pk for pk in (twin.pk, twin.clean_photo_id) if pk])
     row = Twin.objects.filter(pk=twin.pk)
     twin.carries.all().delete()
     if keep_out:
-        row.update(clean=None)
+        row.update(clean_photo=None)
     else:
         row.delete()
 
@@ -105,7 +111,7 @@ def approve(twin: Twin, viewer: Viewer | None = None) -> None:
         viewer.require_sight(carry.source)
     if not Carry.objects.filter(pk__in=doubtful).update(state=Carry.State.APPROVED):
         raise Conflict(_("“{name}” has no doubtful points to approve.").format(name=twin.stickered.name))
-    audit.record("images.twins.approve", twin.project, ids=[twin.pk, twin.clean_id])
+    audit.record("images.twins.approve", twin.project, ids=[twin.pk, twin.clean_photo_id])
 
 
 def decide(twin: Twin, decision: str, viewer: Viewer | None = None) -> str:

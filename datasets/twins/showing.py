@@ -24,14 +24,14 @@ def described(project: Project, pairs: Sequence[Twin]) -> list[dict[str, Any]]:
 
 def _one(twin: Twin, carries: Sequence[Carry]) -> dict[str, Any]:
     states = {carry.state for carry in carries}
-    state = "waiting" if twin.clean_id else "single"
+    state = "waiting" if twin.clean_photo_id else "single"
     if states:
         state = "carried" if states <= {*Carry.RELEASED} else "held"
     return {
         "stickered": twin.pk,
         "stickered_name": twin.stickered.name,
-        "clean": twin.clean_id,
-        "clean_name": twin.clean and twin.clean.name,
+        "clean": twin.clean_photo_id,
+        "clean_name": twin.clean_photo and twin.clean_photo.name,
         "state": state,
         "failed": Carry.State.FAILED in states,
         "doubtful": [name for one in carries if one.state == Carry.State.DOUBTFUL for name in one.doubtful],

@@ -27,7 +27,7 @@ TITLES = {
 
 class WordsForm(forms.Form):
     stickered = forms.CharField(label=_("Word in the stickered photos' names"), max_length=finding.MAX_WORD)
-    clean = forms.CharField(
+    clean_word = forms.CharField(
         label=_("Word in the clean photos' names, if any"), max_length=finding.MAX_WORD, required=False
     )
 
@@ -46,7 +46,7 @@ def page(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     state = request.GET.get("state", "")
     if state not in TITLES:
         state = next((name for name in TITLES if counts[name]), "held")
-    rows = page_of(request, twins.listed(project, state).select_related("stickered", "clean"), AT_ONCE)
+    rows = page_of(request, twins.listed(project, state).select_related("stickered", "clean_photo"), AT_ONCE)
     pairs = zip(rows, showing.described(project, list(rows)), strict=True)
     return show(
         request,
@@ -70,7 +70,7 @@ def _pictures(viewer: Viewer, twin: Twin) -> dict[str, Any]:
             "radius": max(image.width, image.height) / 150,
             "layers": [layer for layer in layers(viewer, image) if layer.style == "consensus"],
         }
-        for image in (twin.stickered, twin.clean)
+        for image in (twin.stickered, twin.clean_photo)
         if image
     ]
     hidden = any(target.annotated and not viewer.sees(target) for target in twin.stickered.targets.all())
@@ -88,7 +88,8 @@ def _change(request: HttpRequest, viewer: Viewer) -> None:
         queueing.start(project, "twins", viewer.user)
     else:
         skips: list[Skip] = []
-        if count := finding.by_words(project, skips, **posted(request, WordsForm)):
+        words = posted(request, WordsForm)
+        if count := finding.by_words(project, skips, words["stickered"], words["clean_word"]):
             pairing.follow_up(project)
         messages.success(request, _("New pairs: {count}.").format(count=count))
         for skip in skips[:SKIPS_SHOWN]:

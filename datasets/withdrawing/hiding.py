@@ -82,7 +82,7 @@ def hide(withdrawal: Withdrawal, subject: Subject) -> int:
         audit.record("withdraw.image", project, subject=subject.pk, image=pk)
     targets.delete()
     project.twins.filter(stickered__in=HiddenImage.objects.values("pk")).delete()
-    project.twins.filter(clean__in=HiddenImage.objects.values("pk")).update(clean=None)
+    project.twins.filter(clean_photo__in=HiddenImage.objects.values("pk")).update(clean_photo=None)
     # A refusal kept these out of releases by their likeness, which goes with the person's images.
     set_excluded(reach.look_alikes_of(images), True)
     images.update(excluded=True, excluded_as_copy=False, copy_group=None)

@@ -115,7 +115,7 @@ def set_subjects(project: Project, images: QuerySet[Image], code: str) -> int:
     subject = subjects_for(project, [code])[code.casefold()] if code else None
     _record("images.subject", images, subject=subject and subject.pk)
     consent.note_new_images(project, [subject])
-    for twin in ("as_clean__stickered__in", "as_stickered__clean__in"):  # twins show one person
+    for twin in ("as_clean__stickered__in", "as_stickered__clean_photo__in"):  # twins show one person
         Image.objects.filter(**{twin: images}).exclude(pk__in=images).update(subject=subject)
     return images.update(subject=subject)
 

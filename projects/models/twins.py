@@ -9,7 +9,7 @@ class Twin(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="twins")
     stickered = models.OneToOneField(Image, models.CASCADE, primary_key=True, related_name="as_stickered")
-    clean = models.OneToOneField(
+    clean_photo = models.OneToOneField(
         Image,
         models.SET_NULL,
         null=True,

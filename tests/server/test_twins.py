@@ -19,7 +19,7 @@ SHIFT = (6, -4)
 
 
 def pairs(lab):
-    return set(lab.project.twins.values_list("stickered__name", "clean__name"))
+    return set(lab.project.twins.values_list("stickered__name", "clean_photo__name"))
 
 
 def annotate_all(lab):

@@ -134,14 +134,14 @@ def use_everywhere(lab):
     for leftover in ("kept/before-upgrade-1.sqlite3", "tmp/killed/ledger"):
         (settings.HOME / leftover).parent.mkdir(exist_ok=True)
         (settings.HOME / leftover).write_text(NAME)
-    twin = lab.project.twins.create(stickered=image, clean=lab.project.images.get(name="copy.jpg"))
+    twin = lab.project.twins.create(stickered=image, clean_photo=lab.project.images.get(name="copy.jpg"))
     carried = {
         "points": item.points,
         "basis": item.points,
         "scheme_version": item.scheme_version,
         "merged": 0,
     }
-    twin.carries.create(source=target, target=twin.clean.targets.get(), state="sure", **carried)
+    twin.carries.create(source=target, target=twin.clean_photo.targets.get(), state="sure", **carried)
     Task.objects.filter(target=target).update(carried=THEIRS)
     return expert, task
 

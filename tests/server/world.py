@@ -224,7 +224,7 @@ class World:
             self.target.annotations.filter(rater__name="a").update(rater=rater)
 
     def twins(self, caller):
-        self.lab.project.twins.create(stickered=self.image, clean_id=self.things["copy"])
+        self.lab.project.twins.create(stickered=self.image, clean_photo_id=self.things["copy"])
 
     def thermal_layers(self, caller):
         stored = model_to_dict(self.thermal, ["kind", "file", "sha256"])

@@ -48,7 +48,7 @@ class Command(AcumarkCommand):
             if word or clean_word:
                 paired += finding.by_words(found, skips, word, clean_word)
         job = run_here(found, "twins")
-        pairs = showing.described(found, list(twins.listed(found).select_related("stickered", "clean")))
+        pairs = showing.described(found, list(twins.listed(found).select_related("stickered", "clean_photo")))
         lines = (
             "  ".join([one["state"], one["stickered_name"], one["clean_name"] or "-", *one["doubtful"]])
             for one in pairs
