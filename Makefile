@@ -4,6 +4,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 # Each test process has a core at most, and idle BLAS threads would spin on the others'.
 PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --once
 WORKERS := --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+POSTGRESQL_WORKERS := $(WORKERS)
 # Not in the lock, since what it depends on differs between its CPU and CUDA builds.
 TORCH := torch==2.13.0
 FRONTEND := frontend/dist/manifest.json
@@ -24,7 +25,7 @@ test-sqlite: install .venv/.dev
 	$(PYTEST) $(WORKERS)
 
 test-postgresql: install .venv/.dev
-	$(PYTEST) $(WORKERS) --postgresql tests/server
+	$(PYTEST) $(POSTGRESQL_WORKERS) --postgresql tests/server
 
 lint: install .venv/.dev
 	$(BIN)/ruff check .

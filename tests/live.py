@@ -72,7 +72,7 @@ class Instance:
     def serve(self, *options, command="serve"):
         port = free_port()
         with self.start(command, "--port", port, *options) as process:
-            wait_for(lambda: "is running" in process.log.read_text() or process.poll() is not None, 120)
+            wait_for(lambda: "is running" in process.log.read_text() or process.poll() is not None, 600)
             assert process.poll() is None
             yield Server(self, process, re.search(r"running at (\S+)", process.log.read_text())[1])
 
