@@ -3,6 +3,12 @@ import { ABSENT, type Draft, type Mark, type Task } from "./api";
 /** Stands for the comment among the points' names in `edited`. */
 export const COMMENT = "";
 
+/** An edit is later than all that its author had seen, even on a device whose clock is behind. */
+export function stamp(edited: Map<string, number>, names: string[]): void {
+  const time = Math.max(Date.now(), Math.max(...edited.values()) + 1);
+  for (const name of names) edited.set(name, time);
+}
+
 /** The times of the edits in one draft that are later than the other's, by name. */
 export function newerIn(draft: Draft, other: Draft): Map<string, number> {
   const times = new Map(Object.entries(other.edited ?? {}));

@@ -1,4 +1,5 @@
-import { type CarriedMark, isAmong, type Mark, type Task } from "./api";
+import { type CarriedMark, isAmong, isProposed, type Mark, type Scheme, type Task } from "./api";
+import { inOrder, type Marks } from "./state";
 
 /**
  * Which marks nobody has touched. Every edit makes a new mark, so they are known by identity,
@@ -10,13 +11,14 @@ export class Untouched {
 
   constructor(
     private readonly task: Task,
-    marks: readonly (Mark | null)[],
+    private readonly scheme: Scheme,
+    marks: Marks,
   ) {
     const edited = new Set(Object.keys(task.draft?.edited ?? {}));
     const unsure = task.carry?.points.filter(({ doubtful }) => doubtful);
     for (const mark of marks) {
       if (mark && !task.revision && isAmong(unsure, mark)) this.doubtful.add(mark);
-      if (!mark || !isAmong(task.proposal, mark)) continue;
+      if (!mark || mark.rings || !isAmong(task.proposal, mark)) continue;
       const { name } = mark;
       if (!task.revision && task.doubtful.includes(name) && !edited.has(name)) this.doubtful.add(mark);
       if (task.anchors.length && !task.anchors.includes(name)) this.following.add(mark);
@@ -32,8 +34,24 @@ export class Untouched {
     return this.following.has(mark);
   }
 
+  /** With these in place of the points that are undecided or still follow; null if that changes nothing. */
+  withFollowers(marks: Marks, answer: Mark[]): Marks | null {
+    const derived = inOrder(this.scheme, answer);
+    const followed = marks.map((mark, at) => (mark && !this.follows(mark) ? mark : (derived[at] ?? null)));
+    if (followed.every((mark, at) => mark === marks[at])) return null;
+    this.addFollowers(answer);
+    return followed;
+  }
+
+  /** With these in place of the points that are undecided or as proposed. */
+  withCarried(marks: Marks, points: CarriedMark[]): Marks {
+    const isFree = marks.map((mark) => !mark || isProposed(this.task, mark));
+    const carried = inOrder(this.scheme, this.addCarried(points));
+    return marks.map((mark, at) => (isFree[at] && carried[at]) || mark);
+  }
+
   /** Gives them as plain marks. The server has noted them as proposed, and so does the task here. */
-  addCarried(points: CarriedMark[]): Mark[] {
+  private addCarried(points: CarriedMark[]): Mark[] {
     this.task.carry = { offered: true, points };
     return points.map(({ doubtful, ...mark }) => {
       if (doubtful) this.doubtful.add(mark);
@@ -42,7 +60,7 @@ export class Untouched {
   }
 
   /** The server keeps what it derived as part of the proposal, and so does the task here. */
-  addFollowers(marks: Mark[]): void {
+  private addFollowers(marks: Mark[]): void {
     const others = (this.task.proposal ?? []).filter((old) => !marks.some(({ name }) => name === old.name));
     this.task.proposal = [...others, ...marks];
     for (const mark of marks) this.following.add(mark);

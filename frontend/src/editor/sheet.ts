@@ -16,9 +16,10 @@ import {
   type Work,
 } from "./api";
 import { Clock } from "./clock";
-import { COMMENT, newerIn } from "./drafts";
+import { COMMENT, newerIn, stamp } from "./drafts";
+import { History } from "./history";
 import { Untouched } from "./proposal";
-import { nextOpen, overtaken, type State, turnTo } from "./state";
+import { inOrder, type Marks, nextOpen, overtaken, type State, swapped, turnTo } from "./state";
 
 export type PointState =
   "open" | "proposed" | "doubtful" | "visible" | "occluded" | "absent" | "unfinished" | "drawn";
@@ -29,7 +30,7 @@ export type PointState =
  */
 export type Change = "decided" | "edited" | "chosen" | "merged";
 
-/** One rater's marks on one task, with their history. It knows nothing of the page. */
+/** One rater's marks on one task, and the edits that they can make. It knows nothing of the page. */
 export class Sheet {
   onChange: (change: Change) => void = () => {};
   comment: string;
@@ -40,8 +41,7 @@ export class Sheet {
   readonly clock: Clock;
   private readonly untouched: Untouched;
   protected state: State;
-  private past: State[] = [];
-  private future: State[] = [];
+  private readonly history = new History();
   private isNudging = false;
   private readonly edited: Map<string, number>;
 
@@ -49,9 +49,9 @@ export class Sheet {
     readonly task: Task,
     readonly scheme: Scheme,
   ) {
-    const marks = this.inOrder(task.draft?.points ?? task.points ?? task.proposal ?? []);
+    const marks = inOrder(scheme, task.draft?.points ?? task.points ?? task.proposal ?? []);
     this.anchors = task.anchors.map((name) => this.indexOf(name));
-    this.untouched = new Untouched(task, marks);
+    this.untouched = new Untouched(task, scheme, marks);
     const open = this.requested[0] ?? nextOpen(marks, this.anchors);
     this.state = { marks, ...turnTo(open, 0), touched: null };
     this.comment = task.draft?.comment ?? task.comment;
@@ -59,7 +59,7 @@ export class Sheet {
     this.edited = new Map(Object.entries(task.draft?.edited ?? {}));
   }
 
-  get marks(): readonly (Mark | null)[] {
+  get marks(): Marks {
     return this.state.marks;
   }
 
@@ -113,11 +113,11 @@ export class Sheet {
   }
 
   get edits(): number {
-    return this.past.length;
+    return this.history.length;
   }
 
   get canRedo(): boolean {
-    return this.future.length > 0;
+    return this.history.canRedo;
   }
 
   indexOf(name: string): number {
@@ -148,36 +148,32 @@ export class Sheet {
   absorb(draft: Draft | null): void {
     const newer = draft && newerIn(draft, this.toDraft());
     if (!newer?.size || !draft) return;
-    const theirs = this.inOrder(draft.points);
+    const theirs = inOrder(this.scheme, draft.points);
     const patch = (state: State): State => {
       const marks = this.scheme.points.map(
         ({ name }, at) => (newer.has(name) ? theirs : state.marks)[at] ?? null,
       );
       return overtaken(state, marks, this.anchors);
     };
-    [this.past, this.future] = [this.past.map(patch), this.future.map(patch)];
+    this.history.rewrite(patch);
     for (const [name, time] of newer) this.edited.set(name, time);
     if (newer.has(COMMENT)) this.comment = draft.comment;
     this.clock.seconds = Math.max(this.clock.seconds, draft.seconds);
     this.enter(patch(this.state), "merged");
   }
 
-  /** Put these in place of the points that are undecided or still follow. It is part of the landmark's step. */
+  /** Take the points that follow from the landmarks. It is part of the landmark's step. */
   follow(answer: Mark[]): void {
-    const [own, derived] = [this.ownMarks, this.inOrder(answer)];
-    const marks = this.marks.map((mark, at) => (mark && own.includes(mark) ? mark : (derived[at] ?? null)));
-    if (marks.every((mark, at) => mark === this.marks[at])) return;
-    this.untouched.addFollowers(answer);
+    const marks = this.untouched.withFollowers(this.marks, answer);
+    if (!marks) return;
     const { isNudging } = this;
     this.enter(overtaken(this.state, marks, this.anchors), "edited");
     this.isNudging = isNudging;
   }
 
-  /** Put these in place of the points that are undecided or as proposed, and count them. */
+  /** Take the points that were carried over, and count those that found room. */
   carry(points: CarriedMark[]): number {
-    const isFree = this.marks.map((mark) => !mark || isProposed(this.task, mark));
-    const carried = this.inOrder(this.untouched.addCarried(points));
-    const marks = this.marks.map((mark, at) => (isFree[at] && carried[at]) || mark);
+    const marks = this.untouched.withCarried(this.marks, points);
     const count = marks.filter((mark, at) => mark !== this.marks[at]).length;
     if (count) this.commit(overtaken(this.state, marks, this.anchors));
     return count;
@@ -193,7 +189,7 @@ export class Sheet {
   /** Return to what was submitted. */
   revert(): void {
     this.setComment(this.task.comment);
-    this.commit({ marks: this.inOrder(this.task.points ?? []), isArmed: false });
+    this.commit({ marks: inOrder(this.scheme, this.task.points ?? []), isArmed: false });
   }
 
   choose(index: number, isArmed = true): void {
@@ -241,50 +237,30 @@ export class Sheet {
   }
 
   swap(pairs: Pair[]): void {
-    const partners = new Map([...pairs, ...pairs.map(([left, right]): Pair => [right, left])]);
-    const marks = this.scheme.points.map(({ name }) => {
-      const mark = this.marks[this.indexOf(partners.get(name) ?? name)];
-      return mark ? { ...mark, name } : null;
-    });
-    this.commit({ marks });
+    this.commit({ marks: swapped(this.scheme, this.marks, pairs) });
   }
 
   setComment(comment: string): void {
     this.comment = comment;
-    this.stamp([COMMENT]);
+    stamp(this.edited, [COMMENT]);
     this.onChange("edited");
   }
 
   undo(): void {
-    this.travel(this.past, this.future);
+    const state = this.history.back(this.state);
+    if (state) this.enter(state, "edited");
   }
 
   redo(): void {
-    this.travel(this.future, this.past);
+    const state = this.history.forward(this.state);
+    if (state) this.enter(state, "edited");
   }
 
-  private travel(from: State[], to: State[]): void {
-    const state = from.pop();
-    if (!state) return;
-    to.push(this.state);
-    this.enter(state, "edited");
-  }
-
-  private inOrder(marks: Mark[]): (Mark | null)[] {
-    return this.scheme.points.map((point) => marks.find(({ name }) => name === point.name) ?? null);
-  }
-
-  /** An edit is later than all that its author had seen, even on a device whose clock is behind. */
-  private stamp(names: string[]): void {
-    const time = Math.max(Date.now(), Math.max(...this.edited.values()) + 1);
-    for (const name of names) this.edited.set(name, time);
-  }
-
-  protected with(mark: Mark | null, which = this.current): (Mark | null)[] {
+  protected with(mark: Mark | null, which = this.current): Marks {
     return this.marks.map((old, index) => (index === which ? mark : old));
   }
 
-  private moved(which: number, to: Vec): (Mark | null)[] {
+  private moved(which: number, to: Vec): Marks {
     const at = keepInside(to, this.task);
     return this.marks.map((mark, index) => (mark && index === which ? { ...mark, ...at } : mark));
   }
@@ -300,22 +276,24 @@ export class Sheet {
 
   /** A run of nudges is one step to undo. */
   protected slide(changes: Partial<State>): void {
-    if (!this.isNudging) this.past.push(this.state);
-    this.future = [];
+    if (!this.isNudging) this.history.remember(this.state);
     this.enter({ ...this.state, ...changes }, "edited");
     this.isNudging = true;
   }
 
   protected commit(changes: Partial<State>, change: Change = "edited"): void {
-    this.past.push(this.state);
-    this.future = [];
+    this.history.remember(this.state);
     this.enter({ ...this.state, ...changes }, change);
   }
 
   protected enter(state: State, change: Change): void {
     if (state.current !== this.current || change === "decided") this.isNextOccluded = false;
     const changed = this.scheme.points.filter((_, index) => state.marks[index] !== this.marks[index]);
-    if (change !== "merged") this.stamp(changed.map(({ name }) => name));
+    if (change !== "merged")
+      stamp(
+        this.edited,
+        changed.map(({ name }) => name),
+      );
     this.state = state;
     this.isNudging = false;
     this.onChange(change);
