@@ -27,6 +27,8 @@ class Ratings:
     round: Index
     origin: NDArray[np.uint8]
     """(annotations, points): each mark's Origin."""
+    region_origin: NDArray[np.uint8]
+    """(annotations, regions): the same for their outlines."""
 
     @classmethod
     def of(
@@ -37,7 +39,8 @@ class Ratings:
             np.broadcast_to(np.asarray(key, np.intp), len(points)) for key in (target, rater, round)
         )
         origins = np.broadcast_to(np.asarray(origin, np.uint8), points.shape[:2])
-        unsorted = cls(points[..., :-1], points[..., -1].astype(np.int8), targets, raters, rounds, origins)
+        visibility, no_regions = points[..., -1].astype(np.int8), origins[:, :0]
+        unsorted = cls(points[..., :-1], visibility, targets, raters, rounds, origins, no_regions)
         return unsorted.take(np.lexsort([rounds, raters, targets]))
 
     def __len__(self) -> int:
@@ -49,23 +52,28 @@ class Ratings:
     def without(self, marks: Flags) -> Self:
         return replace(self, xy=np.where(marks[..., None], np.nan, self.xy))
 
+    def all_origins(self) -> NDArray[np.uint8]:
+        """Of the points, then the regions."""
+        return np.hstack([self.origin, self.region_origin]) if self.region_origin.size else self.origin
+
     def assisted(self) -> Flags:
         """For each annotation, whether it began from a proposal."""
-        return self.origin.max(axis=1, initial=0) > Origin.PLACED
+        return self.all_origins().max(axis=1, initial=0) > Origin.PLACED
 
     def has_enough_unassisted(self) -> bool:
         left, right = self.inter_pairs()
         assisted = self.assisted()
         return not assisted.any() or int((~assisted[left] & ~assisted[right]).sum()) >= ENOUGH_UNASSISTED
 
-    def swayed(self) -> Flags:
+    def swayed(self, of_regions: bool = False) -> Flags:
         """The marks to leave out of a measure of raters' scatter, since a proposal draws them together.
 
         That is all assisted work if enough other work remains, and otherwise the proposals left untouched.
         """
+        origin = self.region_origin if of_regions else self.origin
         if self.has_enough_unassisted():
-            return np.broadcast_to(self.assisted()[:, None], self.origin.shape)
-        return self.origin == Origin.ACCEPTED
+            return np.broadcast_to(self.assisted()[:, None], origin.shape)
+        return origin == Origin.ACCEPTED
 
     def target_lengths(self, pair: tuple[int, int] | None = None) -> Array:
         """Each target's normalising length, as the mean of its raters': that of their mean shrinks with a swap."""

@@ -19,6 +19,7 @@ from acumark.schemes import Scheme
 from annotate import earlier, following, gold, predictions
 from annotate.annotations import rater_of
 from annotate.models import Annotation, Prediction, Rater, Task
+from annotate.regions import proposing
 from projects.access import Viewer
 from projects.bulk import update_rows
 from projects.models import Project, Target
@@ -73,7 +74,7 @@ def refresh_unstarted(viewer: Viewer, begun: Collection[UUID]) -> None:
     undrafted = viewer.visible(Task).filter(state=Task.State.OPEN, draft=None, revision=0)
     tasks = list(undrafted.exclude(pk__in=begun))
     _prepare(viewer.project, tasks)
-    update_rows(tasks, ["scheme_version", "predictor", "proposal", "doubtful", "anchors"])
+    update_rows(tasks, ["scheme_version", "predictor", "proposal", "proposed_regions", "doubtful", "anchors"])
 
 
 def _blind(viewer: Viewer, rater: Rater) -> QuerySet[Task]:
@@ -220,7 +221,10 @@ def _help(task: Task, scheme: Scheme, prediction: Prediction | None, anchors: li
         scheme, anchors, prediction.array(scheme) if prediction else None
     )
     task.predictor_id, task.proposal, task.doubtful = None, None, []
-    # Regions are never proposed, so a prediction of those alone is no help.
+    task.proposed_regions = proposing.to_propose(prediction.outlines(scheme)) if prediction else None
+    if prediction and task.proposed_regions:
+        task.predictor_id = prediction.predictor_id
+    # A model of regions alone says nothing of the points.
     if prediction and points is not None and (prediction.regions is None or placed(points).any()):
         task.predictor_id, task.proposal = prediction.predictor_id, to_bytes(points)
         confidence = prediction.confidence or {}

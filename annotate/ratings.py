@@ -1,7 +1,7 @@
 """A project's annotations as the library's arrays."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -48,21 +48,23 @@ def load(project: Project, target_ids: Collection[int] | None = None, blind: boo
     keys, seconds, buffer, origins = [], [], bytearray(), bytearray()
     for version, data, origin, time, *key in rows.values_list(*fields).iterator(2000):
         if version != project.scheme_version_id:
-            by_name = dict(zip(scheme_of(version).names, origin, strict=False))
+            by_name = dict(zip(scheme_of(version).all_names, origin, strict=False))
             data, origin = (
                 unpack(data, version, scheme).tobytes(),
-                bytes(by_name.get(name, 0) for name in scheme.names),
+                bytes(by_name.get(name, 0) for name in scheme.all_names),
             )
         keys.append(key)
         seconds.append(time)
         buffer += data
-        origins += origin or bytes(len(scheme.names))
+        origins += bytes(origin).ljust(len(scheme.all_names), b"\0")
     targets, raters, rounds, ids = np.array(keys, np.intp).reshape(-1, 4).T
     found_targets, target_places = np.unique(targets, return_inverse=True)
     rater_ids, rater_places = np.unique(raters, return_inverse=True)
     points = np.frombuffer(buffer, "<f8").reshape(len(keys), len(scheme.names), 3)
-    origin_table = np.frombuffer(origins, np.uint8).reshape(points.shape[:2])
-    ratings = Ratings.of(points, target_places, rater_places, rounds, origin_table)  # keeps the sorted order
+    origin_table = np.frombuffer(origins, np.uint8).reshape(len(keys), len(scheme.all_names))
+    of_points, of_regions = np.hsplit(origin_table, [len(scheme.names)])
+    ratings = Ratings.of(points, target_places, rater_places, rounds, of_points)  # keeps the sorted order
+    ratings = replace(ratings, region_origin=of_regions)
     found_raters = list(Rater.objects.filter(pk__in=rater_ids.tolist()).order_by("pk"))
     about = _about_targets(project, found_targets.tolist())
     return Loaded(scheme, ratings, ids, np.array(seconds, float), found_raters, found_targets, *about)

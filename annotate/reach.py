@@ -68,12 +68,12 @@ def lock(task: Task) -> dict[str, Any] | None:
     lock_targets([task.target_id])
     if not (found := _standing(task.pk)):
         raise Http404
-    task.state, task.revision, task.request, task.proposal, draft = found[0]
+    task.state, task.revision, task.request, task.proposal, task.proposed_regions, draft = found[0]
     return draft
 
 
 @prepared
-def _standing(pk: UUID) -> QuerySet[Task, tuple[str, int, Any, Any, dict[str, Any] | None]]:
+def _standing(pk: UUID) -> QuerySet[Task, tuple[str, int, Any, Any, Any, dict[str, Any] | None]]:
     return Task.objects.filter(pk=pk).values_list(
-        "state", "revision", "request", "proposal", "draft__content"
+        "state", "revision", "request", "proposal", "proposed_regions", "draft__content"
     )

@@ -192,6 +192,7 @@ def _reopen(merger: Merger, target: Target, rater: Rater, request: dict[str, Any
         "revision": worst.revision,
     }
     fields |= {"scheme_version_id": merger.project.scheme_version_id, "proposal": None}
+    fields["proposed_regions"] = None
     target.tasks.update_or_create(rater=rater, round=worst.round, defaults=fields)
 
 

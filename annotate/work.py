@@ -19,6 +19,7 @@ from annotate import carrying, gold, marks, reach
 from annotate.annotations import note_change, store_annotations
 from annotate.models import Annotation, Draft, Note, Rater, Task, unpack
 from annotate.queue import LEASE, lot
+from annotate.regions import proposing
 from projects.access import Can, Viewer
 from projects.actions.images import count_inside, set_scale
 from projects.actions.projects import change_settings
@@ -135,7 +136,7 @@ def submit(
         target_id=task.target_id, rater_id=task.rater_id, round=task.round, revision=revision, regions=rings
     )
     annotation.scheme_version_id, annotation.points = version_id, to_bytes(array)
-    annotation.origins, annotation.seconds = _origins(task, version_id, array), seconds or None
+    annotation.origins, annotation.seconds = _origins(task, version_id, array, drawn), seconds or None
     if earlier := stored.get(revision - 1):
         annotation.seconds = earlier.seconds and earlier.seconds + seconds
         # A manager may have learnt from the reports where the other raters lie.
@@ -205,7 +206,14 @@ def _versions(project_id: int, number: int) -> QuerySet[SchemeVersion, int]:
     return SchemeVersion.objects.filter(project=project_id, number=number).values_list("pk", flat=True)
 
 
-def _origins(task: Task, version_id: int, points: Array) -> bytes:
+def _origins(task: Task, version_id: int, points: Array, regions: Regions) -> bytes:
+    of_points = _point_origins(task, version_id, points)
+    if not (of_points or task.proposed_regions):
+        return b""
+    return (of_points or bytes(len(points))) + proposing.origins(task.proposed_regions or {}, regions)
+
+
+def _point_origins(task: Task, version_id: int, points: Array) -> bytes:
     if task.proposal is None and task.carried is None:
         return b""
     proposal = carried = carrying.as_array(task.carried, scheme_of(version_id))
@@ -232,7 +240,9 @@ def _finish(project: Project, task: Task, revision: int) -> None:
     _close(task.pk, revision, now, closes, was_open=task.state == Task.State.OPEN)
     if revision > 1:
         return
-    unassisted = task.proposal is None and task.carried is None and not task.anchors
+    unassisted = (
+        task.proposal is None and task.carried is None and not (task.anchors or task.proposed_regions)
+    )
     if task.round == 1 and unassisted and lot(project, task.target_id) < project.repeat_percent:
         Task.objects.create(
             target_id=task.target_id,

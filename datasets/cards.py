@@ -146,16 +146,15 @@ def _raters(facts: Facts) -> Blocks:
         ]
         for rater in facts["raters"]
     ]
-    if not facts["points"]:
-        yield Table(head[:4], [row[:4] for row in rows])
-        return
-    yield Table(head, rows)
+    shown = None if facts["points"] else -1  # the last column is about points
+    yield Table(head[:shown], [row[:shown] for row in rows])
     began = _("Annotations that began from a model's proposal: {assisted} of {annotations} ({share}).")
     text = began.format(**facts, share=percent(facts["assisted"] / max(facts["annotations"], 1)))
     if facts["accepted"] is not None:
-        text += " " + _("Of their points, {share} were accepted untouched.").format(
-            share=percent(facts["accepted"])
-        )
+        untouched = _("Of their points, {share} were accepted untouched.")
+        if "regions" in facts:
+            untouched = _("Of their points and regions, {share} were accepted untouched.")
+        text += " " + untouched.format(share=percent(facts["accepted"]))
     yield text
 
 

@@ -9,7 +9,11 @@ from projects.templatetags.ui import UNDEFINED, figure
 
 
 def agreement(facts: dict[str, Any]) -> Blocks:
-    kinds = {"inter": _("Between raters"), "intra": _("Within a rater")}
+    kinds = {
+        "inter": _("Between raters"),
+        "unassisted": _("Between raters, with no proposal"),
+        "intra": _("Within a rater"),
+    }
     rows = [
         [
             title,
@@ -19,7 +23,7 @@ def agreement(facts: dict[str, Any]) -> Blocks:
             str(row["count"]),
         ]
         for kind, title in kinds.items()
-        if (row := facts[kind])["asked"]
+        if (row := facts.get(kind)) and row["asked"]
     ]
     if not rows:
         yield _("Not measured: no region in this release was drawn twice.")

@@ -56,6 +56,8 @@ def facts(blind: Loaded, targets: list[int], texts: Iterable[str | None]) -> dic
         for name, row in report["by_region"].items()
     ]
     about = {key: report[key] for key in ("unit", "targets", "boundary_targets")}
+    if report["assistance"]["unassisted"]["asked"] < report["inter"]["asked"]:
+        about["unassisted"] = _figures(report["assistance"]["unassisted"])
     return {
         "regions": about
         | {"inter": _figures(report["inter"]), "intra": _figures(report["intra"]), "rows": rows}

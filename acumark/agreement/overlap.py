@@ -52,9 +52,12 @@ def compare_pairs(
 
 
 def report(
-    inter: Pairs, intra: Pairs, names: Sequence[str], raters: Sequence[str], subjects: Index
+    inter: Pairs, intra: Pairs, names: Sequence[str], raters: Sequence[str], subjects: Index, helped: Index
 ) -> Figures:
-    """The pairs' `distances` are rows of `compare_pairs`. `subjects` has a number from 0 for each target."""
+    """The pairs' `distances` are rows of `compare_pairs`. `subjects` has a number from 0 for each target.
+
+    `helped` says for each inter pair how many of the two began from a proposal.
+    """
     resampler = Resampler(subjects)
 
     def both(between: Mapping[Any, Selection], within: Mapping[Any, Selection]) -> dict[Any, Figures]:
@@ -78,8 +81,10 @@ def report(
         for a, b in np.unique(inter.raters, axis=0).tolist()
     }
     by_pair = _summarise(inter, couples, resampler, NO_SECOND_RATER)
+    by_help = {"unassisted": (helped == 0, EVERY), "assisted": (helped == 2, EVERY)}
     return {
         **by_region.pop(None),
+        "assistance": _summarise(inter, by_help, resampler, NO_SECOND_RATER),
         "by_region": by_region,
         "by_rater": by_rater,
         "by_pair": [{"raters": sorted(key), "inter": by_pair[key]} for key in sorted(by_pair, key=sorted)],

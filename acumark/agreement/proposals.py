@@ -26,11 +26,11 @@ FEW_COLLEAGUES = Undefined(gettext_noop("Colleagues have done too little assiste
 
 def add_use(measured: Measured, ratings: Ratings, names: Sequence[str], seconds: Array, moved: Array) -> None:
     """Add to the report's `assistance`, and give each rater one. `moved` is each mark's way from its proposal."""
-    assisted = ratings.assisted()
-    untouched = assisted & ~(ratings.origin == Origin.MOVED).any(axis=1)
+    assisted, origins = ratings.assisted(), ratings.all_origins()
+    untouched = assisted & ~(origins == Origin.MOVED).any(axis=1)
 
     def use(rows: Flags) -> Figures:
-        return _use(ratings.origin[rows], untouched[rows], moved[rows])
+        return _use(origins[rows], untouched[rows], moved[rows])
 
     measured.report["assistance"]["proposals"] = use(assisted)
     for at, name in enumerate(names):
@@ -50,7 +50,7 @@ def add_use(measured: Measured, ratings: Ratings, names: Sequence[str], seconds:
 
 def _use(origins: np.ndarray, untouched: Flags, moved: Array) -> Figures:
     accepted, proposed = int((origins == Origin.ACCEPTED).sum()), int((origins != Origin.PLACED).sum())
-    distances = moved[origins == Origin.MOVED]
+    distances = moved[origins[:, : moved.shape[1]] == Origin.MOVED]  # a region has no distance
     return figures(
         annotations=len(origins),
         points=proposed,

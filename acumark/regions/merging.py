@@ -30,13 +30,15 @@ class Vote(NamedTuple):
     pixels: Runs
     wander: float
     """The widest gap between the rounds."""
+    accepted: bool = False
+    """The outline is a proposal, untouched."""
 
     @classmethod
-    def of(cls, rounds: Sequence[Outline], size: Size | None = None) -> "Vote":
+    def of(cls, rounds: Sequence[Outline], size: Size | None = None, accepted: bool = False) -> "Vote":
         """An outline that holds no pixel counts as absent."""
         drawn = [(one, pixels) for one in rounds if len(pixels := runs.of_outline(one, size))]
         if len(drawn) == 1:
-            return cls(*drawn[0], 0)
+            return cls(*drawn[0], 0, accepted)
         pixels_of = [own for _outline, own in drawn]
         wander = max((1 - dice(a, b) for a, b in combinations(pixels_of, 2)), default=0)
         return cls(*outline_of([outline for outline, _own in drawn], pixels_of, size), wander)
@@ -86,7 +88,7 @@ def merge(
     outline: Outline = []
     if present:
         outline = outline_of([vote.outline for vote in drawn], [vote.pixels for vote in drawn], size)[0]
-    unsettled = present and not (outline and len(drawn) > absent and _most_agree(drawn, apart, limit))
+    unsettled = present and not (outline and _opinions(drawn) > absent and _most_agree(drawn, apart, limit))
     counted = Part.USED if present else Part.OUTVOTED
     return MergedRegion(
         outline,
@@ -101,9 +103,15 @@ def merge(
 def _most_agree(drawn: Sequence[Vote], apart: Sequence[float], limit: float) -> bool:
     """Whether more than half of the raters lie within the limit of one of them, and of their own rounds."""
     steady = [vote.wander <= limit for vote in drawn]
-    support = list(map(int, steady))
+    support = [[vote] if is_steady else [] for vote, is_steady in zip(drawn, steady, strict=True)]
     for (a, b), gap in zip(combinations(range(len(drawn)), 2), apart, strict=True):
         if gap <= limit and steady[a] and steady[b]:
-            support[a] += 1
-            support[b] += 1
-    return 2 * max(support) > len(drawn)
+            support[a].append(drawn[b])
+            support[b].append(drawn[a])
+    return 2 * max(map(_opinions, support)) > _opinions(drawn)
+
+
+def _opinions(votes: Sequence[Vote]) -> int:
+    """All who accepted a proposal are one opinion: the model's."""
+    accepted = sum(vote.accepted for vote in votes)
+    return len(votes) - accepted + min(accepted, 1)

@@ -49,6 +49,13 @@ def covered(outlines: Sequence[Outline], times: int) -> Outline | None:
     return [ring for ends_of in cycles(joined) if _has_area(ring := places[nodes[ends_of]])]
 
 
+def thinned(ring: Array) -> Array:
+    """Only the vertices that keep it within 1 of its course, which takes the steps out of a traced ring."""
+    import cv2  # The server starts without OpenCV.
+
+    return cv2.approxPolyDP(ring.astype(np.float32), 1.0, True)[:, 0].astype(float)
+
+
 def _crossings(start: Array, end: Array, owner: Index) -> tuple[Index, Index, Array, Array]:
     """The edges of two outlines that cross, and how far along each of them."""
     (left, top), (right, bottom) = np.minimum(start, end).T.copy(), np.maximum(start, end).T.copy()

@@ -68,6 +68,6 @@ def _midline(outlines: Sequence[Outline], or_tied: Runs) -> Outline:
         for mask in (~most, half)
     )
     steps = runs.to_outline(runs.of_mask(to_inside < to_outside, (-1, -1)))
-    rings = (cv2.approxPolyDP(ring.astype(np.int32), 1.0, True)[:, 0] for ring in steps)
+    rings = map(polygons.thinned, steps)
     corner = np.add(origin, extent)
     return [np.minimum(ring * step + origin, corner).round(2) for ring in rings if len(ring) > 2]

@@ -99,7 +99,9 @@ def _plain(text: str) -> str:
 def _why_not(text: str, found: list[str], related: list[str], names: tuple[str, ...]) -> str:
     candidates = read(text).candidates
     namesakes = [name for name in names if set(read(name).candidates) & set(candidates)]
-    if found:
+    if not names:
+        message, listed = _("“{name}” is a point, and the scheme has only regions."), []
+    elif found:
         message, listed = _("“{name}” could be any of these points of the scheme: {points}."), found
     elif related:
         message, listed = _("“{name}” has another side or site than the scheme's {points}."), related

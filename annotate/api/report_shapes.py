@@ -105,7 +105,7 @@ class RaterOffsetSerializer(OffsetSerializer):
 
 class ProposalUseSerializer(Undefinable):
     annotations = IntegerField()
-    points = IntegerField()
+    points = IntegerField(help_text="Proposed points and regions.")
     accepted, untouched, moved_mean, moved_median = _figure(), _figure(), _figure(), _figure()
 
 
@@ -213,6 +213,11 @@ class PairOverlapSerializer(serializers.Serializer):
     inter = OverlapSerializer()
 
 
+class OverlapsByHelpSerializer(serializers.Serializer):
+    unassisted = OverlapSerializer(help_text="Between two raters of whom neither had a proposal.")
+    assisted = OverlapSerializer(help_text="Between two who both had one.")
+
+
 class RegionsReportSerializer(OverlapsSerializer):
     unit = CharField(help_text="Of the boundary distances: `mm` or `px`.")
     targets = IntegerField()
@@ -221,6 +226,7 @@ class RegionsReportSerializer(OverlapsSerializer):
     by_region = DictField(child=OverlapsSerializer())
     by_rater = DictField(child=RaterOverlapsSerializer())
     by_pair = PairOverlapSerializer(many=True)
+    assistance = OverlapsByHelpSerializer()
     worst_images = RankedSerializer(many=True, help_text="`mean` is Dice.")
 
 

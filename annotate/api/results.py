@@ -81,7 +81,8 @@ class ConsensusList(ProjectApi):
 class AnnotationSerializer(PlacedSerializer):
     rater = serializers.CharField(source="rater.name")
     origins = serializers.ListField(
-        child=serializers.ChoiceField([(origin.value, origin.name.lower()) for origin in Origin])
+        child=serializers.ChoiceField([(origin.value, origin.name.lower()) for origin in Origin]),
+        help_text="For each point, then each region; empty if nothing was proposed.",
     )
 
     class Meta:

@@ -75,6 +75,7 @@ class CarrySerializer(serializers.Serializer):
 class TaskSerializer(ShownTargetSerializer):
     id = serializers.UUIDField()
     proposal = MarksField(allow_null=True)
+    proposed_regions = RegionsField(required=False, help_text="Only if an outside model's are proposed.")
     doubtful = serializers.ListField(child=serializers.CharField(), help_text="Proposed points to check.")
     anchors = serializers.ListField(
         child=serializers.CharField(), help_text="If any: place these first, and others follow from them."
@@ -95,6 +96,7 @@ class TaskSerializer(ShownTargetSerializer):
         project, scheme = self.context["view"].project, scheme_of(task.scheme_version_id)
         submitted = reach.revisions(task).get(task.revision) if task.revision else None
         carry = {"offered": carrying.is_offered(project, task), "points": task.carried or []}
+        outlines = region_marks(task.proposed_regions, scheme.region_names)
         return {
             "id": task.pk,
             "scheme": task.scheme_number,
@@ -107,6 +109,7 @@ class TaskSerializer(ShownTargetSerializer):
             "side": target.side,
             "mm_per_px": scale(image.mm_per_px_x, image.mm_per_px_y, project.mm_per_px),
             "proposal": to_marks(from_bytes(task.proposal), scheme.names) if task.proposal else None,
+            **({"proposed_regions": outlines} if outlines else {}),
             "doubtful": task.doubtful,
             "anchors": task.anchors,
             **({"carry": carry} if image.subject_id else {}),

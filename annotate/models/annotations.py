@@ -67,7 +67,7 @@ class Annotation(Marks):
     current = models.BooleanField(default=True)
     blind = models.BooleanField(default=True, help_text="The last revision that no reviewer prompted.")
     origins = models.BinaryField(
-        default=b"", help_text="An Origin for each point; empty if nothing was proposed."
+        default=b"", help_text="An Origin for each point, then each region; empty if nothing was proposed."
     )
     seconds = models.FloatField(null=True)
     created = models.DateTimeField(auto_now_add=True)

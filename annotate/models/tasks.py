@@ -35,6 +35,7 @@ class Task(models.Model):
     scheme_version = models.ForeignKey(SchemeVersion, models.RESTRICT, related_name="+", db_index=False)
     predictor = models.ForeignKey(Predictor, models.SET_NULL, null=True, related_name="+", db_index=False)
     proposal = models.BinaryField(null=True, help_text="As shown, whatever becomes of the prediction.")
+    proposed_regions = models.JSONField(null=True, help_text="The proposal's outlines, as shown.")
     doubtful = models.JSONField(default=list, help_text="The proposed points that want a look.")
     carried = models.JSONField(null=True, help_text="The marks carried over from the rater's own, as shown.")
     anchors = models.JSONField(default=list, help_text="The points from which others follow, if any may.")

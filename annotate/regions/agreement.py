@@ -56,6 +56,7 @@ def measure(
     )
     subjects = np.zeros(len(loaded.target_ids), np.intp)
     subjects[compared] = np.unique(loaded.subjects[compared], return_inverse=True)[1]
-    report = overlap.report(inter, intra, names, [rater.name for rater in loaded.raters], subjects)
+    helped = ratings.assisted()[inter_rows].sum(axis=1)
+    report = overlap.report(inter, intra, names, [rater.name for rater in loaded.raters], subjects, helped)
     about = {"unit": "mm" if in_mm else "px", "targets": len(compared), "boundary_targets": len(sampled)}
     return Overlaps(about | report | {"order": list(names)}, inter, intra)

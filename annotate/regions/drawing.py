@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from acumark.regions.outlines import Rings, bounds, from_rings
 
 THUMBNAIL_VERTICES = 32
@@ -20,13 +22,17 @@ def shapes(stored: Mapping[str, Rings] | None) -> list[dict[str, Any]]:
 
 def thumbnail(stored: Mapping[str, Rings]) -> str:
     """All regions in one path, with few vertices."""
-    rings = [ring for outline in stored.values() for ring in outline]
-    steps = (2 * -(-len(ring) // (2 * THUMBNAIL_VERTICES)) for ring in rings)
-    thinned = [
-        [value for at in range(0, len(ring), step) for value in ring[at : at + 2]]
-        for ring, step in zip(rings, steps, strict=True)
-    ]
-    return _path(thinned, 0)
+    return _path([_coarse(ring) for outline in stored.values() for ring in outline], 0)
+
+
+def _coarse(ring: list[float]) -> list[float]:
+    """The first vertex on each stretch of the way round, so that a long edge keeps its end."""
+    if len(ring) <= 2 * THUMBNAIL_VERTICES:
+        return ring
+    xy = np.reshape(ring, (-1, 2))
+    way = np.hypot(*np.diff(xy, axis=0, prepend=xy[-1:]).T).cumsum()
+    firsts = np.searchsorted(way, np.linspace(0, way[-1], THUMBNAIL_VERTICES))
+    return xy[np.unique(firsts)].ravel().tolist()
 
 
 def _path(rings: Rings, digits: int) -> str:

@@ -39,10 +39,10 @@ def usual_limits(loaded: Loaded) -> Array:
     names = loaded.scheme.region_names
     if not names:
         return np.empty(0)
-    ratings, gaps = loaded.ratings, [list[float]() for _name in names]
-    compared = np.unique(ratings.target[ratings.inter_pairs()[0]]).tolist()
+    gaps = [list[float]() for _name in names]
+    compared, swayed = reading.comparable(loaded)
     for drawn in reading.read(loaded, reading.evenly(compared, SAMPLE)):
-        for own, votes in zip(gaps, drawn.votes(loaded).values(), strict=True):
+        for own, votes in zip(gaps, drawn.without(swayed, names).votes(loaded).values(), strict=True):
             own += merging.gaps(votes)
     return np.array([merging.usual_limit(own) for own in gaps])
 

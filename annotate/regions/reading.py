@@ -1,11 +1,13 @@
 """The outlines behind loaded ratings. They are read a few targets at a time, since they are large."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from acumark.ratings import starts
+from acumark.points import Origin
+from acumark.ratings import Flags, starts
 from acumark.regions.merging import Vote
 from acumark.regions.outlines import Regions, Size, from_json
 from annotate.models import Annotation
@@ -36,10 +38,23 @@ class Drawn(NamedTuple):
             name: [[one[name] for one in rounds if name in one] for rounds in raters]
             for name in loaded.scheme.region_names
         }
+        firsts = self.rows.start + starts(loaded.ratings.rater[self.rows])
+        accepted = (loaded.ratings.region_origin[firsts] == Origin.ACCEPTED).T.tolist()
         return {
-            name: [Vote.of(rounds, self.size) if rounds else None for rounds in by_rater]
-            for name, by_rater in asked.items()
+            name: [
+                Vote.of(rounds, self.size, is_accepted) if rounds else None
+                for rounds, is_accepted in zip(by_rater, flags, strict=True)
+            ]
+            for (name, by_rater), flags in zip(asked.items(), accepted, strict=True)
         }
+
+    def without(self, swayed: Flags, names: Sequence[str]) -> "Drawn":
+        """As if those outlines had not been asked for. `swayed` has a flag for each annotation and region."""
+        kept = [
+            {name: one[name] for name in compress(names, ~flags) if name in one}
+            for one, flags in zip(self.regions, swayed[self.rows], strict=True)
+        ]
+        return self._replace(regions=kept)
 
 
 def read(loaded: Loaded, places: Iterable[int]) -> Iterator[Drawn]:
@@ -57,6 +72,14 @@ def read(loaded: Loaded, places: Iterable[int]) -> Iterator[Drawn]:
             found = [stored.get(pk, (None, (1, 1))) for pk in own]
             regions = [from_json(data, loaded.scheme.region_names) for data, _size in found]
             yield Drawn(place, span, max(size for _data, size in found), regions)
+
+
+def comparable(loaded: Loaded) -> tuple[list[int], Flags]:
+    """The targets on which two raters show how raters differ, and the outlines that a proposal swayed."""
+    ratings, swayed = loaded.ratings, loaded.ratings.swayed(of_regions=True)
+    left, right = ratings.inter_pairs()
+    free = ~(swayed[left] | swayed[right]).all(axis=1)
+    return np.unique(ratings.target[left[free]]).tolist(), swayed
 
 
 def evenly(places: list[int], most: int) -> list[int]:

@@ -31,11 +31,11 @@ def _bars(release: Release) -> Iterator[ExpertError]:
         ground = Ground.of(release, split, at_most=MAX_TARGETS)
         rows = _rows_by_target(ground)
         blind = ratings.load(release.project, list(rows), blind=True)
-        if blind.scheme.names != ground.scheme.names:
+        if blind.scheme.all_names != ground.scheme.all_names:
             return  # edited in the last moment
         places = np.array([rows[pk] for pk in blind.target_ids.tolist()], np.intp)
         errors = leave_one_out(ground.truth.take(places), blind.ratings)
-        drawn = regions.bar(ground, rows) if ground.scheme.regions else None
+        drawn = regions.bar(ground, blind, places) if ground.scheme.regions else None
         if np.isfinite(errors.px).any() or drawn:
             figures, _groups = report(errors, ground.scheme.names)
             yield ExpertError(release=release, split=split, figures=figures | given(regions=drawn))

@@ -1,6 +1,5 @@
 """The regions' part of an evaluation: what was predicted, the experts' bar, and the worst targets' outlines."""
 
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -10,10 +9,11 @@ from acumark import metrics
 from acumark.agreement.figures import Figures
 from acumark.metrics.inputs import UNLABELLED
 from acumark.metrics.outlines import against_the_others
-from acumark.ratings import ratio
+from acumark.ratings import Index, ratio
 from acumark.regions import MAX_VERTICES, Regions, from_json, moving, to_json
-from annotate.models import Annotation, Predictor
-from annotate.regions.reading import evenly
+from annotate.models import Predictor
+from annotate.ratings import Loaded
+from annotate.regions import reading
 from datasets.evaluating.ground import Ground
 from projects.bulk import batches
 
@@ -37,16 +37,15 @@ def stored(ground: Ground, predictor: Predictor) -> list[metrics.Segment]:
     return found
 
 
-def bar(ground: Ground, rows: dict[int, int]) -> Figures | None:
-    """From each rater's first blind round. `rows` gives each target's row of the truth."""
-    ids = evenly(sorted(rows), max(BAR_REGIONS // len(ground.scheme.regions), BAR_TARGETS))
-    blind = Annotation.objects.filter(target__in=ids, blind=True, rater__excluded=False)
-    by_row: dict[int, dict[int, Regions]] = defaultdict(dict)
-    for target, rater, data in blind.order_by("rater", "round").values_list("target", "rater", "regions"):
-        by_row[rows[target]].setdefault(rater, from_json(data))
-    return against_the_others(
-        ground.regions, [list(by_row[row].values()) for row in range(len(ground.items))]
-    )
+def bar(ground: Ground, blind: Loaded, rows: Index) -> Figures | None:
+    """From each rater's first round, where no proposal swayed it. `rows` gives each target's row of the truth."""
+    compared, swayed = reading.comparable(blind)
+    chosen = reading.evenly(compared, max(BAR_REGIONS // len(ground.scheme.regions), BAR_TARGETS))
+    drawings: list[list[Regions]] = [[] for _item in ground.items]
+    for drawn in reading.read(blind, chosen):
+        by_rater = drawn.without(swayed, blind.scheme.region_names).by_rater(blind)
+        drawings[rows[drawn.place]] = [rounds[0] for rounds in by_rater]
+    return against_the_others(ground.regions, drawings)
 
 
 def worst(scored: metrics.ScoredRegions, count: int) -> list[int]:

@@ -82,7 +82,7 @@ class SchemeSerializer(serializers.Serializer):
             "name": scheme.name,
             "points": [asdict(point) for point in schemes.describe(scheme, current_language())],
             "regions": [asdict(region) for region in schemes.describe_regions(scheme, current_language())],
-            "pairs": scheme.all_pairs,
+            "pairs": scheme.all_pairs + scheme.region_pairs,
             "lines": scheme.lines,
             "picture": schemes.picture_url(scheme),
         }

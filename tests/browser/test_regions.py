@@ -8,10 +8,12 @@ import pytest
 from playwright.sync_api import expect
 from pycocotools.coco import COCO
 
-from tests.browser.editor_study import Study
+from tests import outlined
+from tests.browser.editor_study import Study, photo
 from tests.browser.test_editor_access import serious_violations
 from tests.browser.test_review import Review
 from tests.browser.test_scheme_page import SchemePage
+from tests.outlines import box
 from tests.services import wait_for
 
 APEX = (400, 60)
@@ -142,8 +144,8 @@ def test_three_experts_draw_and_the_exported_consensus_has_their_area(live, new_
         editor.wait_saved()
 
     stored = [{region["name"]: region["rings"] for region in row["regions"]} for row in study.stored()]
-    for regions, box in zip(stored, BOXES.values(), strict=True):
-        assert regions["concha"][0] == pytest.approx(np.ravel(corners(*box)), abs=0.05)
+    for regions, sides in zip(stored, BOXES.values(), strict=True):
+        assert regions["concha"][0] == pytest.approx(np.ravel(corners(*sides)), abs=0.05)
     assert stored[0]["concha"][1] == pytest.approx(np.ravel(corners(150, 150, 190, 190)), abs=0.05)
     for regions in stored[:2]:
         [ring] = regions["lobe"]
@@ -179,3 +181,25 @@ def test_three_experts_draw_and_the_exported_consensus_has_their_area(live, new_
     review.says("Nothing left to review")
     cap = RADIUS**2 * (np.pi / 3 - np.sqrt(3) / 4)
     assert exported()["lobe"].sum() == pytest.approx(np.pi * RADIUS**2 - cap, rel=0.03)
+
+    project.admin.job(f"{project.api}agreement/")
+    for url in (f"{project.url}agreement/", study.image_url()):
+        review.page.goto(url)
+        assert serious_violations(review.page) == {}
+
+
+def test_proposed_regions_are_corrected_and_swapped_sides_are_noticed(live, new_page):
+    scheme = {"points": ["eye_L", "eye_R"], "regions": ["cheek_L", "cheek_R", "chin"]}
+    study = Study(live, new_page, scheme, [photo(size=outlined.SIZE)])
+    proposed = ("cheek_L", box(40, 60)), ("cheek_R", box(110, 60)), ("chin", box(75, 110))
+    study.project.upload({"model.json": outlined.coco(*proposed, image="patient-0.jpg")}, model="model")
+    editor = study.editor()
+    click_all(editor, [(170, 20), (20, 20), (95, 125)])
+    editor.drag((95, 125), (95, 120))
+    assert [editor.states[name] for name in scheme["regions"]] == ["proposed", "proposed", "drawn"]
+    editor.press("submit")
+    editor.page.locator("#sides-dialog [value=swap]").click()
+    editor.submit()
+    [row] = study.stored(editor)
+    assert [region["rings"] for region in row["regions"][:2]] == [box(110, 60), box(40, 60)]
+    assert row["origins"] == [0, 0, 1, 1, 1]

@@ -149,12 +149,15 @@ def mapped():
 
 
 def outlined():
-    """Regions that were drawn, decided, practised on and released."""
+    """Regions that were proposed, drawn, decided, practised on and released."""
+    from tests.live import NO_CHANCE
+    from tests.outlined import coco
     from tests.outlines import box
     from tests.server.lab import Lab
 
-    lab = Lab(Path(), {"regions": ["lobe"]}, raters=1, gold_passes=1, repeat_percent=0)
-    lab.add({"ear.jpg": jpeg(30, SIZE, quality=50)})
+    lab = Lab(Path(), {"regions": ["lobe"]}, raters=1, gold_passes=1, **NO_CHANCE)
+    lab.add({"ear.jpg": jpeg(30, quality=50)})
+    lab.add({"model.json": coco(("lobe", box(9, 10)), image="ear.jpg")}, model="outliner")
     manager, target = lab.member("manager"), lab.project.targets.get()
 
     def draw(left):

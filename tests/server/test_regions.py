@@ -8,7 +8,7 @@ from acumark.errors import Refusal
 from acumark.regions.outlines import from_rings
 from annotate import ratings
 from annotate.models import Annotation, Consensus, Task
-from annotate.regions import agreement
+from annotate.regions import agreement, drawing
 from datasets import cards, freezing
 from tests.outlines import box
 from tests.server.lab import marks
@@ -69,6 +69,7 @@ def test_drafts_submits_and_corrections(ear):
 
     assert "outside" in submit(expert, task, drawn(190), 400)["detail"]
     assert "twice" in submit(expert, task, [lobe, lobe], 400)["detail"]
+    assert "only regions" in submit(expert, task, [], 400, marks())["detail"]
     assert "not a region" in submit(expert, task, [lobe | {"name": "liver"}], 400)["detail"]
     assert submit(expert, task, [lobe]) == submit(expert, task, [lobe])
     submit(expert, task, drawn(11), 409)
@@ -152,6 +153,12 @@ def test_outlines_are_hidden_until_a_manager_looks(ear):
     (row,) = manager.send("GET", "consensus/")["results"]
     assert row["regions"] == drawn(14)
     assert len(row["provenance"]["lobe"]["used"]) == 3
+
+
+def test_a_thumbnail_keeps_the_clicked_corners_beside_a_traced_edge():
+    traced = [value for x in range(101) for value in (x, x % 2)]
+    path = drawing.thumbnail({"lobe": [[*traced, 100, 100, 0, 100]]})
+    assert path.endswith(" 100 100 0 100Z") and len(path.split()) <= 2 * drawing.THUMBNAIL_VERTICES
 
 
 def decide(reviewer, action, status=200, name="lobe", **body):

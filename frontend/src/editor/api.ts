@@ -112,6 +112,10 @@ export function placeOf(mark: Mark | null | undefined): Vec | null {
   return { x: mark.x, y: mark.y };
 }
 
+export function cornersOf(ring: number[]): Vec[] {
+  return ring.flatMap((x, at) => (at % 2 ? [] : { x, y: ring[at + 1] ?? 0 }));
+}
+
 /** Whether a mark is still just as the locator proposed it, or as it was carried over. */
 export function isProposed(task: Task, mark: Mark): boolean {
   return isAmong(task.proposal, mark) || isAmong(task.carry?.points, mark);
@@ -119,5 +123,14 @@ export function isProposed(task: Task, mark: Mark): boolean {
 
 export function isAmong(marks: Mark[] | null | undefined, mark: Mark): boolean {
   const proposed = marks?.find(({ name }) => name === mark.name);
-  return proposed?.visibility === mark.visibility && proposed.x === mark.x && proposed.y === mark.y;
+  return (
+    proposed?.visibility === mark.visibility &&
+    proposed.x === mark.x &&
+    proposed.y === mark.y &&
+    isSameOutline(proposed, mark)
+  );
+}
+
+function isSameOutline(a: Mark, b: Mark): boolean {
+  return a.rings === b.rings || JSON.stringify(a.rings) === JSON.stringify(b.rings);
 }

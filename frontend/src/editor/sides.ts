@@ -1,5 +1,5 @@
 import { add, dot, length, mean, subtract, times, unit, type Vec } from "../canvas/geometry";
-import { type Pair, placeOf, VISIBLE } from "./api";
+import { cornersOf, type Pair, placeOf, type Rings, VISIBLE } from "./api";
 import type { Sheet } from "./sheet";
 
 /** A cosine or a correlation nearer to zero than this proves nothing. */
@@ -17,7 +17,7 @@ const FLAT = 0.0025;
 export function swappedPairs(sheet: Sheet): Pair[] {
   const places = new Map<string, Vec>();
   for (const mark of sheet.marks) {
-    const at = placeOf(mark);
+    const at = mark?.rings ? middleOf(mark.rings) : placeOf(mark);
     if (mark && at) places.set(mark.name, at);
   }
   const pairs = sheet.scheme.pairs.filter((pair) => pair.every((name) => places.has(name)));
@@ -28,6 +28,11 @@ export function swappedPairs(sheet: Sheet): Pair[] {
   }
   const isMirrored = !isTurnedAway(sheet) && handedness(sheet, places) < -CLEAR;
   return isMirrored ? pairs.filter((pair) => !odd.includes(pair)) : odd;
+}
+
+/** Of a region's corners, which is near enough to tell its side. */
+function middleOf(rings: Rings): Vec | null {
+  return rings.length ? mean(rings.flatMap(cornersOf)) : null;
 }
 
 function againstTheRest(pairs: Pair[], places: Map<string, Vec>): Pair[] {

@@ -18,8 +18,9 @@ export function joined<T extends { points: Mark[] | null }>(sent: T & { regions?
   return { ...sent, regions: undefined, points: [...(points ?? []), ...regions.map(regionMark)] };
 }
 
-export function joinedTask(task: Task): Task {
-  return { ...joined(task), draft: task.draft && joined(task.draft) };
+export function joinedTask({ proposed_regions, ...task }: Task & { proposed_regions?: Region[] }): Task {
+  const proposal = joined({ points: task.proposal, regions: proposed_regions }).points;
+  return { ...joined(task), proposal, draft: task.draft && joined(task.draft) };
 }
 
 export function joinedScheme(scheme: Scheme): Scheme {

@@ -64,9 +64,11 @@ export class Drawing {
     const { sheet, board } = this;
     if (!sheet || !board) return undefined;
     const name = shortName(sheet.point);
-    const text = board.outline.shape.length
-      ? gettext("Drag a corner, an edge or all of %(name)s to adjust it, then submit.")
-      : gettext("%(name)s is absent. Submit, or choose Draw.");
+    const drawn =
+      sheet.stateOf(sheet.current) === "proposed"
+        ? gettext("%(name)s is proposed. Drag, mend or redraw what is wrong, then submit.")
+        : gettext("Drag a corner, an edge or all of %(name)s to adjust it, then submit.");
+    const text = board.outline.shape.length ? drawn : gettext("%(name)s is absent. Submit, or choose Draw.");
     return drawingPrompt(board.outline, name) ?? interpolate(text, { name }, true);
   }
 
@@ -136,17 +138,24 @@ export class Drawing {
       if (!sheet.isRegion(index)) return [];
       const isSelected = index === sheet.current;
       const outline = isSelected && board ? this.tool.shown(board) : sheet.outlineOf(index);
-      return { ...outline, isSelected, text: shortName(point), colour: lookOfPoint(point).colour };
+      const isProposed = sheet.stateOf(index) === "proposed";
+      return {
+        ...outline,
+        isSelected,
+        isProposed,
+        text: shortName(point),
+        colour: lookOfPoint(point).colour,
+      };
     });
     regions.sort((a, b) => Number(a.isSelected) - Number(b.isSelected));
-    for (const { shape, sketch, colour, isSelected } of regions) {
+    for (const { shape, sketch, colour, isSelected, isProposed } of regions) {
       const isGoing = sketch?.mode === "redraw";
       const fill = showsLabels && !isGoing ? (isSelected ? 0.1 : 0.2) : 0;
       drawShape(scene, shape, {
         colour,
         fill,
         width: isSelected && !isGoing ? 2.25 : 1.75,
-        dash: isGoing ? [3, 6] : [],
+        dash: isGoing ? [3, 6] : isProposed ? [9, 4] : [],
       });
       if (!isSelected && sketch) drawSketch(scene, sketch, null, colour);
       else if (isSelected && board) this.tool.paint(scene, board, colour);

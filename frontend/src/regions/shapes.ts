@@ -1,7 +1,7 @@
 /** Polygons in pixels of the image. A shape is never altered: each edit makes a new one. */
 
 import { add, between, clamp, distance, dot, type Rect, subtract, times, type Vec } from "../canvas/geometry";
-import type { Rings } from "../editor/api";
+import { cornersOf, type Rings } from "../editor/api";
 
 export type Ring = Vec[];
 /** Filled even-odd, so a ring inside another is a hole. */
@@ -21,8 +21,7 @@ const shapes = new WeakMap<Rings, Shape>();
 /** The same rings always give the same object, so that a change shows by identity. */
 export function toShape(rings: Rings | undefined): Shape {
   if (!rings?.length) return NOTHING;
-  const pairUp = (flat: number[]) => flat.flatMap((x, at) => (at % 2 ? [] : { x, y: flat[at + 1] ?? 0 }));
-  const shape = shapes.get(rings) ?? rings.map(pairUp);
+  const shape = shapes.get(rings) ?? rings.map(cornersOf);
   shapes.set(rings, shape);
   return shape;
 }
