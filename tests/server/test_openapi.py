@@ -89,6 +89,7 @@ def test_real_answers_and_job_results_keep_to_it(document, new_lab):
         lab.run(kind)
     for kind in ("train", "preannotate"):
         lab.run(kind, locator="mean-shape")
+    lab.run("compare", names=["mean-shape"])
     manager.finish(manager.send("POST", "exports/", 202))
     points = lab.new_folder(
         {"p.csv": table("image,point,x,y", [(f"{n}.jpg", "LI4", 20, 30) for n in range(6)])}
