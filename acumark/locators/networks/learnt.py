@@ -91,7 +91,7 @@ class Learnt(Locator):
         due = self.usual * self.layout.frequency
         share = strength.sum() / max(due[~beyond].sum(), due.sum() / 2)
         # The fewer the people, the better a network knows them, and the fainter anyone else is.
-        bar = self.network.recipe.bar * (1 - 0.5 / self.layout.groups**0.5)
+        bar = self.network.recipe.bar * (1 - 0.6 / self.layout.groups**0.5)
         return float(np.clip((1 - share) / (1 - bar), 0, 1))
 
 

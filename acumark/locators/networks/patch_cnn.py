@@ -55,7 +55,7 @@ class PatchCnn(Network):
         steps=3000,
         rate=2e-3,
         augmentation=Augmentation(rotation=30, scale=0.2, shift=0.08, colour=0.3, noise=0.02, blur=1),
-        bar=0.4,
+        bar=0.5,
     )
 
     def __init__(self, count: int) -> None:

@@ -57,7 +57,7 @@ class Pose(Network):
         steps=2000,
         rate=2e-3,
         augmentation=Augmentation(rotation=30, scale=0.25, shift=0.1, colour=0.3, noise=0.02, blur=1),
-        bar=0.4,
+        bar=0.5,
         rate_factors={"backbone": 0.5},
     )
 

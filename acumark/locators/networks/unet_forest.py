@@ -1,5 +1,6 @@
 """The `unet-forest` locator (Ismail and Azman): a U-Net segments candidates, and a random forest judges them."""
 
+import math
 from functools import partial
 from itertools import pairwise
 
@@ -26,8 +27,8 @@ RADIUS = 0.045
 """Of the disc round a point, as a share of the span."""
 TRUE_WITHIN = 1.5
 """Radii from its point, within which a candidate is the point."""
-MOST_MAPS = 16
-"""A step trains so many points' maps, so that its cost does not grow with the scheme."""
+FULL_MAPS = 24
+"""With more points, a step looks only at a lattice of the cells, so that its cost hardly grows."""
 FOREST_VIEWS, FOREST_POINTS = 240, 6000
 """The forest learns from so many augmented images, or as many as hold so many points."""
 
@@ -42,7 +43,8 @@ class UnetForest(Network):
         augmentation=Augmentation(
             rotation=30, scale=0.2, shift=0.1, colour=0.3, noise=0.03, blur=1, upside_down=0.1
         ),
-        bar=0.4,
+        bar=0.55,
+        rate_factors={"last": 3},
     )
 
     def __init__(self, count: int) -> None:
@@ -59,29 +61,30 @@ class UnetForest(Network):
         self.last = layers.output(32, torch.full((count,), RARE))
         self.forest = Forest()
 
-    def forward(self, images: Tensor, chosen: Tensor | slice = slice(None)) -> Tensor:
-        """Logits for the chosen points."""
+    def forward(self, images: Tensor) -> Tensor:
+        """The features from which the last layer makes each point's map."""
         skips, values = [], images
         with layers.half_precision(self, images):
             for down in self.down:
                 skips.append(values := down(values))
             for narrow, up, skip in zip(self.narrow, self.up, skips[-2::-1], strict=True):
                 values = up(torch.cat([functional.interpolate(narrow(values), scale_factor=2), skip], 1))
-        assert self.last.bias is not None
-        return functional.conv2d(values.float(), self.last.weight[chosen], self.last.bias[chosen])
+        return values.float()
 
     def loss(self, *batch: Tensor) -> Tensor:
         images, points = batch
-        chosen = torch.randperm(self.count)[:MOST_MAPS].to(images.device)
-        maps = self(normalised(images), chosen)
-        xy, shown, asked = layers.marks(points[:, chosen])
-        distances = torch.cdist(xy / STRIDE, layers.cells(maps, 1)[None])
+        pitch = math.ceil((self.count / FULL_MAPS) ** 0.5)
+        left, top = torch.randint(pitch, (2,)).tolist()
+        maps = self.last(self(normalised(images))[..., top::pitch, left::pitch])
+        xy, shown, asked = layers.marks(points)
+        cells = layers.cells(maps, pitch) + maps.new_tensor([left, top]) + (1 - pitch) / 2
+        distances = torch.cdist(xy / STRIDE, cells[None])
         # An edge one cell wide keeps a point's place within its cell.
         discs = (self.radius + 0.5 - distances).clamp(0, 1) * shown[..., None]
-        logits, area = maps.flatten(2), np.pi * self.radius**2
+        logits, area = maps.flatten(2), np.pi * (self.radius / pitch) ** 2
         entropy = functional.binary_cross_entropy_with_logits(logits, discs, reduction="none").sum(-1) / area
         chances = logits.sigmoid()
-        dice = 1 - 2 * (chances * discs).sum(-1) / ((chances**2 + discs**2).sum(-1) + 1)
+        dice = 1 - 2 * (chances * discs).sum(-1) / ((chances**2 + discs**2).sum(-1) + 1 / pitch**2)
         return 0.3 * weighted(entropy, asked) + weighted(dice, shown)
 
     @property
@@ -113,7 +116,7 @@ class UnetForest(Network):
         return [Finding(xy, strength)]
 
     def _regions(self, image: Pixels, layout: Layout) -> Regions:
-        maps = self(as_input(image, STRIDE * 2 ** (len(WIDTHS) - 1)))[0].sigmoid()
+        maps = self.last(self(as_input(image, STRIDE * 2 ** (len(WIDTHS) - 1))))[0].sigmoid()
         rows, columns = (-(-side // STRIDE) for side in image.shape[:2])
         return regions(maps[:, :rows, :columns].contiguous().numpy(), image, self.radius, layout)
 
