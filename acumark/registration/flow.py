@@ -15,7 +15,7 @@ Flow = Callable[[Pixels, Pixels], Floats]
 
 SAME_START = 3
 """Global fits that put the points within so many pixels of each other are one."""
-SHADE = 12
+SHADE, SMALL = 12, 1 / 4
 
 
 def register(source: Pixels, target: Pixels, places: Array, flow: Flow | None = None) -> Map:
@@ -33,10 +33,16 @@ def register(source: Pixels, target: Pixels, places: Array, flow: Flow | None = 
 
 
 def optical_flow(first: Pixels, second: Pixels) -> Floats:
-    """Dense inverse search, from broad shapes down to the grain of the skin."""
+    """Broad shapes go first, on small copies. By detail alone, a finger that has moved is taken for the next."""
     search: Any = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
-    found = search.calc(maps.contrast(first, SHADE), maps.contrast(second, SHADE), None)
-    return np.asarray(found, np.float32)
+    search.setFinestScale(0)
+    search.setPatchSize(12)
+    search.setPatchStride(4)
+    broad = search.calc(*(maps.contrast(maps.resized(one, SMALL), SHADE) for one in (first, second)), None)
+    broad = cv2.resize(maps.smooth(broad, 2), first.shape[1::-1]) / SMALL
+    search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+    laid = maps.pulled(second, maps.grid(first) + broad)
+    return maps.chained(search.calc(maps.contrast(first, SHADE), maps.contrast(laid, SHADE), None), broad)
 
 
 def _starts(source: Pixels, target: Pixels, places: Array) -> list[Array]:

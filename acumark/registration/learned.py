@@ -23,11 +23,11 @@ class Learned:
         return flow.register(source, target, places, self.flow)
 
     def flow(self, first: Pixels, second: Pixels) -> Floats:
-        own = places = maps.grid(first)
+        found = np.zeros((*first.shape[:2], 2), np.float32)
         for scale in SCALES:
-            step = self._once(first, maps.pulled(second, places), scale)
-            places = own + step + maps.pulled(places - own, own + step)
-        return places - own
+            laid = maps.pulled(second, maps.grid(first) + found)
+            found = maps.chained(self._once(first, laid, scale), found)
+        return found
 
     @torch.no_grad()
     def _once(self, first: Pixels, second: Pixels, scale: float) -> Floats:

@@ -12,7 +12,7 @@ from acumark.points import Array, Pixels
 
 Floats = NDArray[np.float32]
 
-SIDE, LEAST_SIDE = 512, 48
+SIDE, LEAST_SIDE = 512, 64
 """Photos are registered with so many pixels on their longer side. A thinner strip is declined."""
 DETAIL, NEIGHBOURHOOD = 4, 10
 """In pixels: the blur that detail stands out from, and that over which likeness is judged."""
@@ -104,6 +104,11 @@ def confidence(alike: Array, slack: Array) -> Array:
     return np.interp(alike, (CHANCE_LIKENESS, SURE_LIKENESS), (0, 1)) / (1 + (slack / DOUBTFUL_SLACK) ** 2)
 
 
+def chained(first: Floats, then: Any) -> Floats:
+    """One flow after another."""
+    return np.asarray(first + pulled(then, grid(first) + first), np.float32)
+
+
 def slack(there: Floats, back: Floats) -> Floats:
     """From the flows in both directions between two images of one size."""
-    return np.linalg.norm(there + pulled(back, grid(there) + there), axis=2)
+    return np.linalg.norm(chained(there, back), axis=2)

@@ -67,9 +67,12 @@ def test_stickers_do_not_pull_at_their_points_and_a_covered_point_is_doubtful():
     assert (carried.confidence > 0.5).tolist() == [True, False, True]
 
 
-@pytest.mark.parametrize("other", [np.asarray(skin(1)), np.zeros_like(PHOTO), PHOTO[:1], PHOTO[:1, :1]])
+@pytest.mark.parametrize(
+    "other", [np.asarray(skin(1)), np.zeros_like(PHOTO), PHOTO[:1], PHOTO[:1, :1], np.asarray(skin(1))[:36]]
+)
 def test_what_shows_something_else_is_declined(other):
     assert registration.carry(PHOTO, other, XY) is None
+    assert registration.carry(other, PHOTO, XY / 2) is None
 
 
 def test_no_points_and_an_unknown_method():
