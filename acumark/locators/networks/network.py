@@ -60,7 +60,7 @@ class Network(nn.Module, ABC):
     @classmethod
     def make(cls, count: int) -> Self:
         """For so many points, and laid out in memory as convolutions like best."""
-        return cls(count).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        return cls(count).to(memory_format=torch.channels_last)
 
     def prepare(self) -> None:
         """Before any training."""
