@@ -1,17 +1,26 @@
 """What a manager changes about a rater."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Case, Count, F, QuerySet, When
+from django.utils.translation import gettext as _
 
+from acumark.errors import Refusal
 from annotate.annotations import lock_targets, note_change
 from annotate.models import Annotation, Rater, Task
 from projects import audit, tallies
 from projects.actions.checks import check
 from projects.jobs import queueing
 from projects.models import Project
+
+
+def named(project: Project, names: Sequence[str]) -> list[Rater]:
+    known = {rater.name.casefold(): rater for rater in Rater.objects.filter(project=project)}
+    if unknown := [name for name in names if name.casefold() not in known]:
+        raise Refusal(_("The project has no rater called “{name}”.").format(name=unknown[0]))
+    return [known[name.casefold()] for name in names]
 
 
 def with_counts(project: Project, raters: QuerySet[Rater]) -> QuerySet[Any]:

@@ -27,12 +27,12 @@ def main() -> None:
     labels = random.Random(asked.seed).sample([case.acupoints for case in taught], len(taught))
     shuffled = [replace(case, acupoints=own) for case, own in zip(taught, labels, strict=True)]
     print(f"{len(taught)} simulated cases in {len(set(groups(taught)))} groups; {len(unseen)} unseen.\n")
-    print("| Model | IoU | Precision | Recall | F1 | IoU, labels shuffled | Training, s |")
+    print("| Model | IoU | Precision | Recall | F1 | IoU, labels shuffled | Training, CPU s |")
     print("|---" * 7 + "|")
     for name in models.at_hand():
-        began = time.perf_counter()
+        began = time.process_time()
         model = models.train(name, taught + augment(taught, 0, avoid=unseen))
-        seconds = time.perf_counter() - began
+        seconds = time.process_time() - began
         figures = [*models.score(model, unseen), models.score(models.train(name, shuffled), unseen).iou]
         print(f"| `{name}` | {' | '.join(f'{one:.3f}' for one in figures)} | {seconds:.1f} |", flush=True)
 

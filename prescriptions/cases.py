@@ -14,8 +14,9 @@ from acumark.formats import fields
 from acumark.prescriptions import lists
 from acumark.prescriptions.tables import MAX_SOURCE_LENGTH
 from annotate.annotations import rater_of
-from prescriptions import consensus, vocabulary
-from prescriptions.models import Case, Prescription, Sight, packed, unpacked
+from annotate.models import Rater
+from prescriptions import consensus, files, vocabulary
+from prescriptions.models import Case, Fitted, Prescription, Sight, packed, unpacked
 from projects import audit
 from projects.access import Can, Viewer, may_prescribe
 from projects.actions.members import unblind
@@ -53,9 +54,11 @@ def add_case(
 
 @transaction.atomic
 def remove_case(case: Case) -> None:
-    """With its prescriptions. Releases that hold it stay as they are."""
+    """With its prescriptions, and the models that may repeat them. Releases that hold it stay as they are."""
     project, pk = case.project, case.pk
     project.lock()
+    if first := case.prescriptions.order_by("pk").first():
+        files.discard(Fitted.objects.filter(project=project, created__gte=first.created))
     if Case.objects.filter(pk=pk).delete()[0]:
         vocabulary.forget(project, unpacked(case.symptoms))
         audit.record("case.remove", project, case=pk)
@@ -109,7 +112,8 @@ def waiting_for(viewer: Viewer) -> QuerySet[Case]:
     own = Q(rater__user=viewer.user) | Q(rater__name__iexact=viewer.user.username)
     done = Exists(Prescription.objects.filter(own, case=OuterRef("pk")))
     wanted = Q(raters__lt=viewer.project.raters) | Q(unsettled=True)
-    return viewer.visible(Case).filter(wanted, may_prescribe(viewer), ~done).order_by("pk")
+    excluded = Exists(Rater.objects.filter(project=viewer.project, user=viewer.user, excluded=True))
+    return viewer.visible(Case).filter(wanted, may_prescribe(viewer), ~done, ~excluded).order_by("pk")
 
 
 def next_case(viewer: Viewer, after: int = 0) -> Case | None:

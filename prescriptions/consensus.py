@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from acumark.errors import Conflict, Refusal
 from acumark.prescriptions import lists, votes
 from acumark.prescriptions.tables import Row
-from prescriptions.models import Case, Majority, Prescription, packed, unpacked
+from prescriptions.models import COUNTING, Case, Majority, Prescription, packed, unpacked
 from prescriptions.vocabulary import Meanings
 from projects import audit
 from projects.access import Viewer
@@ -45,7 +45,7 @@ def counts(project: Project) -> dict[str, int]:
 def update(cases: Sequence[Case], keep_decisions: bool = False) -> None:
     """A new prescription voids a reviewer's decision, which was made without it. Lock the project first."""
     given, ids = defaultdict(list), [case.pk for case in cases]
-    current = Prescription.objects.filter(case__in=ids, current=True).order_by("pk")
+    current = Prescription.objects.filter(COUNTING, case__in=ids).order_by("pk")
     for case_id, acupoints in current.values_list("case", "acupoints"):
         given[case_id].append(unpacked(acupoints))
     stored = Majority.objects.filter(case__in=ids)
@@ -64,7 +64,7 @@ def update(cases: Sequence[Case], keep_decisions: bool = False) -> None:
 
 def basis(case: Case) -> int:
     """It changes with every prescription."""
-    return case.prescriptions.aggregate(newest=Max("pk", default=0))["newest"]
+    return case.prescriptions.filter(COUNTING).aggregate(newest=Max("pk", default=0))["newest"]
 
 
 @transaction.atomic
@@ -123,9 +123,7 @@ def measure_agreement(project: Project, progress: Progress) -> dict[str, Any]:
 
 
 def _by_rater(project: Project) -> Iterator[dict[str, tuple[str, ...]]]:
-    rows = Prescription.objects.filter(case__project=project, case__raters__gt=1, current=True).order_by(
-        "case"
-    )
+    rows = Prescription.objects.filter(COUNTING, case__project=project, case__raters__gt=1).order_by("case")
     for _case, given in groupby(
         rows.values_list("case", "rater__name", "acupoints").iterator(5000), itemgetter(0)
     ):

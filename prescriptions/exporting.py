@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import FilteredRelation, Q
+from django.db.models import Value
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
@@ -21,7 +22,7 @@ from datasets.exporting.run import allowed
 from datasets.models import Release, Source
 from datasets.releases import find
 from prescriptions import consensus, releases
-from prescriptions.models import Case, unpacked
+from prescriptions.models import COUNTING, Case, Prescription, packed, unpacked
 from prescriptions.vocabulary import Meanings
 from projects.access import Viewer, may_download
 from projects.bulk import batches
@@ -131,13 +132,16 @@ def _variants(rows: list[Row], seed: int) -> list[Row]:
 
 
 def _every_rater(project: Project) -> Iterator[Row]:
-    """A case that has no prescription yet has a row too."""
-    current = FilteredRelation("prescriptions", condition=Q(prescriptions__current=True))
-    cases, meanings = Case.objects.filter(project=project).annotate(given=current), Meanings(project)
-    columns = ("name", "symptoms", "given__acupoints", "disease", "source", "given__rater__name")
-    for name, symptoms, points, disease, source, rater in (
-        cases.order_by("pk", "given__pk").values_list(*columns).iterator(5000)
-    ):
-        yield Row(
-            name, meanings(unpacked(symptoms)), unpacked(points or ""), disease, source, rater or "", "all"
-        )
+    """The cases that have no prescription yet come last."""
+    given, meanings = Prescription.objects.filter(COUNTING, case__project=project), Meanings(project)
+    about = ("name", "symptoms", "disease", "source")
+    rows = given.order_by("case", "pk").values_list(
+        *(f"case__{name}" for name in about), "acupoints", "rater__name"
+    )
+    bare = (
+        Case.objects.filter(project=project, raters=0)
+        .order_by("pk")
+        .values_list(*about, Value(packed(())), Value(""))
+    )
+    for name, symptoms, disease, source, points, rater in chain(rows.iterator(5000), bare.iterator(5000)):
+        yield Row(name, meanings(unpacked(symptoms)), unpacked(points), disease, source, rater, "all")

@@ -2,8 +2,12 @@
 
 import hashlib
 import uuid
+from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
+from django.core.files.storage import default_storage
+from django.db import transaction
 from django.utils.translation import gettext as _
 
 from acumark.errors import Refusal
@@ -17,6 +21,12 @@ def write(project: Project, suffix: str, data: bytes) -> dict[str, Any]:
     path = f"projects/{project.pk}/prescriptions/{uuid.uuid4().hex}{suffix}"
     storage.write(path, data)
     return {"file": path, "sha256": hashlib.sha256(data).hexdigest(), "size": len(data)}
+
+
+def discard(rows: Iterable[Stored]) -> None:
+    for row in rows:
+        row.delete()
+        transaction.on_commit(partial(default_storage.delete, row.file))
 
 
 def read(row: Stored) -> bytes:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from prescriptions.models import Case, Majority, Prescription, unpacked
+from prescriptions.models import COUNTING, Case, Majority, Prescription, unpacked
 from prescriptions.vocabulary import Meanings
 from projects.access import Viewer
 
@@ -35,7 +35,7 @@ def described(viewer: Viewer, cases: Iterable[Case]) -> list[dict[str, Any]]:
 def in_full(viewer: Viewer, case: Case) -> dict[str, Any]:
     """`basis` is of the prescriptions that are listed, so that a decision answers to what was seen."""
     given = list(
-        viewer.visible(Prescription).filter(case=case, current=True).select_related("rater").order_by("pk")
+        viewer.visible(Prescription).filter(COUNTING, case=case).select_related("rater").order_by("pk")
     )
     return described(viewer, [case])[0] | {
         "prescriptions": [

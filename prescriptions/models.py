@@ -70,6 +70,10 @@ class Prescription(models.Model):
         ]
 
 
+COUNTING = models.Q(current=True, rater__excluded=False)
+"""Of prescriptions: those that agreement and consensus rest on."""
+
+
 class Majority(models.Model):
     case = models.OneToOneField(Case, models.CASCADE, primary_key=True, related_name="majority")
     acupoints = models.TextField()

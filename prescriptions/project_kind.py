@@ -9,7 +9,7 @@ def _named(what: str, names: str) -> set[str]:
     return {f"{what} {name}" for name in names.split()}
 
 
-COMMANDS = ("agreement", "release", "card", "train", "compare", "evaluate")
+COMMANDS = ("agreement", "raters", "release", "card", "train", "compare", "evaluate")
 STAND_INS = {
     "route project": "views.cases.entrance",
     "route agreement": "views.reports.agreement",
@@ -17,6 +17,8 @@ STAND_INS = {
     "route exports": "views.reports.exports",
     "route settings": "views.reports.settings",
     "route api-imports POST": "api.stand_ins.start_import",
+    "route api-raters GET": "api.stand_ins.list_raters",
+    "route api-rater PATCH": "api.stand_ins.change_rater",
     "route api-releases POST": "api.stand_ins.start_release",
     "route api-release GET": "api.stand_ins.release",
     "route api-exports POST": "api.stand_ins.start_export",

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from django.core.files.storage import default_storage
+from django.db import transaction
 from django.utils.translation import gettext as _
 
 from acumark import splits
@@ -14,14 +14,17 @@ from acumark.deep.course import Course
 from acumark.errors import Refusal
 from acumark.prescriptions import lists, models
 from acumark.prescriptions.cases import Case, augment
+from acumark.prescriptions.models.validation import FOLDS
 from prescriptions import consensus, files
+from prescriptions.models import Case as StoredCase
 from prescriptions.models import Fitted
 from prescriptions.vocabulary import Meanings
 from projects.jobs import courses, queueing
 from projects.jobs.progress import Progress
 from projects.models import Job, Project, User
 
-FOLDS = 5
+TRIAL_SHARE = 0.45
+"""Of the time, for the fit that gives the score. It learns from four fifths of the cases."""
 
 
 def start_fit(project: Project, user: User, name: str = "", **settings: Any) -> Job:
@@ -38,20 +41,21 @@ def start_validation(
 
 
 def fit(project: Project, progress: Progress, name: str = "", **asked: Any) -> dict[str, Any]:
-    """Suggestions then come from this model."""
+    """Suggestions then come from this model. The score is that of a first fit, with some cases held out."""
     name = name or models.default()
     settings, cases, began = _check(project, [name], asked), _cases(project), time.monotonic()
     with running(project, progress, settings, name, cases) as course:
-        model = taught(name, cases, settings.seed, progress, course)
-        stored = files.write(project, ".safetensors", model.to_bytes())
-        row = Fitted.objects.create(project=project, name=name, cases=len(cases), **stored)
-    for earlier in Fitted.objects.filter(project=project, name=name, pk__lt=row.pk):
-        earlier.delete()
-        default_storage.delete(earlier.file)
+        progress.begin(_("Scoring {name} on held-out cases").format(name=name))
+        trial = models.trial(
+            name, cases, settings.seed, progress.report, course.part("held-out", TRIAL_SHARE)
+        )
+        _store(project, taught(name, cases, settings.seed, progress, course), cases)
     result = {
         "locator": name,
         "model": name,
         "cases": len(cases),
+        "held_out": trial and {"cases": trial.cases, **trial.scores._asdict()},
+        "baseline": trial and {"cases": trial.cases, **trial.baseline._asdict()},
         "notice": lists.not_advice(),
         "skipped": [],
     }
@@ -94,6 +98,17 @@ def running(
     lessons = hashlib.sha256(repr(cases).encode()).hexdigest()
     with courses.running(project, settings.key(what, lessons), settings, progress) as course:
         yield course
+
+
+@transaction.atomic
+def _store(project: Project, model: models.Model, cases: Sequence[Case]) -> None:
+    project.lock()
+    present = set(StoredCase.objects.filter(project=project).values_list("name", flat=True))
+    if any(case.id not in present for case in cases):
+        raise Refusal(_("A case was removed while the model learnt from it. Train it again."))
+    files.discard(Fitted.objects.filter(project=project, name=model.name))
+    stored = files.write(project, ".safetensors", model.to_bytes())
+    Fitted.objects.create(project=project, name=model.name, cases=len(cases), **stored)
 
 
 def _check(project: Project, names: Sequence[str], settings: dict[str, Any]) -> courses.Settings:

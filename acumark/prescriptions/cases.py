@@ -9,6 +9,7 @@ from acumark import similarity
 
 FEWEST_TO_VARY = 11
 """As in the paper, only a case with more than ten symptoms can spare some."""
+VARIANT = "~variant"
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,13 +44,15 @@ def overlap(predicted: Iterable[str], true: Iterable[str]) -> Overlap:
 def groups(cases: Sequence[Case]) -> list[int]:
     """A number for each case, counted from 0, and shared by those that must be in one split.
 
-    They have the same symptoms, or name the same disease and have the same prescription, or are linked
-    by a chain of such cases.
+    They have the same symptoms, or name the same disease and have the same prescription, or one is named
+    as the other's variant, as in an export that was imported again, or a chain of such links joins them.
     """
     first: dict[Hashable, int] = {}
-    links = []
+    links, places = [], {case.id: at for at, case in enumerate(cases)}
     for at, case in enumerate(cases):
         links.append((at, first.setdefault(frozenset(case.symptoms), at)))
+        if case.id.endswith(VARIANT):
+            links.append((at, places.get(case.id.removesuffix(VARIANT), at)))
         if case.disease:
             links.append((at, first.setdefault((case.disease.casefold(), frozenset(case.acupoints)), at)))
     numbers = {at: number for number, members in enumerate(similarity.groups(links)) for at in members}
@@ -70,5 +73,5 @@ def augment(cases: Sequence[Case], seed: int, avoid: Collection[Case] = ()) -> l
             kept = tuple(symptom for symptom in case.symptoms if symptom not in dropped)
             if frozenset(kept) not in taken:
                 taken.add(frozenset(kept))
-                variants.append(replace(case, id=f"{case.id}~variant", symptoms=kept, variant_of=case.id))
+                variants.append(replace(case, id=case.id + VARIANT, symptoms=kept, variant_of=case.id))
     return variants

@@ -21,6 +21,7 @@ MOST_NAMED = 5
 Listed = str | Iterable[str]
 
 _SEPARATORS = re.compile("[,;，；、､\r\n]")
+_SIDE = re.compile(r"[(（] ?(?:[双雙左右][侧側]?|both|bilateral|left|right) ?[)）]", re.IGNORECASE)
 _ASHI = re.compile(
     r"(?<![a-z])[aā]h?[ -]?sh[iì](?:[ -]?(?:points?|xu[eé]))?(?![a-z])(?: ?[(（]阿是穴?[)）])?|阿是穴?",
     re.IGNORECASE,
@@ -89,7 +90,7 @@ def _symptom(item: str) -> tuple[str, str]:
 def _readings(item: str) -> list[tuple[str, tuple[str, ...]]]:
     """Each name in the item, with the codes that it may stand for."""
     found: list[tuple[str, tuple[str, ...]]] = []
-    for at, part in enumerate(_ASHI.split(fields.name(item, MAX_LENGTH))):
+    for at, part in enumerate(_ASHI.split(_SIDE.sub(" ", fields.name(item, MAX_LENGTH)))):
         found += [(ASHI, (ASHI,))] if at else []
         found += [
             (name, tuple(each.code for each in reading.candidates)) for name, reading in read_list(part)

@@ -6,6 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from acumark.prescriptions.models import NAMES
+from acumark.prescriptions.models.validation import FOLDS
 from acumark.splits import MAX_FOLDS
 from prescriptions import suggesting, training
 from prescriptions.api.cases import PrescriptionSerializer, names, optional_text
@@ -47,7 +48,7 @@ class Models(ProjectApi):
 
 class NewValidationSerializer(TrainingSerializer):
     names = names(f"{CHOICE} Default: all that are installed.", default=list)
-    folds = serializers.IntegerField(min_value=2, max_value=MAX_FOLDS, default=training.FOLDS)
+    folds = serializers.IntegerField(min_value=2, max_value=MAX_FOLDS, default=FOLDS)
 
 
 class CrossValidation(ProjectApi):

@@ -7,13 +7,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from acumark.errors import Refusal
+from annotate.api.raters import RaterSerializer
+from annotate.models import Rater
 from datasets import uploads
 from datasets.api.evaluations import NewEvaluationSerializer
 from datasets.api.exports import NewExportSerializer
 from datasets.api.intake import Imports
 from datasets.api.releases import NewReleaseSerializer, ReleaseSerializer
 from datasets.models import Release
-from prescriptions import evaluating, exporting, releases
+from prescriptions import evaluating, exporting, raters, releases
 from projects.access import Can
 from projects.api.base import ProjectApi
 
@@ -21,6 +23,18 @@ from projects.api.base import ProjectApi
 def start_import(api: Imports, request: Request, slug: str) -> Response:
     api.viewer.require(Can.MANAGE)
     return Imports.post(api, request, slug)
+
+
+def list_raters(api: ProjectApi, request: Request, slug: str) -> Response:
+    return api.page(raters.with_counts(api.viewer.visible(Rater)))
+
+
+def change_rater(api: ProjectApi, request: Request, slug: str, pk: int) -> Response:
+    rater, asked = api.find(Rater, pk=pk), api.valid(RaterSerializer, partial=True)
+    if unusable := sorted(asked.keys() - {"excluded"}):
+        raise Refusal(_("{option} is only for projects of images.").format(option=unusable[0]))
+    raters.set_excluded(rater, asked.get("excluded", rater.excluded))
+    return api.show(raters.with_counts(api.viewer.visible(Rater).filter(pk=pk)).get())
 
 
 def start_release(api: ProjectApi, request: Request, slug: str) -> Response:

@@ -5,14 +5,19 @@ from pathlib import Path
 from typing import Any
 
 from django.utils.translation import gettext as _
+from typer import BadParameter
 
 from acumark.errors import Refusal
 from acumark.formats.table import csv_text
 from acumark.prescriptions import lists
 from acumark.prescriptions.cases import Overlap
+from acumark.prescriptions.models.validation import BASELINE
 from annotate.management.tables import aligned
+from annotate.models import Rater
+from annotate.raters import named
 from datasets.releases import find
 from prescriptions import evaluating, releases
+from prescriptions.raters import set_excluded, with_counts
 from projects.actions.projects import change_settings
 from projects.jobs.kinds import outcome
 from projects.management.base import AcumarkCommand, run_here
@@ -35,6 +40,19 @@ def agreement(command: AcumarkCommand, project: Project, csv: str | None) -> Non
         [name or _("All cases"), percent(figures["mean"]), figures["count"]] for _scope, name, figures in rows
     )
     command.finish(report, *aligned(["", "IoU", _("Pairs")], *lines), report["outcome"])
+
+
+def raters(command: AcumarkCommand, project: Project, names: list[str] | None, excluded: bool | None) -> None:
+    chosen = named(project, names or ())
+    if excluded is not None:
+        if not chosen:
+            raise BadParameter("name the raters to change")
+        for rater in chosen:
+            set_excluded(rater, excluded)
+    found = with_counts(Rater.objects.filter(project=project))
+    rows = list(found.values("name", "excluded", "annotation_count"))
+    lines = ([row["name"], row["annotation_count"], _("Excluded") if row["excluded"] else ""] for row in rows)
+    command.finish({"raters": rows}, *aligned([_("Rater"), _("Prescriptions"), ""], *lines))
 
 
 def release(
@@ -68,7 +86,7 @@ def train(
 ) -> None:
     job = run_here(project, "fit", name=locator or "", seed=seed, minutes=minutes, effort=effort)
     result = job.result or {}
-    command.finish(result, outcome(job), *_remarks(result))
+    command.finish(result, *_trial(result), outcome(job), *_remarks(result))
 
 
 def compare(
@@ -116,6 +134,18 @@ def evaluate(
         lines = [] if rows else [_("No model has been scored yet")]
     table = aligned([_("Model"), *_heads()], *([row["name"], *_figures(row)] for row in rows))
     command.finish(result, *(table if rows else ()), *lines)
+
+
+def _trial(result: dict[str, Any]) -> Iterator[str]:
+    if not result["held_out"]:
+        yield _("There are too few unlinked cases to hold any out, so there is no score.")
+        return
+    scores = {result["model"]: result["held_out"], BASELINE: result["baseline"]}
+    yield from aligned([_("Model"), *_heads()], *([name, *_figures(own)] for name, own in scores.items()))
+    message = _(
+        "Held out from a first fit: {cases} cases. `acumark compare` gives the full cross-validation."
+    )
+    yield message.format(cases=result["held_out"]["cases"])
 
 
 def _heads() -> list[str]:

@@ -23,7 +23,9 @@ def model_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         else:
             training.start_fit(viewer.project, viewer.user, name, **settings)
         return back(request)
-    at_hand = models.at_hand()
+    at_hand, trained = models.at_hand(), newest_result(viewer, "fit")
+    # Removing a case takes the models with it, and leaves their jobs.
+    is_stored = trained and Fitted.objects.filter(project=viewer.project, name=trained["model"]).exists()
     return show(
         request,
         viewer,
@@ -32,7 +34,7 @@ def model_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         names=at_hand,
         absent=[name for name in models.NAMES if name not in at_hand],
         options=TrainingForm(),
-        trained=newest_result(viewer, "fit"),
+        trained=trained if is_stored else None,
         validation=newest_result(viewer, "validate"),
     )
 

@@ -4,14 +4,15 @@ from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 
 from acumark.exports.options import ExportOptions
 from acumark.prescriptions.tables import WRITERS
+from annotate.models import Rater
 from datasets.models import Export, Release
 from datasets.views.exports import ExportForm
-from prescriptions import consensus, evaluating, exporting
+from prescriptions import consensus, evaluating, exporting, raters
 from prescriptions.forms import ReleaseForm, SettingsForm
 from prescriptions.releases import left_out, start_release, warnings
 from prescriptions.views.cases import common_action
@@ -31,6 +32,10 @@ def newest_result(viewer: Viewer, kind: str) -> dict[str, Any] | None:
 
 def agreement(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if request.method == "POST":
+        if "rater" in request.POST:
+            viewer.require(Can.MANAGE)
+            rater = get_object_or_404(viewer.visible(Rater), name=request.POST["rater"])
+            raters.set_excluded(rater, "exclude" in request.POST)
         queueing.start(viewer.project, "agreement", viewer.user)
         return back(request)
     report = newest_result(viewer, "agreement")
@@ -38,7 +43,8 @@ def agreement(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     points = report["points"].items() if report and viewer.sees_all_marks() else ()
     ranked = sorted(points, key=lambda point: -point[1]["inter"]["count"] * (1 - point[1]["inter"]["mean"]))
     context = {"report": report, "points": ranked, "counts": consensus.counts(viewer.project)}
-    return show(request, viewer, "prescriptions/agreement.html", "agreement", **context)
+    everyone = raters.with_counts(viewer.visible(Rater))
+    return show(request, viewer, "prescriptions/agreement.html", "agreement", raters=everyone, **context)
 
 
 def releases(request: HttpRequest, viewer: Viewer) -> HttpResponse:

@@ -3,10 +3,7 @@
 from collections.abc import Collection
 from enum import StrEnum, auto
 
-from projects.models import (
-    Role,
-    Scope,
-)
+from projects.models import Role, Scope
 
 
 class Can(StrEnum):

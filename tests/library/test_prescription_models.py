@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import metrics
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import RidgeCV
 from sklearn.naive_bayes import BernoulliNB
 from sklearn.preprocessing import MultiLabelBinarizer
 
@@ -39,8 +40,10 @@ def test_groups_chain_through_symptoms_and_variants_but_not_a_prescription_alone
         Case("3", ("c",), ("PC6",)),
         Case("4", ("d",), ("PC6",)),
         Case("5", ("e",), ("LI4", "ST36"), "Other"),
+        Case("4~variant", ("f",), ("PC6",)),
+        Case("6~variant", ("g",), ("PC6",)),
     ]
-    assert groups(cases) == [0, 0, 0, 1, 2]
+    assert groups(cases) == [0, 0, 0, 1, 2, 1, 3]
 
 
 def test_folds_by_case_share_nothing_and_the_looser_ones_do():
@@ -117,11 +120,34 @@ def test_stored_arrays_answer_as_scikit_learn_does():
     assert (forest.leaves(rows) - forest.roots == grown.apply(rows)).all()
 
 
+@pytest.mark.parametrize(("count", "shuffle"), [(30, False), (1100, False), (300, True)])
+def test_ridge_agrees_with_scikit_learn(count, shuffle):
+    cases = simulate(count, 5)
+    if shuffle:
+        cases = [
+            replace(one, acupoints=other.acupoints) for one, other in zip(cases, cases[::-1], strict=True)
+        ]
+    model = models.train("ridge", cases)
+    symptoms, points = model.vocabulary.matrices(cases)
+    reference = RidgeCV((0.1, 1, 10, 100)).fit(symptoms.toarray().astype(float), points.toarray())
+    assert np.abs(model.scores(symptoms) - reference.predict(symptoms.toarray())).max() < 1e-4
+
+
 def test_cross_validation_tells_a_learner_from_the_most_frequent_points():
     learner, frequent = models.cross_validate(["ridge", "most-frequent"], TAUGHT)
     assert learner.by_case.iou > 0.6 > 0.2 > frequent.by_case.iou and len(learner.fold_ious) == 5
     with pytest.raises(Refusal, match="at least 4 cases"):
         models.cross_validate(["ridge"], [replace(TAUGHT[0], id=str(number)) for number in range(9)])
+
+
+def test_a_trial_scores_on_cases_that_the_model_cannot_have_learnt_by_heart():
+    trial = models.trial("neighbours", TAUGHT)
+    assert 90 <= trial.cases <= 110 and trial.scores.iou > 0.5 > 0.2 > trial.baseline.iou
+    twins = [Case(f"{n}{copy}", (f"symptom {n}",), (f"LI{n}",)) for n in range(1, 11) for copy in "ab"]
+    assert models.trial("neighbours", twins).scores.iou == 0
+    assert models.trial("neighbours", twins[:6]) is None
+    crowded = [*twins, *(replace(twins[0], id=str(number)) for number in range(30))]
+    assert all(models.trial("neighbours", crowded, seed).cases < 30 for seed in range(5))
 
 
 def test_the_nearest_cases_share_most_symptoms():
@@ -132,8 +158,8 @@ def test_the_nearest_cases_share_most_symptoms():
     ]
 
 
-def test_the_default_install_has_two_models(monkeypatch):
+def test_the_default_install_has_three_models(monkeypatch):
     monkeypatch.setattr(deep, "available", lambda extra="deep": False)
-    assert models.at_hand() == ["neighbours", "most-frequent"]
+    assert models.at_hand() == ["ridge", "neighbours", "most-frequent"]
     with pytest.raises(Refusal, match=r"\.\[baselines\]"):
-        models.train("ridge", TAUGHT)
+        models.train("naive-bayes", TAUGHT)

@@ -72,6 +72,7 @@ def test_a_damaged_table_is_read_or_refused(way):
         "合谷，足三里；阿是穴。",
         "li 4\nZusanli\nAh-shi points",
         "LI4 ST36 ashi",
+        "合谷（双）、Zusanli (left)、阿是穴(右侧)",
         "LI4_L,LI4_R,ST36,Āshì",
     ],
 )

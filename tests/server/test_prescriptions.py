@@ -9,12 +9,15 @@ import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
+from django.test import TestCase
 
 from acumark import rules
 from acumark.errors import Refusal
+from acumark.prescriptions import models
 from acumark.prescriptions.simulation import simulate
 from datasets.backups.verifying import verify
-from prescriptions.models import Case, Prescription, Snapshot
+from prescriptions import cases as editing
+from prescriptions.models import Case, Fitted, Prescription, Snapshot
 from projects.jobs.progress import Progress
 from projects.models import Project
 from tests.server.lab import table
@@ -129,6 +132,53 @@ def test_a_tie_is_left_out_until_a_reviewer_or_a_third_rater_settles_it(clinic):
     reviewer.send("PUT", f"{url}decision/", 409, acupoints=["LI4"], basis=case["basis"])
 
 
+def test_an_excluded_rater_counts_for_nothing_until_brought_back(clinic):
+    lab = clinic()
+    add(lab, ("bare", "pain", "", "", ""))
+    assert exported(lab, source="annotations")["bare"]["rater"] == ""
+    add(lab, (1, "fever", "LI4", "", "a"), (1, "", "GB41", "", "b"), (2, "cough", "LU7", "", "a"))
+    expert, manager = lab.member(), lab.member("manager")
+    expert.send("POST", "cases/", 201, symptoms=["rash"], acupoints=["SP10"])
+    listed = {row["name"]: row for row in manager.send("GET", "raters/")["results"]}
+    assert (listed["a"]["annotations"], listed["b"]["annotations"]) == (2, 1)
+    before = exported(lab, source="consensus")
+
+    assert manager.send("PATCH", f"raters/{listed['b']['id']}/", excluded=True)["excluded"]
+    assert exported(lab, source="consensus")["1"]["acupoints"] == "LI4"
+    assert exported(lab, source="annotations")["1"]["rater"] == "a"
+    assert lab.run("agreement")["cases"] == 0
+    reviewer, url = lab.member("reviewer"), f"cases/{Case.objects.get(name='1').pk}/"
+    assert reviewer.post(lab.url + "agreement/", {"rater": "b"}).status_code == 403
+    manager.post(lab.url + "agreement/", {"rater": "b"})
+    assert exported(lab, source="consensus") == before and "1" not in before
+
+    assert expert.send("GET", "cases/next/")["case"]
+    call_command("raters", lab.project.slug, "B", *listed.keys() - {"a", "b"}, "--exclude")
+    assert expert.send("GET", "cases/next/")["case"] is None
+    reviewer.send("PUT", f"{url}decision/", 204, acupoints=["LI11"], basis=reviewer.send("GET", url)["basis"])
+
+
+def test_a_removed_case_takes_the_models_that_learnt_it(clinic, monkeypatch):
+    lab, train = clinic(), models.train
+    add(lab, *((number, f"symptom {number}", "LI4", "", "") for number in range(3)))
+    assert lab.run("fit", name="neighbours")["held_out"] is None
+    add(lab, ("later", "cough", "LU7", "", ""))
+    editing.remove_case(Case.objects.get(name="later"))
+    file = Fitted.objects.get().file
+    with TestCase.captureOnCommitCallbacks(execute=True):
+        editing.remove_case(Case.objects.get(name="0"))
+    assert not Fitted.objects.exists() and not default_storage.exists(file)
+    assert "No model has been trained yet" in lab.member("manager").get(lab.url + "models/").text
+
+    def interrupted(*arguments):
+        editing.remove_case(Case.objects.get(name="1"))
+        return train(*arguments)
+
+    monkeypatch.setattr(models, "train", interrupted)
+    with pytest.raises(Refusal, match="was removed while"):
+        lab.run("fit", name="neighbours")
+
+
 def test_merged_synonyms_link_cases_and_can_be_separated(clinic):
     lab = clinic()
     add(
@@ -218,7 +268,9 @@ def test_the_usual_commands_and_then_a_scheme(clinic, capsys):
     lab = clinic()
     cases, slug = simulated(lab), lab.project.slug
     assert run("release", slug)["version"] == 1
-    assert run("train", slug, "--locator", "neighbours")["cases"] == 40
+    trained = run("train", slug, "--locator", "neighbours")
+    assert (trained["cases"], trained["held_out"]["cases"]) == (40, 8)
+    assert trained["held_out"]["f1"] > trained["baseline"]["f1"]
     compared = run("compare", slug, "--locators", "most-frequent,neighbours")["results"]
     assert [row["name"] for row in compared] == ["neighbours", "most-frequent"]
     scored = run("evaluate", slug, "--model", "most-frequent")

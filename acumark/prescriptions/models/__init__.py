@@ -2,12 +2,13 @@
 
 from acumark.prescriptions.models.base import Model, Suggestion
 from acumark.prescriptions.models.table import NAMES, at_hand, check_name, default, load, nearest, train
-from acumark.prescriptions.models.validation import Validation, cross_validate, score
+from acumark.prescriptions.models.validation import Trial, Validation, cross_validate, score, trial
 
 __all__ = [
     "NAMES",
     "Model",
     "Suggestion",
+    "Trial",
     "Validation",
     "at_hand",
     "check_name",
@@ -17,4 +18,5 @@ __all__ = [
     "nearest",
     "score",
     "train",
+    "trial",
 ]

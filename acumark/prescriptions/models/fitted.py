@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 from acumark.forests import Forest
-from acumark.prescriptions.models.base import Scorer, ones, unpack_sparse
+from acumark.prescriptions.models.base import Arrays, Scorer, ones, unpack_sparse
 
 
 class Layers(Scorer):
@@ -20,6 +20,13 @@ class Layers(Scorer):
             values = np.maximum(values, 0) @ self.arrays["weights.1"] + self.arrays["biases.1"]
         values = values[:, : len(self.vocabulary.acupoints)]
         return np.asarray(expit(values) if self.arrays["logistic"][0] else values)
+
+
+def pack_layers(weights: Any, biases: Any, logistic: bool) -> Arrays:
+    arrays = {"logistic": np.array([logistic])}
+    for at, (weight, bias) in enumerate(zip(weights, biases, strict=True)):
+        arrays |= {f"weights.{at}": np.float32(weight), f"biases.{at}": np.float32(bias)}  # type: ignore[dict-item]
+    return arrays
 
 
 class Trees(Scorer):

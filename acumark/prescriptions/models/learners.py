@@ -11,13 +11,13 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import RidgeCV
 from sklearn.naive_bayes import BernoulliNB
 from sklearn.neural_network import MLPClassifier
 from sklearn.tree import DecisionTreeRegressor, ExtraTreeRegressor
 
 from acumark import forests
 from acumark.prescriptions.models.base import Arrays, pack_sparse
+from acumark.prescriptions.models.fitted import pack_layers
 
 Progress = Callable[[int, int], None]
 
@@ -36,12 +36,7 @@ def naive_bayes(symptoms: csr_array, acupoints: csr_array, _seed: int, progress:
         missing = np.log1p(-np.exp(present))
         weights.append(np.diff(present - missing, axis=0)[0])
         biases.append(np.diff(missing.sum(axis=1) + np.log(model.class_count_ + 0.1))[0])
-    return _layers([np.transpose(weights)], [np.array(biases)], logistic=True)
-
-
-def ridge(symptoms: csr_array, acupoints: csr_array, _seed: int, _progress: Progress) -> Arrays:
-    model = RidgeCV(alphas=(0.1, 1, 10, 100)).fit(symptoms.astype(float), _labels(acupoints))
-    return _layers([model.coef_.T], [model.intercept_], logistic=False)
+    return pack_layers([np.transpose(weights)], [np.array(biases)], logistic=True)
 
 
 def feed_forward(symptoms: csr_array, acupoints: csr_array, seed: int, _progress: Progress) -> Arrays:
@@ -52,7 +47,7 @@ def feed_forward(symptoms: csr_array, acupoints: csr_array, seed: int, _progress
     )
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         model.fit(symptoms, _labels(acupoints))
-    return _layers(model.coefs_, model.intercepts_, logistic=True)
+    return pack_layers(model.coefs_, model.intercepts_, logistic=True)
 
 
 def _trees(make: Callable[..., Any], count: int = 1, **options: Any) -> Callable[..., Arrays]:
@@ -82,10 +77,3 @@ random_forest = _trees(RandomForestRegressor, TREES, n_estimators=1, max_feature
 def _labels(acupoints: csr_array) -> Any:
     """With a column of zeros, so that a single acupoint is still one label among several."""
     return np.pad(acupoints.toarray(), ((0, 0), (0, 1)))
-
-
-def _layers(weights: Any, biases: Any, logistic: bool) -> Arrays:
-    arrays = {"logistic": np.array([logistic])}
-    for at, (weight, bias) in enumerate(zip(weights, biases, strict=True)):
-        arrays |= {f"weights.{at}": np.float32(weight), f"biases.{at}": np.float32(bias)}  # type: ignore[dict-item]
-    return arrays

@@ -77,7 +77,8 @@ class Seq2seq(Model):
     def answer(self, inputs: Sequence[list[int]]) -> list[Answer]:
         network = self.network
         memory, present, state = network.encode(torch.from_numpy(_padded(inputs)))
-        last, steps = torch.full((len(inputs), 1), network.end), []
+        last = torch.full((len(inputs), 1), network.end)
+        steps: list[tuple[Tensor, ...]] = []
         ended = torch.zeros_like(last, dtype=torch.bool)
         while len(steps) < MOST_POINTS and not ended.all():
             logits, attention, state = network.decode(last, memory, present, state)

@@ -1,4 +1,4 @@
-"""The two models that need no extra: the most frequent points, and the vote of the nearest cases."""
+"""The models that need no extra: the most frequent points, the vote of the nearest cases, and ridge."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -9,8 +9,11 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from acumark.prescriptions.models.base import Answer, Arrays, Model, Scorer, pack_sparse, unpack_sparse
+from acumark.prescriptions.models.fitted import pack_layers
 
 VOTERS = 5
+PENALTIES = (0.1, 1, 10, 100)
+ROWS_AT_ONCE = 1000
 
 
 class Frequent(Model):
@@ -47,6 +50,23 @@ class Neighbours(Scorer):
 
 def fit_neighbours(symptoms: csr_array, acupoints: csr_array) -> Arrays:
     return pack_sparse("symptoms", symptoms) | pack_sparse("acupoints", acupoints)
+
+
+def fit_ridge(symptoms: csr_array, acupoints: csr_array) -> Arrays:
+    """With the penalty of the least leave-one-out error, which one decomposition gives for all of them."""
+    x, y, count = symptoms.astype(float), acupoints.astype(float), symptoms.shape[0]
+    x_mean, y_mean = x.mean(axis=0), y.mean(axis=0)
+    spreads, axes = np.linalg.eigh((x.T @ x).toarray() - count * np.outer(x_mean, x_mean))
+    moments = axes.T @ ((x.T @ y).toarray() - count * np.outer(x_mean, y_mean))
+    shrinks, errors = 1 / np.add.outer(PENALTIES, spreads), np.zeros(len(PENALTIES))
+    for start in range(0, count, ROWS_AT_ONCE):
+        rows = slice(start, start + ROWS_AT_ONCE)
+        turned, wanted = x[rows] @ axes - x_mean @ axes, y[rows].toarray() - y_mean
+        for at, shrink in enumerate(shrinks):
+            leverage = 1 / count + turned**2 @ shrink
+            errors[at] += (((wanted - turned * shrink @ moments) / (1 - leverage[:, None])) ** 2).sum()
+    weights = axes * shrinks[errors.argmin()] @ moments
+    return pack_layers([weights], [y_mean - x_mean @ weights], logistic=False)
 
 
 def likeness(asked: csr_array, stored: csr_array) -> NDArray[Any]:

@@ -36,7 +36,7 @@ def _baseline(model: str, fit: str) -> Kind:
 KINDS = {
     "seq2seq": Kind("seq2seq.Seq2seq", "seq2seq.fit", "deep"),
     "feed-forward": _baseline("Layers", "feed_forward"),
-    "ridge": _baseline("Layers", "ridge"),
+    "ridge": Kind("fitted.Layers", "simple.fit_ridge"),
     "naive-bayes": _baseline("Layers", "naive_bayes"),
     "random-forest": _baseline("Trees", "random_forest"),
     "extra-trees": _baseline("Trees", "extra_trees"),
@@ -74,8 +74,7 @@ def train(
 ) -> Model:
     """`course` holds the time budget and the checkpoints of `seq2seq`."""
     check_name(name)
-    usable = [case for case in cases if case.symptoms and case.acupoints]
-    usable = random.Random(seed).sample(usable, MOST_CASES) if len(usable) > MOST_CASES else usable
+    usable = sample([case for case in cases if case.symptoms and case.acupoints], seed)
     vocabulary = Vocabulary.of(usable)
     usable = [case for case in usable if vocabulary.numbered(case.symptoms)]
     if len(usable) < 2:
@@ -83,6 +82,10 @@ def train(
     arrays = _fit(KINDS[name], vocabulary, usable, seed, progress or (lambda _done, _total: None), course)
     model: Model = _named(KINDS[name].model)(name, vocabulary, arrays)
     return model
+
+
+def sample(cases: Sequence[Case], seed: int) -> Sequence[Case]:
+    return random.Random(seed).sample(cases, MOST_CASES) if len(cases) > MOST_CASES else cases
 
 
 def load(data: bytes) -> Model:

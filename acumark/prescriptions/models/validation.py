@@ -18,6 +18,8 @@ from acumark.prescriptions.models.base import Model
 from acumark.prescriptions.models.table import Progress
 
 FEWEST_GROUPS = 4
+FOLDS = 5
+BASELINE = "most-frequent"
 
 Fold = tuple[list[Case], list[Case]]
 """Cases to learn from, and to measure on."""
@@ -37,8 +39,37 @@ class Validation:
     seconds: float
 
 
+@dataclass(frozen=True)
+class Trial:
+    """Means over the cases of one fold of the split by case."""
+
+    cases: int
+    scores: Overlap
+    baseline: Overlap
+    """Of the most frequent points."""
+
+
 def score(model: Model, cases: Sequence[Case]) -> Overlap:
     return _mean(_overlaps(model, cases))
+
+
+def trial(
+    name: str,
+    cases: Sequence[Case],
+    seed: int = 0,
+    progress: Progress | None = None,
+    course: Course | None = None,
+) -> Trial | None:
+    """A score for the price of one fit. None if there are too few cases to hold any out."""
+    cases = table.sample(cases, seed)
+    if len(set(groups(cases))) < FEWEST_GROUPS:
+        return None
+    # A large group makes its fold large, and would leave little to learn from.
+    taught, held_out = min(
+        by_case(cases, FOLDS, seed), key=lambda fold: abs(FOLDS * len(fold[1]) - len(cases))
+    )
+    model = table.train(name, taught, seed, progress, course)
+    return Trial(len(held_out), score(model, held_out), score(table.train(BASELINE, taught, seed), held_out))
 
 
 def cross_validate(
@@ -47,14 +78,13 @@ def cross_validate(
     seed: int = 0,
     progress: Progress | None = None,
     course: Course | None = None,
-    folds: int = 5,
+    folds: int = FOLDS,
 ) -> list[Validation]:
     """`cases` are not augmented yet. All the models meet the same folds."""
     splits.check_folds(folds)
     for name in names:
         table.check_name(name)
-    if len(cases) > table.MOST_CASES:
-        cases = random.Random(seed).sample(cases, table.MOST_CASES)
+    cases = table.sample(cases, seed)
     strict = list(by_case(cases, folds, seed))
     every, course, found = strict + list(by_variant(cases, len(strict), seed)), course or Course(), []
     for done, name in enumerate(names):

@@ -3,9 +3,8 @@ from typing import Annotated
 from django.utils.translation import gettext as _
 from typer import Argument, BadParameter, Option
 
-from acumark.errors import Refusal
 from annotate.models import Rater
-from annotate.raters import change_rater, with_counts
+from annotate.raters import change_rater, named, with_counts
 from projects.management.base import AcumarkCommand, AsJson, ProjectSlug, find_project
 
 
@@ -24,13 +23,10 @@ class Command(AcumarkCommand):
         as_json: AsJson = False,
     ) -> None:
         raters = Rater.objects.filter(project=find_project(project)).order_by("name")
-        known = {rater.name.casefold(): rater for rater in raters}
         if not names and (group or qualify or excluded is not None):
             raise BadParameter("name the raters to change")
-        if unknown := [name for name in names or () if name.casefold() not in known]:
-            raise Refusal(_("The project has no rater called “{name}”.").format(name=unknown[0]))
-        for name in names or ():
-            change_rater(known[name.casefold()], group, excluded, qualify)
+        for rater in named(find_project(project), names or ()):
+            change_rater(rater, group, excluded, qualify)
         rows = list(
             with_counts(find_project(project), raters).values(
                 "name", "group", "excluded", "qualified", "annotation_count"
