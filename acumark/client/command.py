@@ -61,9 +61,10 @@ def pull(
 def _check_format(name: str) -> None:
     """Only after a failure, since this loads NumPy, and a newer server may have more formats."""
     from acumark.formats.writers import FORMATS
+    from acumark.prescriptions.tables import WRITERS
 
-    if name not in FORMATS:
-        raise typer.BadParameter(f"choose one of {', '.join(FORMATS)}", param_hint="--format")
+    if name not in (known := dict.fromkeys([*FORMATS, *WRITERS])):
+        raise typer.BadParameter(f"choose one of {', '.join(known)}", param_hint="--format")
 
 
 def _failure(cause: str, as_json: bool, status: int) -> typer.Exit:

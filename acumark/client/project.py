@@ -13,7 +13,7 @@ from acumark.client.archive import Archive
 from acumark.client.connection import Connection
 from acumark.client.errors import ClientError, JobFailed, NotFound
 from acumark.client.pulling import Progress
-from acumark.client.results import Evaluation, Imported, Job, Leaderboard, Pulled, Release
+from acumark.client.results import CaseEvaluation, Evaluation, Imported, Job, Leaderboard, Pulled, Release
 from acumark.client.sending import PathLike, Points
 from acumark.exports.options import ExportOptions
 from acumark.i18n import gettext as _
@@ -105,13 +105,15 @@ class Client:
         split: str = "test",
         origins: PathLike | None = None,
         trained_on_split: bool = False,
-    ) -> Evaluation:
+    ) -> Evaluation | CaseEvaluation:
         """Score a points table or a COCO results file, by default on the newest release.
 
         `origins` is the export's acumark-origins.json, if the model saw resized or cropped images.
+        A project of prescriptions takes a table with `case` and `acupoints`, and gives a CaseEvaluation.
         """
         data = _given(name=name, version=version, split=split, trained_on_split=trained_on_split)
-        return Evaluation.of(self._send("evaluations/", data, file=points, origins=origins))
+        result = self._send("evaluations/", data, file=points, origins=origins)
+        return CaseEvaluation.of(result) if "cases" in result else Evaluation.of(result)
 
     def leaderboard(self, version: int | None = None, split: str = "test") -> Leaderboard:
         return Leaderboard.of(

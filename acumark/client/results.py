@@ -106,6 +106,19 @@ class Evaluation(Figures, Skipping):
 
 
 @dataclass(frozen=True, kw_only=True)
+class CaseEvaluation(Skipping):
+    """In a project of prescriptions: means over the split's cases, of which a missing one scores 0."""
+
+    name: str
+    iou: float
+    precision: float
+    recall: float
+    f1: float
+    cases: int
+    missing: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class Leaderboard(Answer):
     version: int
     split: str

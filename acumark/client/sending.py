@@ -29,8 +29,13 @@ def opened(points: Points) -> tuple[str, IO[bytes]]:
         raise ClientError(_("There are no points to send."))
     writer = csv.DictWriter(text, list(dict.fromkeys(column for row in rows for column in row)))
     writer.writeheader()
-    writer.writerows(rows)
+    writer.writerows({column: _cell(value) for column, value in row.items()} for row in rows)
     return "points.csv", io.BytesIO(text.getvalue().encode())
+
+
+def _cell(value: object) -> object:
+    """A prescription's acupoints may come as a list."""
+    return ";".join(map(str, value)) if isinstance(value, list | tuple | set) else value
 
 
 def upload(server: Connection, paths: Iterable[PathLike], progress: Progress) -> str:

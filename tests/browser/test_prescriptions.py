@@ -1,5 +1,7 @@
 """From an uploaded table of simulated cases to a suggestion, and on to a scheme."""
 
+import csv
+
 import pytest
 from playwright.sync_api import expect
 
@@ -50,6 +52,7 @@ def test_from_a_table_to_a_suggestion(live, new_page, tmp_path):
     page.get_by_label("Steps, times the usual").fill("0.005")
     click("Train")
     expect(page.locator(".job")).to_contain_text("Trained seq2seq. Cases: 41.", timeout=90_000)
+    expect(page.locator("#trained")).to_contain_text("Held out from a first fit: 8 cases.")
 
     click("Suggestions", "link")
     click("Show them everywhere")
@@ -67,7 +70,10 @@ def test_from_a_table_to_a_suggestion(live, new_page, tmp_path):
     live.admin.job(f"{api}releases/")
     with Client(live.url + api, live.admin.call("POST", f"{api}tokens/")["token"]) as team:
         assert team.pull(tmp_path).format == "csv"
-    assert len((tmp_path / "cases.csv").read_text(encoding="utf-8").splitlines()) == 42
+        rows = list(csv.DictReader((tmp_path / "cases.csv").read_text(encoding="utf-8").splitlines()))
+        first, *others = (row for row in rows if row["split"] == "test")
+        scored = team.evaluate([{"case": first["case"], "acupoints": first["acupoints"].split(";")}], "ours")
+    assert (len(rows), scored.missing, scored.iou) == (41, len(others), pytest.approx(1 / (1 + len(others))))
 
     click("Make a scheme of these points")
     page.get_by_text("This project has the prescription's points").wait_for()
