@@ -19,8 +19,9 @@ class Forest:
     thresholds: NDArray[np.float64]
 
     def __post_init__(self) -> None:
-        if (self.children < 0).any():  # a damaged file could otherwise lead round in circles
-            raise ValueError("A tree leads backwards.")
+        after = np.arange(len(self.children))[::-1, None]
+        if ((self.children < 0) | (self.children > after)).any():  # as in a damaged file
+            raise ValueError("A tree leads backwards, or past its end.")
 
     @classmethod
     def of_tree(cls, tree: Any) -> Self:
