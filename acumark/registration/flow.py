@@ -39,7 +39,7 @@ def optical_flow(first: Pixels, second: Pixels) -> Floats:
     search.setPatchSize(12)
     search.setPatchStride(4)
     broad = search.calc(*(maps.contrast(maps.resized(one, SMALL), SHADE) for one in (first, second)), None)
-    broad = cv2.resize(maps.smooth(broad, 2), first.shape[1::-1]) / SMALL
+    broad = np.asarray(cv2.resize(maps.smooth(broad, 2), first.shape[1::-1]) / SMALL, np.float32)
     search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
     laid = maps.pulled(second, maps.grid(first) + broad)
     return maps.chained(search.calc(maps.contrast(first, SHADE), maps.contrast(laid, SHADE), None), broad)
