@@ -47,7 +47,7 @@ def fit(project: Project, progress: Progress, name: str = "", **asked: Any) -> d
     with running(project, progress, settings, name, cases) as course:
         progress.begin(_("Scoring {name} on held-out cases").format(name=name))
         trial = models.trial(
-            name, cases, settings.seed, progress.report, course.part("held-out", TRIAL_SHARE)
+            name, cases, settings.seed, progress.report, course.part("first fit", TRIAL_SHARE)
         )
         _store(project, taught(name, cases, settings.seed, progress, course), cases)
     result = {
