@@ -11,6 +11,7 @@ from hypothesis import settings
 from acumark import weights
 from tests import services
 from tests.live import Instance
+from tests.system.helpers import sql
 
 ROOT = Path(__file__).parent.parent
 FIRST = (
@@ -22,6 +23,7 @@ FIRST = (
     "tests/server/",
 )
 """Long files go first, so that workers end together. A folder stays in one piece, to keep its fixtures."""
+UNFINISHED = "select 1 from projects_job where state in ('queued', 'running')"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -127,8 +129,9 @@ def with_demo(tmp_path_factory, worker_id):
             if drawn.exists():
                 shutil.copytree(drawn, instance.home / "demo")
             else:
+                # Its first start leaves jobs to the worker, and a page reloads when one of them ends.
                 with instance.serve(command="demo"):
-                    pass
+                    services.wait_for(lambda: not sql(Instance(instance.home / "demo"), UNFINISHED), 300)
                 shutil.copytree(instance.home / "demo", drawn)
         return instance
 
