@@ -15,6 +15,7 @@ from acumark.errors import Refusal
 from acumark.locators import Locator, Proposal, by_rules
 from acumark.locators.detected import OnLandmarks
 from acumark.points import Array, Pixels, placed
+from acumark.progress import silent
 from annotate import locating
 from annotate.models import Predictor
 from projects.access import Viewer
@@ -62,7 +63,8 @@ def fetch_models(project: Project, progress: Progress) -> dict[str, Any]:
     """Download what the project's locators need, since a web request never does."""
     rule_set = rules.for_scheme(project.scheme)
     names = set(landmarks.BODIES[rule_set.body].weights if rule_set and rule_set.body else ())
-    if in_use := locating.standing(project).locator:
+    in_use = locating.standing(project).locator
+    if in_use and not locators.is_network(in_use.name):  # a network's own file holds its backbone
         names |= set(locators.weights_of(in_use.name))
     with locating.downloads(True, progress):
         for name in sorted(names):
@@ -87,7 +89,7 @@ def _chosen(viewer: Viewer, choice: str) -> tuple[tuple[str, ...], Locator]:
 
 @lru_cache(maxsize=16)
 def _by_rules(version_id: int) -> Locator:
-    return by_rules.fit((), scheme_of(version_id), 0, lambda done, total: None)
+    return by_rules.fit((), scheme_of(version_id), 0, silent)
 
 
 @lru_cache(maxsize=64)

@@ -14,6 +14,7 @@ from acumark.locators.by_rules import ByRules
 from acumark.locators.detected import OnLandmarks
 from acumark.locators.postures import Postures, fit_postures
 from acumark.points import ABSENT, UNASKED, Origin, Pixels, placed
+from acumark.progress import silent
 from acumark.schemes.model import Scheme
 
 STRUCK_OUT = 3
@@ -75,7 +76,7 @@ def with_rules(fit: Fit) -> Fit:
     def backed(examples: Sequence[Example], scheme: Scheme, seed: int, progress: Progress) -> Locator:
         learned = fit(examples, scheme, seed, progress)
         try:
-            rules = by_rules.fit((), scheme, seed, lambda done, total: None)
+            rules = by_rules.fit((), scheme, seed, silent)
             # An ear's points can bear a hand's names.
             if limbs.body_shown(examples, scheme) != rules.body:
                 return learned

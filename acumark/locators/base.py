@@ -14,6 +14,8 @@ from acumark.errors import Refusal
 from acumark.formats import zips
 from acumark.i18n import gettext as _
 from acumark.points import UNASKED, VISIBLE, Array, Origin, Pixels, blank
+from acumark.progress import Progress
+from acumark.progress import part as part
 from acumark.schemes.model import Scheme
 
 WORKING_SIZE = 640
@@ -25,8 +27,6 @@ DOUBTFUL = 0.5
 # NumPy reads an array's header as Python, and takes its stated size and its text on trust.
 _BAD_ARRAY = (SyntaxError, TokenError, MemoryError, SystemError)
 _DAMAGE = (*zips.FAULTS, *_BAD_ARRAY, LookupError, TypeError, AttributeError)
-
-Progress = Callable[[int, int], None]
 
 
 @dataclass(frozen=True)
@@ -106,16 +106,6 @@ class Locator(Protocol):
 
 
 Fit = Callable[[Sequence[Example], Scheme, int, Progress], Locator]
-
-
-def part(progress: Progress | None, start: int, end: int) -> Progress:
-    """Report one step's progress as a range of the percentage of the whole."""
-
-    def report(done: int, total: int) -> None:
-        if progress:
-            progress(start + (end - start) * done // max(total, 1), 100)
-
-    return report
 
 
 def pack(**arrays: Any) -> bytes:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from acumark.points import Array, Pixels
+from acumark.progress import Progress
 from acumark.similarity.measure import C2, SIZE, WINDOW, Floats, Indices, ssim
 
 DEFAULT_THRESHOLD = 0.94
@@ -31,7 +32,7 @@ def similar_pairs(
     thumbnails: Pixels,
     threshold: float = DEFAULT_THRESHOLD,
     new: NDArray[np.bool_] | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
     judge: Judge = ssim,
 ) -> Iterator[tuple[int, int, float]]:
     """Yield (i, j, SSIM), with i < j, for the pairs that reach the threshold and hold a new thumbnail.

@@ -1,12 +1,12 @@
 """Whether the running code may download, and who hears of its progress."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-Progress = Callable[[int, int], None]
+from acumark.progress import Progress
 
 
 @dataclass(frozen=True, eq=False)

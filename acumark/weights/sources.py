@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx
 
 from acumark.i18n import gettext as _
-from acumark.weights.permission import Progress
+from acumark.progress import Progress
 from acumark.weights.table import Hub, Model, Wheel
 
 CONNECT_S, READ_S = 5, 30

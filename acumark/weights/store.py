@@ -14,8 +14,8 @@ from platformdirs import user_cache_path
 
 from acumark.errors import Refusal
 from acumark.i18n import gettext as _
+from acumark.progress import Progress, silent
 from acumark.weights import permission
-from acumark.weights.permission import Progress
 from acumark.weights.table import MODELS, Hub, Model, Wheel
 
 REMEMBER_S = 60
@@ -70,7 +70,7 @@ def fetch(name: str, place: Path) -> None:
     if not granted.allowed:
         message = _("The model “{name}” has not been downloaded yet. Run “acumark models” on the server.")
         raise Unavailable(message.format(name=name))
-    progress = granted.progress or (lambda done, total: None)
+    progress = granted.progress or silent
     try:
         with _alone_in(place, progress) as scratch:
             if not is_sound(model, place):  # another process may have fetched it meanwhile

@@ -1,11 +1,11 @@
 """The regions' part of the agreement report and of a dataset card."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from acumark.agreement import Pairs, overlap
+from acumark.progress import Progress, silent
 from acumark.ratings import Flags
 from annotate.ratings import Loaded
 from annotate.regions import reading
@@ -24,7 +24,7 @@ def measure(
     loaded: Loaded,
     chosen: Flags | None = None,
     most_boundaries: int = MOST_BOUNDARIES,
-    on_progress: Callable[[int, int], None] = lambda done, total: None,
+    on_progress: Progress = silent,
 ) -> Overlaps:
     """Over the same pairs of annotations as the points' figures. `chosen` has a flag for each target."""
     ratings, names = loaded.ratings, loaded.scheme.region_names

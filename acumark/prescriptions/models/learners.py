@@ -18,8 +18,7 @@ from sklearn.tree import DecisionTreeRegressor, ExtraTreeRegressor
 from acumark import forests
 from acumark.prescriptions.models.base import Arrays, pack_sparse
 from acumark.prescriptions.models.fitted import pack_layers
-
-Progress = Callable[[int, int], None]
+from acumark.progress import Progress
 
 TREES = 20
 MOST_LEAVES = 4096

@@ -1,7 +1,7 @@
 """The paper's sequence-to-sequence network: an LSTM reads the symptoms, and one with attention names points."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from acumark.deep import loop, tensors
 from acumark.deep.course import Course
 from acumark.prescriptions.models.base import Answer, Arrays, Model, Vocabulary
+from acumark.progress import Progress
 
 EMBEDDING, HIDDEN, BATCH = 128, 128, 64
 DROPOUT, RATE, WEIGHT_DECAY = 0.25, 0.01, 0.8
@@ -99,7 +100,7 @@ def fit(
     inputs: Sequence[list[int]],
     outputs: Sequence[list[int]],
     seed: int,
-    progress: Callable[[int, int], None],
+    progress: Progress,
     course: Course,
 ) -> Arrays:
     network = loop.build(lambda: Network(vocabulary), seed)

@@ -15,8 +15,7 @@ from acumark.errors import Refusal
 from acumark.i18n import gettext as _
 from acumark.prescriptions.cases import Case
 from acumark.prescriptions.models.base import Arrays, Model, Vocabulary, ones
-
-Progress = Callable[[int, int], None]
+from acumark.progress import Progress, silent
 
 MOST_CASES = 20_000
 """A model learns from a seeded sample of so many, which bounds its time and memory."""
@@ -79,7 +78,7 @@ def train(
     usable = [case for case in usable if vocabulary.numbered(case.symptoms)]
     if len(usable) < 2:
         raise Refusal(_("A model needs at least two cases with symptoms and acupoints to learn from."))
-    arrays = _fit(KINDS[name], vocabulary, usable, seed, progress or (lambda _done, _total: None), course)
+    arrays = _fit(KINDS[name], vocabulary, usable, seed, progress or silent, course)
     model: Model = _named(KINDS[name].model)(name, vocabulary, arrays)
     return model
 

@@ -11,11 +11,10 @@ from acumark import splits
 from acumark.deep.course import Course
 from acumark.errors import Refusal
 from acumark.i18n import gettext as _
-from acumark.locators.base import part
 from acumark.prescriptions.cases import Case, Overlap, augment, groups, overlap
 from acumark.prescriptions.models import table
 from acumark.prescriptions.models.base import Model
-from acumark.prescriptions.models.table import Progress
+from acumark.progress import Progress, part
 
 FEWEST_GROUPS = 4
 FOLDS = 5
