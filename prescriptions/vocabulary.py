@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from acumark.errors import Refusal
 from acumark.prescriptions import lists
+from acumark.strata import fold
 from prescriptions.models import Symptom
 from projects import audit
 from projects.bulk import BATCH, batches, update_rows
@@ -31,7 +32,7 @@ class Meanings:
 
 def known(project: Project, names: Iterable[str]) -> dict[str, Symptom]:
     """By the name as given, those that the vocabulary has."""
-    keys = {name: lists.key(name) for name in set(names)}
+    keys = {name: fold(name) for name in set(names)}
     rows = Symptom.objects.filter(project=project)
     found = {row.key: row for batch in batches(set(keys.values())) for row in rows.filter(key__in=batch)}
     return {name: found[key] for name, key in keys.items() if key in found}
@@ -41,9 +42,7 @@ def spelling(project: Project, names: Iterable[str]) -> dict[str, str]:
     """As the vocabulary spells each, or a new word as it comes first."""
     given = list(dict.fromkeys(names))
     found, new = known(project, given), dict[str, str]()
-    return {
-        name: found[name].name if name in found else new.setdefault(lists.key(name), name) for name in given
-    }
+    return {name: found[name].name if name in found else new.setdefault(fold(name), name) for name in given}
 
 
 def standard(project: Project, names: Sequence[str]) -> tuple[str, ...]:
@@ -58,7 +57,7 @@ def count(project: Project, changes: Mapping[str, int]) -> None:
         row.cases += changes[name]
     update_rows(list(found.values()), ["cases"])
     new = [
-        Symptom(project=project, name=name, key=lists.key(name), cases=cases)
+        Symptom(project=project, name=name, key=fold(name), cases=cases)
         for name, cases in changes.items()
         if name not in found
     ]
@@ -74,7 +73,7 @@ def forget(project: Project, names: Sequence[str]) -> None:
 def search(symptoms: QuerySet[Symptom], text: str) -> QuerySet[Symptom]:
     """The words that stand for themselves, where they or a synonym hold the text."""
     words = symptoms.filter(meaning=None)
-    if not (key := lists.key(text)):
+    if not (key := fold(text)):
         return words
     return words.filter(Q(key__contains=key) | Q(pk__in=symptoms.filter(key__contains=key).values("meaning")))
 

@@ -1,7 +1,6 @@
 """From the lists that people type to symptoms and acupoints. A list is read whole, or refused."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
 
@@ -11,6 +10,7 @@ from acumark.catalogue.picking import read_list, site_names
 from acumark.errors import Refusal
 from acumark.formats import fields
 from acumark.i18n import gettext as _
+from acumark.strata import fold
 
 ASHI = "Ashi"
 """A tender spot, which has no fixed place and so no code."""
@@ -26,11 +26,6 @@ _ASHI = re.compile(
     r"(?<![a-z])[aā]h?[ -]?sh[iì](?:[ -]?(?:points?|xu[eé]))?(?![a-z])(?: ?[(（]阿是穴?[)）])?|阿是穴?",
     re.IGNORECASE,
 )
-
-
-def key(name: str) -> str:
-    """Equal for names that differ only in case, width or spacing."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def symptoms(listed: Listed) -> tuple[str, ...]:
@@ -83,7 +78,7 @@ def _check_count(count: int) -> None:
 
 @lru_cache(maxsize=8192)
 def _symptom(item: str) -> tuple[str, str]:
-    return key(fields.name(item)), item
+    return fold(fields.name(item)), item
 
 
 @lru_cache(maxsize=8192)
