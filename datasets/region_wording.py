@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from acumark.prose import Blocks, Table
 from projects.templatetags.ui import UNDEFINED, figure
@@ -66,7 +67,7 @@ def changes(found: dict[str, Any]) -> Blocks:
     if not found["changed"]:
         return
     yield Table(
-        [_("Region"), _("Changed"), _("Mean Dice"), _("Lowest Dice")],
+        [_("Region"), pgettext("count", "Changed"), _("Mean Dice"), _("Lowest Dice")],
         [
             [row["name"], str(row["changed"]), figure(row["dice"]), figure(row["lowest"])]
             for row in found["by_region"]

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 from typing import Annotated, Any
 
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 from typer import Option
 
 from acumark import locators
@@ -46,7 +47,17 @@ class Command(AcumarkCommand):
 
 def _table(result: dict[str, Any]) -> Iterator[str]:
     yield from aligned(
-        ["", _("Locator"), "AUC", "NME", _("Mean error"), _("Missing"), _("Time"), _("Size"), _("Training")],
+        [
+            "",
+            _("Locator"),
+            "AUC",
+            "NME",
+            _("Mean error"),
+            _("Missing"),
+            pgettext("duration", "Time"),
+            _("Size"),
+            pgettext("duration", "Training"),
+        ],
         *(
             [
                 row["rank"] or "-",
