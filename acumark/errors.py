@@ -13,6 +13,10 @@ class Conflict(Refusal):
     """The request was fine once, but what it builds on has changed."""
 
 
+def too_large(most_bytes: int) -> Refusal:
+    return Refusal(_("The file is larger than {limit} MB.").format(limit=most_bytes // 2**20))
+
+
 @dataclass(frozen=True)
 class Skip:
     """A piece of input that was left out while the rest went on."""

@@ -17,7 +17,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from acumark import images
-from acumark.errors import Conflict, Refusal
+from acumark.errors import Conflict, Refusal, too_large
 from acumark.formats import video
 from acumark.rasters.names import mark
 from datasets.importing.files import File, clean_name
@@ -45,10 +45,8 @@ def receive(
     """Add files to an upload, or begin one. `paths` gives each its place, since browsers send bare names."""
     if paths and len(paths) != len(files):
         raise Refusal(_("Send one path for each file, or none."))
-    if too_large := [file.name for file in files if (file.size or 0) > MAX_BYTES]:
-        raise Refusal(
-            f"{too_large[0]}: " + _("The file is larger than {limit} MB.").format(limit=MAX_BYTES // 2**20)
-        )
+    if over := [file.name for file in files if (file.size or 0) > MAX_BYTES]:
+        raise Refusal(f"{over[0]}: {too_large(MAX_BYTES)}")
     if upload is None:
         _delete_expired()
     else:

@@ -9,6 +9,7 @@ from pathlib import Path
 from acumark.client.archive import BLOCK, Archive, Entry, damaged, unpacked
 from acumark.client.errors import ClientError
 from acumark.client.folder import SMALL, Folder, hash_of
+from acumark.errors import too_large
 from acumark.exports.manifest import MANIFEST, Hashes, listed_in
 from acumark.i18n import gettext as _
 
@@ -61,8 +62,7 @@ def _manifest(archive: Archive, entries: dict[str, Entry]) -> tuple[bytes, Hashe
     if entry is None:
         raise damaged(MANIFEST)
     if max(entry.size, entry.packed_size) > MAX_MANIFEST:
-        cause = _("The file is larger than {limit} MB.").format(limit=MAX_MANIFEST >> 20)
-        raise ClientError(f"{MANIFEST}: {cause}")
+        raise ClientError(f"{MANIFEST}: {too_large(MAX_MANIFEST)}")
     manifest = b"".join(block for chunks in archive.packed([entry]) for block in unpacked(entry, chunks))
     wanted = listed_in(manifest)
     if wanted is None or wanted.keys() != entries.keys() - {MANIFEST}:

@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import XMLParser
 
-from acumark.errors import Refusal
+from acumark.errors import Refusal, too_large
 from acumark.formats.sheets import ZIP_SIGNATURE
 from acumark.formats.text import decode
 from acumark.i18n import gettext as _
@@ -97,7 +97,7 @@ class Document:
         if self.suffix not in YAML_SUFFIXES:
             return {}
         if len(self.data) > MAX_YAML_BYTES:
-            raise Refusal(_("The file is larger than {limit} MB.").format(limit=MAX_YAML_BYTES // 2**20))
+            raise too_large(MAX_YAML_BYTES)
         content = read_yaml(self.text)
         return {key.lower(): value for key, value in content.items()} if isinstance(content, dict) else {}
 

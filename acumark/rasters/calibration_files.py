@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element
 
-from acumark.errors import Refusal
+from acumark.errors import Refusal, too_large
 from acumark.formats import fields, numbers, sheets, table
 from acumark.formats.document import YAML_SUFFIXES, Document
 from acumark.formats.text import decode
@@ -60,7 +60,7 @@ def text_of(path: Path) -> str:
     with path.open("rb") as file:
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
-        raise Refusal(_("The file is larger than {limit} MB.").format(limit=MAX_BYTES // 2**20))
+        raise too_large(MAX_BYTES)
     return decode(data)
 
 

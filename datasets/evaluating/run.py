@@ -14,7 +14,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from acumark import metrics
-from acumark.errors import Refusal, Skip
+from acumark.errors import Refusal, Skip, too_large
 from acumark.formats import fields
 from acumark.formats.document import Document
 from acumark.formats.sheets import MAX_BYTES
@@ -127,7 +127,7 @@ def _evaluate(
 
 def _check_size(size: int) -> None:
     if size > MAX_BYTES:
-        raise Refusal(_("The file is larger than {limit} MB.").format(limit=MAX_BYTES // 2**20))
+        raise too_large(MAX_BYTES)
 
 
 def _read(path: str) -> bytes:

@@ -12,7 +12,7 @@ from typing import IO
 
 from django.utils.translation import gettext as _
 
-from acumark.errors import Refusal, Skip
+from acumark.errors import Refusal, Skip, too_large
 from acumark.formats import zips
 from acumark.formats.text import decode
 from datasets.exporting.targets import SIDE_FILES
@@ -57,7 +57,7 @@ class File:
             message = _("The file's name is too long: over {limit} characters, or {part} bytes in one part.")
             raise Refusal(message.format(limit=MAX_NAME_LENGTH, part=MAX_PART_BYTES))
         if self.size > limit:
-            raise Refusal(_("The file is larger than {limit} MB.").format(limit=limit // 2**20))
+            raise too_large(limit)
         if not self.size:
             raise Refusal(_("The file is empty."))
         try:

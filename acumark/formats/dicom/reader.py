@@ -19,7 +19,7 @@ from pydicom import uid
 from pydicom.filereader import read_dataset, read_preamble
 from pydicom.pixels import get_decoder, pixel_array
 
-from acumark.errors import Refusal
+from acumark.errors import Refusal, too_large
 from acumark.formats import dicom
 from acumark.formats.dicom import paths, rendering, tags
 from acumark.formats.dicom.tags import Tags
@@ -161,7 +161,7 @@ def _check_inflated_size(data: bytes) -> None:
     inflater, size = zlib.decompressobj(-zlib.MAX_WBITS), 0
     while not inflater.eof and (piece := stream.read(2**14)):
         if (size := size + len(inflater.decompress(piece))) > dicom.MAX_BYTES:
-            raise Refusal(_("The file is larger than {limit} MB.").format(limit=dicom.MAX_BYTES // 2**20))
+            raise too_large(dicom.MAX_BYTES)
 
 
 def _checked_count(dataset: pydicom.Dataset, found: Tags) -> int:

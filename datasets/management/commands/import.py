@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from django.utils.translation import gettext as _
 from typer import Argument, Option
 
-from acumark.errors import Refusal
+from acumark.errors import Refusal, too_large
 from acumark.formats import naming
 from acumark.rasters import calibration_files
 from datasets.importing.options import Options
@@ -127,7 +127,7 @@ def _mapping(entries: list[str]) -> dict[str, str]:
                 _("“{entry}” is neither OLD=NEW nor a file that can be read.").format(entry=entry)
             ) from error
         if len(data) > MAX_MAPPING_BYTES:
-            raise Refusal(_("The file is larger than {limit} MB.").format(limit=MAX_MAPPING_BYTES // 2**20))
+            raise too_large(MAX_MAPPING_BYTES)
         mapping |= naming.read_mapping(data)
     return mapping
 
