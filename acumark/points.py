@@ -4,7 +4,7 @@ Coordinates are pixels of the upright image, measured from the top-left corner o
 whose centre is (0.5, 0.5). They are NaN where a point was not placed.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import IntEnum
 
 import numpy as np
@@ -53,18 +53,21 @@ def rearrange(points: Array, names: Sequence[str], wanted: Sequence[str]) -> Arr
     return padded[[rows.get(name, len(names)) for name in wanted]]
 
 
-def normalising_length(xy: Array, pair: tuple[int, int] | None = None) -> Array:
+def normalising_length(
+    xy: Array, pair: tuple[int, int] | None = None, pooled: Callable[[Array], Array] = np.asarray
+) -> Array:
     """The length that errors are a share of, for coordinates shaped (..., points, 2).
 
     It is the distance between the pair where both are placed, else the diagonal of the points' box,
-    and NaN where that is zero.
+    and NaN where that is zero. `pooled` combines several raters' lengths of each kind before that choice.
     """
     low, high = _corners(xy)
-    length = np.linalg.norm(high - low, axis=-1)
-    if pair is not None:
-        between = np.linalg.norm(xy[..., pair[0], :] - xy[..., pair[1], :], axis=-1)
-        length = np.where(between > 0, between, length)
-    return np.where(length > 0, length, np.nan)
+    diagonal = np.linalg.norm(high - low, axis=-1)
+    diagonal = pooled(np.where(diagonal > 0, diagonal, np.nan))
+    if pair is None:
+        return diagonal
+    between = pooled(np.linalg.norm(xy[..., pair[0], :] - xy[..., pair[1], :], axis=-1))
+    return np.where(between > 0, between, diagonal)
 
 
 def padded_box(xy: Array) -> Array:

@@ -78,11 +78,7 @@ class Ratings:
     def target_lengths(self, pair: tuple[int, int] | None = None) -> Array:
         """Each target's normalising length, as the mean of its raters': that of their mean shrinks with a swap."""
         first = starts(self.target)
-        diagonal = group_means(normalising_length(self.xy), first)
-        if pair is None:
-            return diagonal
-        between = group_means(lengths(self.xy[:, pair[0]] - self.xy[:, pair[1]]), first)
-        return np.where(between > 0, between, diagonal)
+        return normalising_length(self.xy, pair, lambda own: group_means(own, first))
 
     def rater_starts(self) -> Index:
         """The row of each rater's first round on each target."""
