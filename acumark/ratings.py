@@ -128,6 +128,13 @@ def ratio(total: NDArray[np.number], count: NDArray[np.number]) -> Array:
     return total / np.where(count > 0, count, np.nan)
 
 
+def rows_by(keys: Index) -> dict[int, Index]:
+    """The rows that have each key. Keys and rows ascend."""
+    order = np.argsort(keys, kind="stable")
+    firsts = starts(keys[order])
+    return dict(zip(keys[order[firsts]].tolist(), np.split(order, firsts[1:]), strict=False))
+
+
 def group_means(values: Array, group_starts: Index) -> Array:
     """The mean of each run of rows, passing over NaN."""
     if not len(values):

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from acumark.agreement import Study, spatial
 from acumark.rasters import sampling
+from acumark.ratings import rows_by
 from annotate.ratings import Loaded
 from projects import companions, tallies
 from projects.bulk import batches
@@ -21,9 +22,7 @@ def agreement(project: Project, loaded: Loaded, study: Study, progress: Progress
         return {}
     xy, image_of_row = loaded.ratings.xy, loaded.image_ids[loaded.ratings.target]
     positions, has_depth = np.full((*xy.shape[:2], 3), np.nan), np.zeros(len(xy), bool)
-    order = np.argsort(image_of_row, kind="stable")
-    images, starts = np.unique(image_of_row[order], return_index=True)
-    rows_of = dict(zip(images.tolist(), np.split(order, starts[1:]), strict=False))
+    rows_of = rows_by(image_of_row)
     progress.begin(_("Reading depth"), len(rows_of))
     for ids in batches(rows_of):
         frozen = companions.frozen(ids)

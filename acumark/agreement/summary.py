@@ -14,7 +14,7 @@ from acumark.agreement.shape import BodyFrame
 from acumark.agreement.study import Study
 from acumark.oks import measured_sigmas
 from acumark.points import ABSENT, VISIBLE, Array
-from acumark.ratings import Index, ratio, starts
+from acumark.ratings import Index, ratio, rows_by, starts
 
 
 @dataclass(frozen=True)
@@ -130,9 +130,9 @@ class _Reporter:
         """The inter pairs of each two labels that raters carry."""
         names, codes = np.unique(np.array(list(labels), str), return_inverse=True)
         keys = np.sort(codes[self.inter.raters], axis=1).dot([len(names), 1]).astype(np.intp)
-        order = np.argsort(keys, kind="stable")
-        runs = np.split(order, starts(keys[order])[1:]) if len(order) else []
-        return {tuple(names[list(divmod(keys[run[0]], len(names)))].tolist()): run for run in runs}
+        return {
+            tuple(names[list(divmod(key, len(names)))].tolist()): rows for key, rows in rows_by(keys).items()
+        }
 
     def _by_label(self, labels: Any, title: str) -> list[Figures]:
         selections = {key: (rows, EVERY) for key, rows in self._rows_by_label(labels).items()}

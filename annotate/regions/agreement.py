@@ -6,7 +6,7 @@ import numpy as np
 
 from acumark.agreement import Pairs, overlap
 from acumark.progress import Progress, silent
-from acumark.ratings import Flags
+from acumark.ratings import Flags, rows_by
 from annotate.ratings import Loaded
 from annotate.regions import reading
 
@@ -34,14 +34,14 @@ def measure(
     )
     rows = np.vstack([inter_rows, intra_rows])
     target = ratings.target[rows[:, 0]]
-    order = np.argsort(target, kind="stable")
-    compared, firsts = np.unique(target[order], return_index=True)
+    rows_of = rows_by(target)
+    compared = list(rows_of)
     in_mm = len(compared) > 0 and not np.isnan(loaded.mm_per_px[compared]).any()
     share = most_boundaries / max(len(rows) * len(names), 1)
-    sampled = set(reading.evenly(compared.tolist(), max(round(share * len(compared)), 1)))
+    sampled = set(reading.evenly(compared, max(round(share * len(compared)), 1)))
 
     values = np.empty((len(rows), len(names), overlap.COLUMNS))
-    targets = zip(reading.read(loaded, compared.tolist()), np.split(order, firsts[1:]), strict=False)
+    targets = zip(reading.read(loaded, compared), rows_of.values(), strict=False)
     for done, (drawn, own) in enumerate(targets, 1):
         scale = loaded.mm_per_px[drawn.place] if in_mm else None
         pairs = (rows[own] - drawn.rows.start).tolist()
