@@ -97,12 +97,13 @@ def declined(project: Project) -> QuerySet[Decline]:
 
 
 def has_learned(predictor: Predictor | OuterRef, path: str = "") -> Exists:
-    """True where the predictor was trained on the target at `path`, or on a copy of its image.
+    """True where the predictor was trained on the target at `path`, or on its image's copy or clean twin.
 
     A group of copies also holds look-alikes, which are other photos, so this asks the finer set.
     """
     copies = "image__comparison__copy_set"
     same = Q(target=OuterRef(f"{path}pk")) | Q((f"target__{copies}", OuterRef(path + copies)))
+    same |= Q(target__image=OuterRef(f"{path}image__as_stickered__clean_photo"))
     return Exists(Predictor.trained_on.through.objects.filter(same, predictor=predictor))
 
 

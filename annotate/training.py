@@ -23,7 +23,7 @@ from projects import consent
 from projects.jobs import courses
 from projects.jobs.courses import Settings
 from projects.jobs.progress import Progress
-from projects.models import Project, Target
+from projects.models import Image, Project, Target
 from projects.models.projects import scheme_of
 
 Result = dict[str, Any]
@@ -62,7 +62,8 @@ def train(
     twins.catch_up(project, progress)
     kinds: list[QuerySet[Any]] = [settled(project), settled_twins(project)]
     count = sum(rows.count() for rows in kinds)
-    truths = [truth for rows in kinds for truth in truths_of(project, rows.exclude(_in_test_split(project)))]
+    tested = tied_to(project, project.images.filter(Q(split="test") | Q(subject__split="test")))
+    truths = [truth for rows in kinds for truth in truths_of(project, rows.exclude(target__image__in=tested))]
     left_out = count - len(truths)
     lessons = gather(project, truths, progress, locators.most_examples(name))
     if not lessons.examples and name != locating.RULES:
@@ -90,7 +91,7 @@ def teach(
     progress.begin(_("Training {name}").format(name=name) if name else _("Training"))
     incumbent, rival = _incumbent(project, lessons) if contend else (None, None)
     key, began = key_of(project, name, lessons, settings), time.monotonic()
-    with courses.running(project, key, settings, progress) as course:
+    with courses.running(project, key, settings, progress, standing) as course:
         trained = locators.train(
             name, lessons.examples, project.scheme, settings.seed, progress.report, rival, course
         )
@@ -130,14 +131,14 @@ def _report(project: Project, name: str | None, trained: locators.Trained, lesso
     }
 
 
-def _in_test_split(project: Project) -> Q:
-    """What a release set aside to rank locators on, with the same people's other photos and any copies."""
-    held = project.images.filter(Q(split="test") | Q(subject__split="test"))
-    return (
-        Q(target__image__in=held)
-        | Q(target__image__subject__in=held.exclude(subject=None).values("subject"))
-        | Q(target__image__copy_group__in=held.exclude(copy_group=None).values("copy_group"))
+def tied_to(project: Project, held: QuerySet[Image]) -> QuerySet[Image]:
+    """What is set aside to rank locators on, with the same people's other photos, any copies, and clean twins."""
+    near = project.images.filter(
+        Q(pk__in=held)
+        | Q(subject__in=held.exclude(subject=None).values("subject"))
+        | Q(copy_group__in=held.exclude(copy_group=None).values("copy_group"))
     )
+    return project.images.filter(Q(pk__in=near) | Q(as_clean__stickered__in=near))
 
 
 def _nothing_to_learn(project: Project, count: int, left_out: int, lessons: Lessons) -> str:

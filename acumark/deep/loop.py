@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor, nn
 
-from acumark.deep import tensors
+from acumark.deep import interrupts, tensors
 from acumark.deep.course import Course, Curve
 from acumark.errors import Refusal
 from acumark.i18n import gettext as _
@@ -76,16 +76,16 @@ def train(
     """Train in place, and leave the model on `device()` in evaluation mode.
 
     `batch_at(step)` must depend on nothing but the step, and may be called from threads. `loss_of` takes
-    the batch's items. What `progress` raises stops the stage, after a checkpoint.
+    the batch's items. Ctrl-C, or what `progress` raises, stops the stage after a checkpoint.
     """
     name, steps = course.prefix + stage, max(round(plan.steps * course.effort), 1)
     model.to(device()).train()
     run = _Run(name, model, _optimiser(model, plan), course)
     place, losses = run.restore(), []
     by_clock = _clock(place.done, course.seconds_left * plan.share)
-    with closing(_batches(batch_at, place.step)) as batches:
+    with closing(_batches(batch_at, place.step)) as batches, interrupts.held() as let_through:
         while place.done < 1:
-            run.report(progress)
+            run.report(progress, let_through)
             torch.manual_seed(zlib.crc32(f"{seed} {name} {place.step}".encode()))
             loss = loss_of(*(torch.as_tensor(item).to(device()) for item in next(batches)))
             losses.append(run.descend(loss, _rate_factor(place, steps), plan.clip))
@@ -95,7 +95,7 @@ def train(
             place.done = min(max(planned, timed, place.done), 1)
             if place.done * CURVE_POINTS >= len(place.curve) + 1:
                 run.plot(losses)
-    run.finish()
+        run.finish()
 
 
 class _Run:
@@ -122,8 +122,9 @@ class _Run:
         self.course.devices.add(device().type)
         return self.place
 
-    def report(self, progress: Callable[[int, int], None]) -> None:
+    def report(self, progress: Callable[[int, int], None], let_through: Callable[[], None]) -> None:
         try:
+            let_through()
             progress(int(1000 * self.place.done), 1000)
         except BaseException:
             self.save()
@@ -151,6 +152,7 @@ class _Run:
         self.optimiser.state.clear()
         self.optimiser.zero_grad()
         self.model.eval()
+        torch.cuda.empty_cache()  # a worker lives on, and would keep the GPU's memory from others
         self.save()
         if self.place.hurried:
             self.course.hurried.add(self.name)

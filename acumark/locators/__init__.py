@@ -4,7 +4,7 @@ Each is a module with `fit(examples, scheme, seed, progress)` and `load(data)`, 
 `fit` raises Refusal where the locator does not apply. `WEIGHTS`, if there, names the model files it needs.
 
 A network's `fit` takes a Course as well. Its `extend(locator, examples, scheme, seed, progress, course)` trains
-on briefly, to let in the examples that it was measured on. Without an `extend`, those stay out.
+on briefly, to let in the examples that it was measured on.
 """
 
 import time
@@ -184,7 +184,7 @@ def _train_network(
         unseen = [replace(held_out[at], memo={}) for at in new]
         old = holdout.score(incumbent[0], unseen, scheme, part(progress, 83, 85))
         duel = old, Score(tuple(score.misses[at] for at in new))
-    if held_out and hasattr(module, "extend"):
+    if held_out:
         last = course.part("all", 0.9)
         locator = module.extend(locator, chosen, scheme, seed, part(progress, 85, 100), last)
     locator = locator.knowing(score.by_point(len(scheme.points))[0])

@@ -119,10 +119,16 @@ class _Taught:
 
 
 def _truths(release: Release, splits: Sequence[str]) -> Iterator[examples.Truth]:
-    """Points, boxes and sides as the release froze them, less those of people who have since said no."""
+    """Points, boxes and sides as the release froze them, less what has since turned out to be unfit."""
     project = release.project
-    items = release.items.filter(split__in=splits, image__as_stickered=None).exclude(
-        consent.barred(project, at="image__")
+    held = project.images.filter(pk__in=release.items.exclude(split__in=splits).values("image"))
+    refused = project.images.filter(consent.barred(project))
+    # After a withdrawal, the person's look-alikes are known only by being excluded.
+    items = (
+        release.items.filter(split__in=splits, image__as_stickered=None, image__excluded=False)
+        .exclude(image__in=training.tied_to(project, held))
+        .exclude(image__in=refused)
+        .exclude(image__in=project.images.filter(as_clean__stickered__in=refused))
     )
     for ids in batches(list(items.values_list("pk", flat=True))):
         rows = list(items.model.objects.filter(pk__in=ids))

@@ -21,7 +21,7 @@ def seen_by_any(ground: Ground, names: Iterable[str]) -> int:
 
 
 def seen_subjects(ground: Ground, predictors: QuerySet[Predictor], more_images: Iterable[int] = ()) -> int:
-    """How many of the scored subjects have an image that shares a subject or a copy with a training image."""
+    """How many of the scored subjects have an image that shares a subject, a copy or a twin with a training image."""
     trained = Predictor.trained_on.through.objects.filter(predictor__in=predictors)
     images = {*trained.values_list("target__image", flat=True), *more_images}
     subjects = Predictor.subjects.through.objects.filter(predictor__in=predictors)
@@ -39,6 +39,9 @@ def _linked(ground: Ground, images: set[int]) -> set[int]:
         ties[pk] += [tie for tie in (("subject", subject), ("copies", copies)) if tie[1]]
     for pk, code in ground.release.items.exclude(subject="").values_list("image", "subject"):
         ties[pk].append(("frozen", code))
+    for pair in ground.release.project.twins.exclude(clean_photo=None).values_list("pk", "clean_photo"):
+        for pk in pair:
+            ties[pk].append(("twins", pair))
     members = defaultdict(list)
     for pk, its_ties in ties.items():
         for tie in its_ties:

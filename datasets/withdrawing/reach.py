@@ -17,8 +17,9 @@ def images_of(subject: Subject) -> QuerySet[Image]:
     """Theirs, and copies and twins of those under any subject or none. Look-alikes are other photos."""
     sets = Comparison.objects.filter(image__subject=subject, copy_set__isnull=False).values("copy_set")
     copies = Comparison.objects.filter(copy_set__in=sets).values("pk")
-    stickered = Twin.objects.filter(clean_photo__subject=subject).values("pk")
-    clean = Twin.objects.filter(stickered__subject=subject, clean_photo__isnull=False).values("clean_photo")
+    pairs = Twin.objects.filter(project=subject.project_id, clean_photo__isnull=False)
+    stickered = pairs.filter(Q(clean_photo__subject=subject) | Q(clean_photo__in=copies)).values("pk")
+    clean = pairs.filter(Q(stickered__subject=subject) | Q(stickered__in=copies)).values("clean_photo")
     ids = subject.images.values("pk").union(copies, stickered, clean, *_thermal_partners(subject))
     return Image.objects.filter(pk__in=ids)
 

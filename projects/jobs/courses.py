@@ -11,13 +11,14 @@ from importlib.metadata import version
 from typing import Any
 
 from django.core.files.storage import default_storage
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from acumark.deep.course import DEFAULT_MINUTES, MOST_EFFORT, MOST_MINUTES, Course
 from acumark.errors import Refusal
-from projects import storage
+from projects import consent, storage
 from projects.jobs.progress import Progress
 from projects.models import Checkpoint, Project
 
@@ -55,6 +56,8 @@ class Shelf:
 
     project: Project
     key: str
+    standing: consent.Standing | None = None
+    """Once someone has refused or withdrawn since, the training stops at its next checkpoint, and keeps none."""
     resumed: bool = False
 
     @property
@@ -71,14 +74,28 @@ class Shelf:
     def __setitem__(self, stage: str, data: bytes) -> None:
         path = f"projects/{self.project.pk}/checkpoints/{uuid.uuid4().hex}.safetensors"
         storage.write(path, data)
-        row = self.rows.create(project=self.project, key=self.key, stage=stage, file=path)
+        try:
+            with transaction.atomic():
+                if self.standing:
+                    self.project.lock()
+                    self.standing.check(self.project)
+                row = self.rows.create(project=self.project, key=self.key, stage=stage, file=path)
+        except Refusal:
+            default_storage.delete(path)
+            raise
         _discard(self.rows.filter(stage=stage, pk__lt=row.pk))
 
 
 @contextmanager
-def running(project: Project, key: str, settings: Settings, progress: Progress) -> Iterator[Course]:
+def running(
+    project: Project,
+    key: str,
+    settings: Settings,
+    progress: Progress,
+    standing: consent.Standing | None = None,
+) -> Iterator[Course]:
     """Store the model inside this block. Unless it ends well, the same training later goes on from here."""
-    shelf = Shelf(project, key)
+    shelf = Shelf(project, key, standing)
     course = Course(60 * settings.minutes, settings.effort, shelf)
     progress.curves = course.curves
     try:

@@ -1,3 +1,5 @@
+import signal
+
 import numpy as np
 import pytest
 import safetensors.numpy
@@ -22,7 +24,7 @@ def network():
     return torch.nn.Sequential(torch.nn.Linear(3, 8), torch.nn.Dropout(0.05), torch.nn.Linear(8, 1))
 
 
-def fit(course, seed=1, steps=120, rate=0.05, stop_at=None):
+def fit(course, seed=1, steps=120, rate=0.05, stop_at=None, ctrl_c_at=None):
     model, seen = loop.build(network, seed), []
 
     def progress(done, total):
@@ -31,6 +33,8 @@ def fit(course, seed=1, steps=120, rate=0.05, stop_at=None):
         seen.append(done)
 
     def loss(x, y):
+        if len(seen) == ctrl_c_at:
+            signal.raise_signal(signal.SIGINT)
         return (model(x) - y).square().mean()
 
     loop.train("line", model, batch_at, loss, loop.Plan(steps, rate), seed, course, progress)
@@ -54,6 +58,17 @@ def test_a_stopped_run_goes_on_to_the_very_same_weights():
     weights, _steps = fit(Course())
     assert fit(Course(checkpoints=checkpoints)) == (weights, 70)
     assert fit(Course(checkpoints=checkpoints)) == (weights, 0)
+
+
+def test_ctrl_c_in_the_middle_of_a_step_leaves_a_checkpoint_at_its_end():
+    checkpoints, before = {}, signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            fit(Course(checkpoints=checkpoints), steps=12, ctrl_c_at=5)
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert fit(Course(checkpoints=checkpoints), steps=12) == (fit(Course(), steps=12)[0], 7)
 
 
 def test_the_budget_ends_a_run_that_would_take_days():

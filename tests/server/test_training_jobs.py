@@ -53,7 +53,7 @@ def test_a_cancelled_network_resumes_to_the_same_weights_which_a_manager_can_dow
     result = manager.finish(manager.send("POST", f"jobs/{job['id']}/retry/", 202))["result"]
     assert (result["resumed"], result["hurried"], result["seed"], result["in_use"]) == (True, False, 3, True)
     assert files and not Checkpoint.objects.exists() and not any(map(default_storage.exists, files))
-    assert "The loss went from" in manager.get(small.url + "locators/").text
+    assert "Loss, with some examples held out" in manager.get(small.url + "locators/").text
     resumed = small.project.predictors.get()
     download = manager.get(f"{small.api}locators/{resumed.pk}/weights/")
     assert "patch-cnn.safetensors" in download["Content-Disposition"]
@@ -78,6 +78,31 @@ def test_checkpoints_go_with_a_withdrawal_and_with_age(small, monkeypatch):
     Checkpoint.objects.update(created="2020-01-01T00:00Z")
     courses.sweep()
     assert not Checkpoint.objects.exists()
+
+
+def test_a_training_that_outlasts_a_withdrawal_keeps_no_checkpoint(small, monkeypatch):
+    def withdraw_and_cancel(self, done, total):
+        if any(self.curves.values()):
+            withdraw(subject=small.project.subjects.get(code="P0"), confirmation="P0")
+            raise Cancelled
+
+    monkeypatch.setattr(Progress, "report", withdraw_and_cancel)
+    with pytest.raises(Refusal, match="withdrew consent while this ran"):
+        small.run("train", **BRIEFLY)
+    assert not Checkpoint.objects.exists()
+    assert default_storage.listdir(f"projects/{small.project.pk}/checkpoints") == ([], [])
+
+
+def test_compare_leaves_out_what_was_since_excluded_refused_or_tied_to_the_test_split(small):
+    small.run("release", split="80/0/20")
+    images = small.project.images
+    kept, excluded, refused, refiled, *_rest = images.filter(split="train")
+    images.filter(pk=excluded.pk).update(excluded=True)
+    images.filter(pk=refiled.pk).update(subject=images.filter(split="test")[0].subject)
+    small.project.subjects.filter(pk=refused.subject_id).update(consent="refused")
+    (row,) = small.run("compare", names=["mean-shape"])["results"]
+    learnt = {target.image for target in small.project.predictors.get().trained_on.all()}
+    assert kept in learnt and not learnt & {excluded, refused, refiled} and row["rank"] == 1
 
 
 def test_compare_trains_on_the_frozen_release_and_never_on_the_scored_split(small, capsys):

@@ -9,6 +9,7 @@ from django.core.management import call_command
 from acumark.errors import Refusal
 from annotate.models import Predictor
 from datasets.duplicates.review import exclude_copies
+from datasets.models import Comparison
 from datasets.withdrawing.hiding import withdraw
 from tests.outlines import box
 from tests.pictures import jpeg
@@ -73,6 +74,11 @@ def test_only_the_clean_twin_goes_out_or_is_learnt_from(lab):
         lab.export("csv", source="annotations", opaque=True)
     lab.run("train", locator="mean-shape")
     assert [one.image for one in Predictor.objects.get(name="mean-shape").trained_on.all()] == [clean]
+    lab.project.raters = 2  # a further expert would be proposed the first one's points
+    lab.project.save()
+    assert lab.run("preannotate", locator="mean-shape")["withheld"] == 1
+    lab.project.raters = 1
+    lab.project.save()
 
     # Its points are the stickered photo's, so they stay hidden from whoever could still annotate that.
     manager = lab.member("manager")
@@ -81,7 +87,11 @@ def test_only_the_clean_twin_goes_out_or_is_learnt_from(lab):
     manager.send("POST", "unblind/", 204, target=None)
     assert b"Carried from" in manager.get(f"{lab.url}images/{clean.pk}/").content
 
-    lab.project.images.filter(pk=clean.pk).update(subject=None)
+    # Neither twin is filed under the person, but the stickered one is a copy of their photo.
+    lab.project.images.update(subject=None)
+    lab.add({"own.jpg": shot(person=1), "s.csv": table("image,subject", [("own.jpg", "P")])})
+    lab.work_off()
+    assert Comparison.objects.exclude(image=clean).update(copy_set=1) == 2
     withdraw(lab.project.subjects.get(), "P")
     lab.work_off()
     assert not lab.project.images.exists()
@@ -158,11 +168,15 @@ def test_twins_are_no_copies_and_share_a_split(lab, capsys):
     assert exclude_copies(lab.project, look_alikes=True).excluded == 1
     annotated = lab.project.images.get(excluded=False).name
     annotate_all(lab)
+    lab.run("train", locator="mean-shape")
     lab.run("release", split="0/0/100")
     assert twins(capsys, lab, "--pair", annotated, ({"a.jpg", "b.jpg"} - {annotated}).pop())["carried"] == 1
     assert exclude_copies(lab.project, look_alikes=True).excluded == 0
     assert lab.run("dedup")["groups"] == []
+    with pytest.raises(Refusal, match="belongs to the test split"):
+        lab.run("train", locator="mean-shape")
     assert lab.run("release", split="100/0/0")["test"] == 1
+    assert lab.run("evaluate", model="mean-shape")["flagged"]  # it learnt from the stickered one
 
 
 def test_regions_boxes_and_scales_go_along(new_lab):

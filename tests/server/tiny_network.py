@@ -33,5 +33,9 @@ def fit(examples, scheme, seed, progress, course):
     return Usual(model.weight.detach())
 
 
+def extend(locator, examples, scheme, seed, progress, course):
+    return locator
+
+
 def load(data):
     return Usual(tensors.parse(data)[0]["xy"])
