@@ -6,7 +6,7 @@ from typing import Any
 import cv2
 import numpy as np
 from scipy.optimize import minimize
-from skimage.metrics import normalized_mutual_information
+from scipy.special import entr
 
 from acumark.points import Array, Pixels
 from acumark.registration import maps
@@ -69,6 +69,13 @@ def centred(source: Pixels, target: Pixels) -> Array:
     return np.column_stack([np.eye(2), np.subtract(target.shape[1::-1], source.shape[1::-1]) / 2])
 
 
+def mutual_information(one: Pixels, other: Pixels, bins: int = 24) -> float:
+    """Normalised: from 1 for pictures that are independent, to 2 where each follows from the other."""
+    joint = np.histogram2d(one.ravel(), other.ravel(), bins)[0] / one.size
+    first, second, both = (entr(shares).sum() for shares in (joint.sum(0), joint.sum(1), joint))
+    return float((first + second) / both) if both else 1.0
+
+
 def _matches(finder: Any, norm: int, source: Pixels, target: Pixels) -> tuple[Array, Array]:
     """Skin has so little contrast that it is evened out first."""
     even = cv2.createCLAHE(3, (4, 4))
@@ -112,7 +119,7 @@ def _inform(source: Pixels, target: Pixels, matrix: Array) -> Array:
 
     def cost(by: Array) -> float:
         laid = maps.pulled(target, maps.of_matrix(changed(by), source))
-        return -float(normalized_mutual_information(source, laid, bins=24))
+        return -mutual_information(source, laid)
 
     return changed(minimize(cost, np.zeros(6), method="Powell", options={"xtol": 0.05, "ftol": 1e-3}).x)
 

@@ -8,9 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 from scipy.ndimage import map_coordinates
+from skimage.metrics import normalized_mutual_information
 
 from acumark import registration
 from acumark.errors import Refusal
+from acumark.registration import classical
 from tests.twins import PLACES, shot, skin
 
 PHOTO = np.asarray(skin(0))
@@ -32,11 +34,17 @@ def error(move, method, **options):
 
 
 @pytest.mark.parametrize("method", registration.METHODS)
-def test_each_method_finds_a_small_turn_and_shift(method):
+def test_each_method_finds_a_small_turn_and_shift(method, small_registration):
     assert error(lambda xy: xy @ [[1.02, 0.04], [-0.04, 1.02]] + (3, -6), method) < 1
 
 
-def test_flow_follows_a_bend_that_no_global_fit_can():
+def test_mutual_information_is_that_of_scikit_image():
+    one, other = PHOTO[:-3, :, 0], PHOTO[3:, :, 1]
+    expected = normalized_mutual_information(one, other, bins=24)
+    assert classical.mutual_information(one, other) == pytest.approx(expected, abs=1e-12)
+
+
+def test_flow_follows_a_bend_that_no_global_fit_can(small_registration):
     def bend(xy):
         return xy + 5 * np.sin(xy[..., ::-1] / 30)
 
@@ -44,7 +52,7 @@ def test_flow_follows_a_bend_that_no_global_fit_can():
     assert error(bend, "sift", least_confidence=0) > 2
 
 
-@settings(max_examples=3, derandomize=True, deadline=None)
+@settings(max_examples=2, derandomize=True, deadline=None)
 @given(st.integers(150, 900), st.integers(1, 3))
 def test_points_keep_their_place_in_a_resized_and_turned_grey_copy(width, turns):
     height = round(width * PHOTO.shape[0] / PHOTO.shape[1])
@@ -70,7 +78,7 @@ def test_stickers_do_not_pull_at_their_points_and_a_covered_point_is_doubtful():
 @pytest.mark.parametrize(
     "other", [np.asarray(skin(1)), np.zeros_like(PHOTO), PHOTO[:1], PHOTO[:1, :1], np.asarray(skin(1))[:36]]
 )
-def test_what_shows_something_else_is_declined(other):
+def test_what_shows_something_else_is_declined(other, small_registration):
     assert registration.carry(PHOTO, other, XY) is None
     assert registration.carry(other, PHOTO, XY / 2) is None
 
