@@ -97,7 +97,7 @@ class Scan:
                 return chain([next(arrays)], arrays)
         if syntax in _WITH_THE_EXTRA and "pylibjpeg" not in plugins:
             message = _("This DICOM file is corrupt, or its compression needs further decoders: {command}")
-            raise Refusal(message.format(command="pip install 'acumark[dicom]'"))
+            raise Refusal(message.format(command='pip install ".[dicom]"'))
         raise _corrupt()
 
     def _frame(self, number: int, stored: NDArray[Any]) -> Frame:
