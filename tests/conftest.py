@@ -143,3 +143,12 @@ def live(tmp_path_factory):
     """`acumark serve`, with a real worker, shared by the tests. Each makes a project of its own."""
     with Instance(tmp_path_factory.mktemp("live") / "home").migrated().serve() as server:
         yield server
+
+
+@pytest.fixture
+def small_registration(monkeypatch):
+    """At half the working size, which costs a quarter. The photos of `tests.twins` hold no more detail."""
+    from acumark.registration import classical, maps, stickers
+
+    for module, name in ((maps, "SIDE"), (stickers, "LARGEST"), (classical, "TOLERANCE")):
+        monkeypatch.setattr(module, name, getattr(module, name) // 2)

@@ -6,6 +6,8 @@ from annotate.models import Annotation, Task
 from tests.server.lab import table
 from tests.twins import are_near, as_marks, shot
 
+pytestmark = pytest.mark.usefixtures("small_registration")
+
 SHIFT = (9, -6)
 
 

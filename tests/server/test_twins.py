@@ -16,6 +16,8 @@ from tests.pictures import jpeg
 from tests.server.lab import table
 from tests.twins import PLACES, are_near, as_marks, shot
 
+pytestmark = pytest.mark.usefixtures("small_registration")
+
 SHIFT = (6, -4)
 
 
