@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Count, F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from annotate.models import Annotation, Rater
 from projects import tallies
-from projects.bulk import batches
+from projects.bulk import batches, lock_rows
 from projects.models import Project, Target, User
 from projects.prepared import prepared, prepared_update
 
@@ -45,9 +45,7 @@ def lock_targets(target_ids: Iterable[int]) -> None:
 
     Locks are taken in one order, or PostgreSQL deadlocks: targets by id, then the rater, then their tasks.
     """
-    if connection.features.has_select_for_update:  # SQLite has one writer at a time anyway
-        targets = Target.objects.select_for_update(no_key=True).filter(pk__in=target_ids)
-        list(targets.order_by("pk").values("pk"))
+    lock_rows(Target, target_ids)
 
 
 def store_annotations(annotations: Sequence[Annotation]) -> None:

@@ -34,3 +34,10 @@ def update_rows(rows: Sequence[Model], field_names: Sequence[str]) -> None:
         cursor.executemany(
             f"UPDATE {quote(meta.db_table)} SET {columns} WHERE {quote(str(meta.pk.column))} = %s", values
         )
+
+
+def lock_rows(model: type[Model], ids: Iterable[object]) -> None:
+    """Until the transaction ends. In the order of their ids, or two such calls could deadlock."""
+    if connection.features.has_select_for_update:  # SQLite has one writer at a time anyway
+        rows = model._default_manager.select_for_update(no_key=True).filter(pk__in=ids)
+        list(rows.order_by("pk").values("pk"))

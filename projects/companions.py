@@ -20,7 +20,7 @@ from acumark.errors import Refusal
 from acumark.rasters.camera import Camera
 from acumark.rasters.raster import Layer
 from projects import storage
-from projects.bulk import BATCH, batches
+from projects.bulk import BATCH, batches, lock_rows
 from projects.models import Companion, Image
 
 Kind = Companion.Kind
@@ -57,7 +57,7 @@ def attach(rows: Sequence[Companion]) -> list[Companion]:
     changed = []
     for batch in batches(rows, BATCH):
         images = {row.image_id for row in batch}
-        list(Image.objects.filter(pk__in=images).select_for_update(no_key=True).order_by("pk").values("pk"))
+        lock_rows(Image, images)
         held = {(row.image_id, row.kind): row for row in current(images)}
         latest = {(row.image_id, row.kind): row for row in batch}
         new = {

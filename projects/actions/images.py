@@ -14,7 +14,7 @@ from acumark.points import Array, from_bytes
 from projects import audit, consent
 from projects.actions.checks import check
 from projects.actions.projects import refresh_later
-from projects.bulk import BATCH
+from projects.bulk import BATCH, lock_rows
 from projects.jobs import queueing
 from projects.models import Image, Project, Slice, Subject, Target
 from projects.models.projects import validate_scale
@@ -98,7 +98,7 @@ def set_scales(images: QuerySet[Image], mm_per_px: float | None) -> int:
     _record("images.scale", images, named=False, mm_per_px=mm_per_px)
     # A tolerance in millimetres now means another distance on these images.
     annotated = Target.objects.filter(image__in=images, changes__gt=0)
-    list(annotated.select_for_update(no_key=True).order_by("pk").values("pk"))  # in order, against deadlocks
+    lock_rows(Target, annotated.values("pk"))
     if annotated.update(changes=F("changes") + 1):
         refresh_later(annotated[0].project)
     return images.update(mm_per_px_x=mm_per_px, mm_per_px_y=mm_per_px)
