@@ -1,6 +1,5 @@
 """Measuring a project's agreement."""
 
-import uuid
 from collections.abc import Iterable
 from typing import Any
 
@@ -43,7 +42,7 @@ def measure_agreement(project: Project, progress: Progress) -> dict[str, Any]:
     content = measured.report | {"order": {"points": study.points, "raters": study.raters}}
     content |= depth.agreement(project, loaded, study, progress)
     content["scheme_version"] = project.scheme_version and project.scheme_version.number
-    path = f"projects/{project.pk}/agreement/{uuid.uuid4().hex}.npz"
+    path = storage.new_path(project.pk, "agreement", ".npz")
     overlaps = None
     if loaded.scheme.regions:
         progress.begin(_("Comparing regions"))

@@ -1,7 +1,6 @@
 """A project's locators: which is in use, whose proposals experts see, and which are kept."""
 
 import hashlib
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache, partial
@@ -113,7 +112,7 @@ def store(project: Project, trained: locators.Trained, **fields: object) -> Pred
     if trained.name == RULES and _current_rules(project).update(created=timezone.now(), **fields):
         return _current_rules(project).latest("pk")
     suffix = "safetensors" if locators.is_network(trained.name) else "npz"
-    path, data = f"projects/{project.pk}/locators/{uuid.uuid4().hex}.{suffix}", trained.locator.to_bytes()
+    path, data = storage.new_path(project.pk, "locators", f".{suffix}"), trained.locator.to_bytes()
     storage.write(path, data)
     fields["sha256"] = hashlib.sha256(data).hexdigest()
     return project.predictors.create(

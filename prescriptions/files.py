@@ -1,7 +1,6 @@
 """The stored files of releases and models."""
 
 import hashlib
-import uuid
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
@@ -18,7 +17,7 @@ from projects.models import Project
 
 def write(project: Project, suffix: str, data: bytes) -> dict[str, Any]:
     """The fields of a `Stored` row."""
-    path = f"projects/{project.pk}/prescriptions/{uuid.uuid4().hex}{suffix}"
+    path = storage.new_path(project.pk, "prescriptions", suffix)
     storage.write(path, data)
     return {"file": path, "sha256": hashlib.sha256(data).hexdigest(), "size": len(data)}
 

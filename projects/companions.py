@@ -13,10 +13,8 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.cache import get_conditional_response
 from django.utils.http import quote_etag
-from django.utils.translation import gettext as _
 
 from acumark import rasters
-from acumark.errors import Refusal
 from acumark.rasters.camera import Camera
 from acumark.rasters.raster import Layer
 from projects import storage
@@ -88,7 +86,7 @@ def frozen(images: Iterable[int]) -> dict[int, Frozen]:
 def thawed(project_id: int, stored: Frozen | None) -> dict[str, Layer]:
     return {
         kind: Layer(
-            partial(_checked, _path(project_id, each["name"])),
+            partial(storage.read_checked, _path(project_id, each["name"]), PurePosixPath(each["name"]).stem),
             PurePosixPath(each["name"]).suffix,
             each["scale"],
             each["offset"],
@@ -97,14 +95,6 @@ def thawed(project_id: int, stored: Frozen | None) -> dict[str, Layer]:
         )
         for kind, each in sorted((stored or {}).items())
     }
-
-
-def _checked(path: str) -> bytes:
-    data = storage.read(path)
-    if hashlib.sha256(data).hexdigest() != PurePosixPath(path).stem:
-        message = _("The stored image {path} is damaged. `acumark verify` names it and any others.")
-        raise Refusal(message.format(path=path))
-    return data
 
 
 def _note_layers(pairs: Iterable[tuple[int, str]]) -> None:

@@ -1,6 +1,8 @@
+import hashlib
 import os
 import shutil
 import tempfile
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from errno import EINVAL
@@ -9,6 +11,9 @@ from typing import IO, Any
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage, default_storage
+from django.utils.translation import gettext as _
+
+from acumark.errors import Refusal
 
 
 class AtomicStorage(FileSystemStorage):
@@ -29,6 +34,20 @@ class AtomicStorage(FileSystemStorage):
 def read(path: str) -> bytes:
     with default_storage.open(path) as file:
         return file.read()
+
+
+def read_checked(path: str, sha256: str) -> bytes:
+    """Of an image or a map. A damaged one would go out under a release's checksum."""
+    data = read(path)
+    if hashlib.sha256(data).hexdigest() != sha256:
+        message = _("The stored image {path} is damaged. `acumark verify` names it and any others.")
+        raise Refusal(message.format(path=path))
+    return data
+
+
+def new_path(project_id: int, folder: str, suffix: str = "") -> str:
+    """In the project's folder, under a name that was never used."""
+    return f"projects/{project_id}/{folder}/{uuid.uuid4().hex}{suffix}"
 
 
 def write(path: str, data: bytes) -> None:

@@ -1,6 +1,5 @@
 """Scoring a file or a stored model against a release, as a job."""
 
-import uuid
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
@@ -54,8 +53,9 @@ def start_evaluation(
     if file:
         sent = [each for each in (file, origins) if each]
         _check_size(max(each.size or 0 for each in sent))
-        folder = f"projects/{project.pk}/evaluations"
-        options["uploads"] = [default_storage.save(f"{folder}/{uuid.uuid4().hex}", each) for each in sent]
+        options["uploads"] = [
+            default_storage.save(storage.new_path(project.pk, "evaluations"), each) for each in sent
+        ]
         options["file"] = fields.shown(file.name)
     else:
         viewer.require(Can.MANAGE)

@@ -1,7 +1,6 @@
 """The zips that are ready to download. A release's is made once; those asked for longest ago make room."""
 
 import tempfile
-import uuid
 from collections.abc import Callable
 from dataclasses import replace
 from typing import IO, Any, Protocol
@@ -13,6 +12,7 @@ from django.utils import timezone
 
 from acumark.exports.options import ExportOptions
 from datasets.models import Export, Release
+from projects import storage
 from projects.models import Project
 
 MOST_KEPT = 12
@@ -44,7 +44,7 @@ def make(selection: Selection, write: Callable[[IO[bytes]], dict[str, Any]]) -> 
     project, options = selection.project, _options(selection)
     with tempfile.TemporaryFile(dir=settings.HOME / "tmp") as file:
         facts, size = write(file), file.tell()
-        path = default_storage.save(f"projects/{project.pk}/exports/{uuid.uuid4().hex}.zip", File(file))
+        path = default_storage.save(storage.new_path(project.pk, "exports", ".zip"), File(file))
     archive = project.exports.create(
         source=options.source,
         release=selection.release,

@@ -1,6 +1,5 @@
 """What is exported, as the formats' neutral model."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -64,12 +63,7 @@ class Selection:
         return dataset
 
     def original(self, sha256: str) -> bytes:
-        """A damaged one would go out under the release's checksum."""
-        data = storage.read(path := stored_path(self.project.pk, sha256))
-        if hashlib.sha256(data).hexdigest() != sha256:
-            message = _("The stored image {path} is damaged. `acumark verify` names it and any others.")
-            raise Refusal(message.format(path=path))
-        return data
+        return storage.read_checked(stored_path(self.project.pk, sha256), sha256)
 
     def _batches(self, ids: Sequence[int]) -> Iterator[list[int]]:
         done = 0

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
@@ -72,7 +71,7 @@ class Shelf:
         return None
 
     def __setitem__(self, stage: str, data: bytes) -> None:
-        path = f"projects/{self.project.pk}/checkpoints/{uuid.uuid4().hex}.safetensors"
+        path = storage.new_path(self.project.pk, "checkpoints", ".safetensors")
         storage.write(path, data)
         try:
             with transaction.atomic():

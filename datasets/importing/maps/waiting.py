@@ -1,6 +1,5 @@
 """Depth maps that wait for their photos."""
 
-import uuid
 from collections.abc import Iterable
 from datetime import timedelta
 from functools import partial
@@ -21,7 +20,7 @@ KEPT_FOR = timedelta(days=30)
 def keep(project: Project, file: File, data: bytes, sha256: str, stated: Calibration) -> None:
     same = project.waiting_maps.filter(name=file.name, folder=file.root, sha256=sha256)
     if not same.exists():
-        storage.write(path := f"projects/{project.pk}/waiting/{uuid.uuid4().hex}", data)
+        storage.write(path := storage.new_path(project.pk, "waiting"), data)
         about = {"name": file.name, "folder": file.root, "sha256": sha256, "size": len(data)}
         project.waiting_maps.create(file=path, calibration=stated.to_dict(), **about)
     elif stated:
