@@ -11,13 +11,11 @@ from typing import Any
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
-from django.utils.cache import get_conditional_response
-from django.utils.http import quote_etag
 
 from acumark import rasters
 from acumark.rasters.camera import Camera
 from acumark.rasters.raster import Layer
-from projects import storage
+from projects import renditions, storage
 from projects.bulk import BATCH, batches, lock_rows
 from projects.models import Companion, Image
 
@@ -119,17 +117,16 @@ def layers(image: Image, route: str, *arguments: object) -> dict[str, Any]:
 
 
 def response(request: HttpRequest, companion: Companion) -> HttpResponse:
-    """Kept and asked for again as a picture is, under a tag that gives no hidden repeat away."""
     squeezes = "gzip" in request.headers.get("Accept-Encoding", "")
-    known_by = f"{request.path} {squeezes} {companion.pk} {companion.sha256}"
-    tag = quote_etag(hashlib.sha256(known_by.encode()).hexdigest()[:20])
-    answer = get_conditional_response(request, etag=tag)
-    if answer is None:
-        data = rasters.pack(raster_of(companion), companion.facts)
-        answer = HttpResponse(
-            gzip.compress(data, 1, mtime=0) if squeezes else data, "application/octet-stream"
-        )
-        if squeezes:
-            answer["Content-Encoding"] = "gzip"
-    answer["ETag"], answer["Cache-Control"], answer["Vary"] = tag, "private, no-cache", "Accept-Encoding"
+    content = f" {squeezes} {companion.pk} {companion.sha256}"
+    answer = renditions.revalidated(request, content, partial(_packed, companion, squeezes))
+    answer["Vary"] = "Accept-Encoding"
+    return answer
+
+
+def _packed(companion: Companion, squeezes: bool) -> HttpResponse:
+    data = rasters.pack(raster_of(companion), companion.facts)
+    answer = HttpResponse(gzip.compress(data, 1, mtime=0) if squeezes else data, "application/octet-stream")
+    if squeezes:
+        answer["Content-Encoding"] = "gzip"
     return answer

@@ -1,6 +1,7 @@
 """The pictures that a browser gets: upright, in 8 bits, and without the original's tags."""
 
 import hashlib
+from collections.abc import Callable
 from enum import StrEnum, auto
 
 from django.core.files.storage import default_storage
@@ -35,9 +36,13 @@ def jpeg(image: Image, size: Size) -> bytes:
 
 
 def response(request: HttpRequest, image: Image, size: Size) -> HttpResponse:
-    """The browser may keep the picture, but must ask, and so pass the permission check, for each use."""
-    # From the address and the pixels: a tag of the pixels alone would give a hidden repeat away.
-    tag = quote_etag(hashlib.sha256(f"{request.path}{image.sha256}".encode()).hexdigest()[:20])
-    answer = get_conditional_response(request, etag=tag) or HttpResponse(jpeg(image, size), "image/jpeg")
+    return revalidated(request, image.sha256, lambda: HttpResponse(jpeg(image, size), "image/jpeg"))
+
+
+def revalidated(request: HttpRequest, content: str, make: Callable[[], HttpResponse]) -> HttpResponse:
+    """The browser may keep the answer, but must ask, and so pass the permission check, for each use."""
+    # From the address and the content: a tag of the content alone would give a hidden repeat away.
+    tag = quote_etag(hashlib.sha256(f"{request.path}{content}".encode()).hexdigest()[:20])
+    answer = get_conditional_response(request, etag=tag) or make()
     answer["ETag"], answer["Cache-Control"] = tag, "private, no-cache"
     return answer
