@@ -9,10 +9,10 @@ from django.utils.translation import gettext as _
 from acumark import prose, splits
 from acumark.prose import Blocks, Bullets, Section, Table
 from acumark.strata import FEWEST_SUBJECTS
-from datasets import region_wording
+from datasets import agreement_wording, region_wording
 from datasets.models import Release
 from projects.models.images import SPLIT_TITLES
-from projects.templatetags.ui import UNDEFINED, figure, group_title, percent
+from projects.templatetags.ui import figure, group_title, percent
 
 Facts = dict[str, Any]
 
@@ -190,39 +190,9 @@ def _ground_truth(facts: Facts) -> Blocks:
 
 def _agreement(facts: Facts) -> Blocks:
     if facts["points"]:
-        yield from _distances(facts)
+        yield from agreement_wording.distances(facts["agreement"])
     if "regions" in facts:
         yield from region_wording.agreement(facts["regions"])
-
-
-def _distances(facts: Facts) -> Blocks:
-    agreement = facts["agreement"]
-    kinds = {
-        "inter": _("Between raters"),
-        "unassisted": _("Between raters, with no proposal"),
-        "intra": _("Within a rater"),
-    }
-    rows = [
-        [
-            title,
-            figure(row["mean"]),
-            " – ".join(map(figure, row["interval"] or [])) or UNDEFINED,
-            figure(row["median"]),
-            percent(row["share"]),
-            str(row["count"]),
-        ]
-        for kind, title in kinds.items()
-        if (row := agreement[kind])
-    ]
-    if not rows:
-        yield _("Not measured: no point in this release was placed twice.")
-        return
-    head = [_("Distance, {unit}").format(**agreement), _("Mean"), _("Interval (95%)"), _("Median")]
-    yield Table([*head, _("Of the normalising length"), _("Pairs of marks")], rows)
-    yield _(
-        "From the raters' work before any review, blunders included. Targets of this release that were compared: "
-        "{targets}. Intervals resample whole subjects, and need at least five."
-    ).format(**agreement)
 
 
 def _left_out(facts: Facts) -> Blocks:

@@ -6,24 +6,20 @@ from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
 from acumark.prose import Blocks, Table
-from projects.templatetags.ui import UNDEFINED, figure
+from datasets.agreement_wording import interval, kinds
+from projects.templatetags.ui import figure
 
 
 def agreement(facts: dict[str, Any]) -> Blocks:
-    kinds = {
-        "inter": _("Between raters"),
-        "unassisted": _("Between raters, with no proposal"),
-        "intra": _("Within a rater"),
-    }
     rows = [
         [
             title,
             figure(row["dice"]),
-            " – ".join(map(figure, row["interval"] or [])) or UNDEFINED,
+            interval(row),
             *_other_figures(row),
             str(row["count"]),
         ]
-        for kind, title in kinds.items()
+        for kind, title in kinds().items()
         if (row := facts.get(kind)) and row["asked"]
     ]
     if not rows:
