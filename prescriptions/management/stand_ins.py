@@ -21,6 +21,7 @@ from prescriptions.raters import set_excluded, with_counts
 from projects.actions.projects import change_settings
 from projects.jobs.kinds import outcome
 from projects.management.base import AcumarkCommand, run_here
+from projects.management.training import course_remarks, listed_names
 from projects.models import Project
 from projects.templatetags.ui import percent
 
@@ -97,7 +98,7 @@ def compare(
     minutes: float,
     effort: float,
 ) -> None:
-    names = ",".join(locator or ()).replace(",", " ").split()
+    names = listed_names(locator)
     job = run_here(project, "validate", names=names, seed=seed, minutes=minutes, effort=effort)
     result = job.result or {}
     rows = [
@@ -157,8 +158,5 @@ def _figures(scores: dict[str, Any]) -> list[str]:
 
 
 def _remarks(result: dict[str, Any]) -> Iterator[str]:
-    if result["resumed"]:
-        yield _("It went on from where an earlier training stopped.")
-    if result["hurried"]:
-        yield _("The time budget cut the training short.")
+    yield from course_remarks(result)
     yield lists.not_advice()

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.utils.translation import gettext as _
 
 from acumark.exports.options import ExportOptions
 from acumark.prescriptions.tables import WRITERS
@@ -17,10 +15,10 @@ from prescriptions.forms import ReleaseForm, SettingsForm
 from prescriptions.releases import left_out, start_release, warnings
 from prescriptions.views.cases import common_action
 from projects.access import Can, Viewer, may_download
-from projects.actions.projects import change_settings
 from projects.jobs import queueing
 from projects.models import Job
 from projects.views.base import back, page_of, posted, show
+from projects.views.project import settings_page
 
 
 def newest_result(viewer: Viewer, kind: str) -> dict[str, Any] | None:
@@ -93,9 +91,4 @@ def exports(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 
 def settings(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    form = SettingsForm(request.POST or None, instance=viewer.project)
-    if form.is_valid():
-        change_settings(viewer.project, **form.cleaned_data)
-        messages.success(request, _("Saved."))
-        return back(request)
-    return show(request, viewer, "projects/settings.html", "settings", form=form)
+    return settings_page(request, viewer, SettingsForm)

@@ -1,7 +1,9 @@
-"""The options of the commands that train."""
+"""What the commands that train have in common."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any
 
+from django.utils.translation import gettext as _
 from typer import Option
 
 from projects.jobs.courses import HELP, LIMITS
@@ -14,3 +16,16 @@ def _option(name: str) -> Any:
 Seed = Annotated[int, _option("seed")]
 Minutes = Annotated[float, _option("minutes")]
 Effort = Annotated[float, _option("effort")]
+
+
+def listed_names(given: list[str] | None) -> list[str]:
+    """From an option that may be repeated, or have commas between."""
+    return ",".join(given or ()).replace(",", " ").split()
+
+
+def course_remarks(result: dict[str, Any]) -> Iterator[str]:
+    """On what `courses.describe` has put in a job's result."""
+    if result["resumed"]:
+        yield _("It went on from where an earlier training stopped.")
+    if result["hurried"]:
+        yield _("The time budget cut the training short.")

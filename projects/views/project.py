@@ -2,6 +2,7 @@
 
 from django.contrib import messages
 from django.db.models import OuterRef, Subquery
+from django.forms import ModelForm
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -68,7 +69,12 @@ def team(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 @project_page()
 def settings(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    form = SettingsForm(request.POST or None, instance=viewer.project)
+    return settings_page(request, viewer, SettingsForm)
+
+
+def settings_page(request: HttpRequest, viewer: Viewer, form_class: type[ModelForm]) -> HttpResponse:
+    """Each kind of project has a form of its own."""
+    form = form_class(request.POST or None, instance=viewer.project)
     if form.is_valid():
         change_settings(viewer.project, **form.cleaned_data)
         messages.success(request, _("Saved."))

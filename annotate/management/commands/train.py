@@ -9,7 +9,7 @@ from annotate.management.tables import aligned
 from projects.jobs.courses import Settings
 from projects.jobs.kinds import outcome
 from projects.management.base import AcumarkCommand, AsJson, ProjectSlug, find_project, run_here
-from projects.management.training import Effort, Minutes, Seed
+from projects.management.training import Effort, Minutes, Seed, course_remarks
 from projects.templatetags.ui import figure, percent
 
 
@@ -58,9 +58,6 @@ def _tables(result: dict[str, Any]) -> Iterator[str]:
         ),
     )
     yield ""
-    if result["resumed"]:
-        yield _("It went on from where an earlier training stopped.")
-    if result["hurried"]:
-        yield _("The time budget cut the training short.")
+    yield from course_remarks(result)
     if count := result["left_out_for_test"]:
         yield _("Left out, so that locators can be ranked on the test split: {count}.").format(count=count)

@@ -10,7 +10,7 @@ from annotate.management.tables import aligned
 from datasets.templatetags.evaluations import fine_percent, megabytes, milliseconds
 from projects.jobs.courses import Settings
 from projects.management.base import AcumarkCommand, AsJson, ProjectSlug, find_project, run_here
-from projects.management.training import Effort, Minutes, Seed
+from projects.management.training import Effort, Minutes, Seed, listed_names
 from projects.templatetags.ui import figure, percent
 
 
@@ -39,7 +39,7 @@ class Command(AcumarkCommand):
         effort: Effort = Settings.effort,
         as_json: AsJson = False,
     ) -> None:
-        names = ",".join(locator or ()).replace(",", " ").split()
+        names = listed_names(locator)
         asked = {"names": names, "version": release, "split": split}
         job = run_here(find_project(project), "compare", **asked, **vars(Settings(seed, minutes, effort)))
         self.finish(job.result or {}, *_table(job.result or {}))
