@@ -91,9 +91,9 @@ def open_weights(predictor: Predictor) -> tuple[File, str]:
 
 
 @contextmanager
-def downloads(allowed: bool, progress: Progress) -> Iterator[None]:
+def downloads(allowed: bool, progress: Progress, title: str = "") -> Iterator[None]:
     """A download shows as a step of its own, after which the job's step returns."""
-    step, interrupted = _("Downloading a model (MB)"), [""]
+    step, interrupted = title or _("Downloading a model (MB)"), [""]
 
     def report(done: int, total: int) -> None:
         if progress.step != step:

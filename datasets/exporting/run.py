@@ -12,10 +12,10 @@ from django.core.files.storage import default_storage
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from acumark import weights
 from acumark.exports import notes
 from acumark.exports.options import ExportOptions
 from acumark.formats.model import given
+from annotate import locating
 from datasets.exporting import archives, targets
 from datasets.exporting.files import Files, checked
 from datasets.exporting.sources import Selection
@@ -63,12 +63,7 @@ def export(
     selection = Selection.of(project, options, progress)
     files, release = Files(selection, checked(selection, may_fetch)), selection.release
     result = {"format": options.format, "source": options.source, "version": release and release.version}
-
-    def downloading(done: int, total: int) -> None:
-        progress.begin(_("Downloading a detector"))
-        progress.report(done, total)
-
-    with weights.fetching(may_fetch, downloading):
+    with locating.downloads(may_fetch, progress, _("Downloading a detector")):
         if folder:
             return result | {"name": folder} | _facts(files, targets.to_folder(files, Path(folder)))
         archive = archives.kept(selection) or archives.make(
