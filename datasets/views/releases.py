@@ -7,7 +7,7 @@ from django.utils.http import content_disposition_header
 from django.utils.translation import gettext_lazy as _
 
 from acumark import splits
-from datasets import candidates, cards, changelog, differences
+from datasets import candidates, cards, caveats, changelog, differences
 from datasets.models import Release
 from datasets.releases import start_release
 from projects import tallies
@@ -56,7 +56,7 @@ def releases(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "datasets/releases.html",
         "releases",
         page=page,
-        releases=[(release, cards.warnings(release.facts), _linking(viewer, release)) for release in page],
+        releases=[(release, caveats.warnings(release.facts), _linking(viewer, release)) for release in page],
         **(_next_release(viewer) if viewer.can(Can.MANAGE) else {}),
     )
 

@@ -1,7 +1,7 @@
 import pytest
 
 from acumark.errors import Refusal
-from datasets import cards, release_facts
+from datasets import cards, caveats, release_facts
 from projects import counts
 from projects.jobs import queueing
 from projects.management.base import run_here
@@ -77,7 +77,7 @@ def test_a_release_for_sharing_takes_only_those_who_said_so(clinic):
     result, names = released(clinic, scope="shared")
     assert names == ["0.jpg", "2.jpg"] and result["consent"] == {"shared": 2, "internal": 0, "unknown": 0}
     result, names = released(clinic)
-    assert len(names) == 6 and "in-house only" in " ".join(cards.warnings(result))
+    assert len(names) == 6 and "in-house only" in " ".join(caveats.warnings(result))
 
 
 def test_a_refusal_during_a_release_stops_it(clinic, monkeypatch):

@@ -4,7 +4,7 @@ from django.utils.translation import gettext as _
 from typer import Option
 
 from acumark.splits import DEFAULT_RATIOS
-from datasets import cards, changelog
+from datasets import caveats, changelog
 from projects.actions.projects import change_settings
 from projects.jobs.kinds import outcome
 from projects.management.base import AcumarkCommand, AsJson, ProjectSlug, find_project, run_here
@@ -59,4 +59,4 @@ class Command(AcumarkCommand):
             lines.append(_("Targets left out as short of raters: {waiting}.").format(**facts))
         if facts["linking"]:
             lines.append(_("Left out for linking two splits:") + " " + changelog.listed(facts["linking"]))
-        self.finish(facts, *lines, *cards.warnings(facts))
+        self.finish(facts, *lines, *caveats.warnings(facts))
