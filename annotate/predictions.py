@@ -93,7 +93,11 @@ def _shown(predictor_id: int | None) -> QuerySet[Prediction]:
 
 
 def declined(project: Project) -> QuerySet[Decline]:
-    return Decline.objects.filter(predictor=shown_id(project) or 0)
+    return _declined(shown_id(project))
+
+
+def _declined(predictor_id: int | None) -> QuerySet[Decline]:
+    return Decline.objects.filter(predictor=predictor_id or 0)
 
 
 def has_learned(predictor: Predictor | OuterRef, path: str = "") -> Exists:
@@ -122,8 +126,9 @@ def _proposals(target_ids: list[int], predictor_id: int, *, is_chosen: bool) -> 
 
 def prioritise(project: Project, target_ids: Collection[int]) -> None:
     """Copy the doubt to the targets, where the queue's index can reach it."""
-    doubt = Subquery(shown(project).filter(target=OuterRef("pk")).values("doubt")[:1])
-    is_declined = Exists(declined(project).filter(target=OuterRef("pk")))
+    predictor_id = shown_id(project)
+    doubt = Subquery(_shown(predictor_id).filter(target=OuterRef("pk")).values("doubt")[:1])
+    is_declined = Exists(_declined(predictor_id).filter(target=OuterRef("pk")))
     priority = Case(When(is_declined, then=DECLINED), default=Coalesce(doubt, 0), output_field=IntegerField())
     Target.objects.filter(pk__in=target_ids).update(priority=priority)
 
