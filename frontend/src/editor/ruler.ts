@@ -16,7 +16,7 @@ import {
 import { LineTool } from "../canvas/line";
 import type { Scene } from "../canvas/surface";
 import type { Viewport } from "../canvas/viewport";
-import { find } from "../lib/dom";
+import { element, find } from "../lib/dom";
 import type { Span, Task } from "./api";
 
 /** Cun along a ruler and to its side, converted to and from pixels that need not be square. */
@@ -61,7 +61,7 @@ export class Ruler {
   ) {
     this.tool = new LineTool(viewport, () => this.render());
     for (const region of new Set(spans.map((span) => span.region))) {
-      const group = Object.assign(document.createElement("optgroup"), { label: region });
+      const group = element("optgroup", { label: region });
       const own = spans.filter((span) => span.region === region);
       group.append(...own.map(({ label, cun }) => new Option(label, String(cun))));
       this.span.append(group);

@@ -1,3 +1,4 @@
+import { element } from "../lib/dom";
 import { request } from "../lib/http";
 
 type Field = HTMLTextAreaElement;
@@ -42,8 +43,8 @@ class Completion {
     list.className = "offers";
     field.parentElement?.append(list);
     field.addEventListener("input", () => this.search());
-    for (const element of [field, list] as HTMLElement[]) {
-      element.addEventListener("keydown", (event) => this.onKey(event));
+    for (const part of [field, list] as HTMLElement[]) {
+      part.addEventListener("keydown", (event) => this.onKey(event));
     }
     for (const type of ["pointerdown", "focusin"]) {
       document.addEventListener(type, ({ target }) => {
@@ -71,8 +72,7 @@ class Completion {
   }
 
   private button({ text, note }: Offer): HTMLElement {
-    const button = document.createElement("button");
-    Object.assign(button, { type: "button", tabIndex: -1, textContent: text, title: note });
+    const button = element("button", { type: "button", tabIndex: -1, title: note }, text);
     button.onclick = () => this.take(text);
     return button;
   }

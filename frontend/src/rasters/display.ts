@@ -27,13 +27,3 @@ export interface Changes {
 
 /** The default export of `kinds/KIND.ts`. */
 export type MakeDisplay = (changes: Changes) => Display;
-
-export function element<K extends keyof HTMLElementTagNameMap>(
-  tag: K,
-  properties: Partial<HTMLElementTagNameMap[K]> = {},
-  ...children: (Node | string)[]
-): HTMLElementTagNameMap[K] {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}

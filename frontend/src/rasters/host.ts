@@ -1,7 +1,7 @@
 import "./layers.css";
 import { isInside, type Vec } from "../canvas/geometry";
 import type { Viewport } from "../canvas/viewport";
-import { element } from "./display";
+import { element } from "../lib/dom";
 import { watchDrags } from "./dragging";
 import { Layer } from "./layer";
 import type { LayerSource } from "./layers";

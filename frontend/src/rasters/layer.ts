@@ -2,7 +2,8 @@ import { setText } from "../canvas/controls";
 import type { Size, Vec } from "../canvas/geometry";
 import { download, SQUARES_FROM } from "../canvas/photo";
 import type { Scene } from "../canvas/surface";
-import { type Display, element, type MakeDisplay } from "./display";
+import { element } from "../lib/dom";
+import type { Display, MakeDisplay } from "./display";
 import type { Drag } from "./dragging";
 import { Raster } from "./raster";
 

@@ -1,5 +1,6 @@
 import { clamp } from "../canvas/geometry";
-import { type Changes, type Display, element } from "./display";
+import { element } from "../lib/dom";
+import type { Changes, Display } from "./display";
 import type { Colour, Raster } from "./raster";
 
 interface Style {

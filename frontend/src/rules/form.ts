@@ -1,5 +1,5 @@
 import { setText, stamp } from "../canvas/controls";
-import { find } from "../lib/dom";
+import { element, find } from "../lib/dom";
 import type { Rule } from "../scheme/rules";
 import type { Keys, Preview, RuledPoint } from "./api";
 
@@ -132,9 +132,7 @@ export class RuleForm {
 }
 
 function optionGroup(label: string, names: string[]): HTMLOptGroupElement {
-  const group = Object.assign(document.createElement("optgroup"), { label });
-  group.append(...names.map((name) => new Option(name, name)));
-  return group;
+  return element("optgroup", { label }, ...names.map((name) => new Option(name, name)));
 }
 
 function readValue(key: string, fields: Field[]): unknown {

@@ -7,7 +7,7 @@ import { lookOf } from "../canvas/palette";
 import { download, Photo } from "../canvas/photo";
 import type { Scene } from "../canvas/surface";
 import { Viewport } from "../canvas/viewport";
-import { find } from "../lib/dom";
+import { element, find } from "../lib/dom";
 import type { Place } from "../scheme/draft";
 import type { Landmark, Preview } from "./api";
 
@@ -138,7 +138,7 @@ async function onPaper(url: string, ratio: number): Promise<ImageBitmap> {
   const picture = Object.assign(new Image(), { src: url });
   await picture.decode();
   const [width, height] = [DRAWING_SIDE * Math.min(ratio, 1), DRAWING_SIDE / Math.max(ratio, 1)];
-  const canvas = Object.assign(document.createElement("canvas"), { width, height });
+  const canvas = element("canvas", { width, height });
   const context = canvas.getContext("2d") as CanvasRenderingContext2D;
   context.fillStyle = "#fff";
   context.fillRect(0, 0, width, height);

@@ -1,5 +1,6 @@
 import { clamp } from "../../canvas/geometry";
-import { type Changes, type Display, element, type MakeDisplay } from "../display";
+import { element } from "../../lib/dom";
+import type { Changes, Display, MakeDisplay } from "../display";
 import type { Drag } from "../dragging";
 import { type Colour, type Raster, rgb } from "../raster";
 import "./medical.css";
