@@ -53,3 +53,9 @@ export function nearest(places: readonly (Vec | null)[], at: Vec, reach: number)
   const least = Math.min(...gaps);
   return least <= reach ? gaps.indexOf(least) : null;
 }
+
+/** On the line between `from` and `to`. */
+export function closestOn(from: Vec, to: Vec, at: Vec): Vec {
+  const line = subtract(to, from);
+  return add(from, times(line, clamp(dot(subtract(at, from), line) / (dot(line, line) || 1), 0, 1)));
+}

@@ -1,8 +1,7 @@
 import {
   add,
-  clamp,
+  closestOn,
   distance,
-  dot,
   farCorner,
   isInside,
   keepInside,
@@ -50,11 +49,6 @@ export function closestIn(rect: Rect, to: Vec): Vec {
   return add(rect, keepInside(subtract(to, rect), rect));
 }
 
-function distanceToLine(at: Vec, from: Vec, to: Vec): number {
-  const line = subtract(to, from);
-  return distance(at, add(from, times(line, clamp(dot(subtract(at, from), line) / dot(line, line), 0, 1))));
-}
-
 function outwards({ at }: Label, stage: Size): number {
   return at.x < stage.width / 2 ? -1 : 1;
 }
@@ -73,7 +67,8 @@ function isPlain(rect: Rect, own: Vec, dots: Vec[]): boolean {
     const gap = distance(other, closestIn(rect, other));
     if (distance(other, own) < CLEAR.line) return gap >= CLEAR.line;
     const isInColumn = Math.abs(edge.x - own.x) < 1 && Math.abs(other.x - own.x) < CLEAR.line;
-    return gap >= (isInColumn ? CLEAR.column : CLEAR.label) && distanceToLine(other, own, edge) >= CLEAR.line;
+    const toLine = distance(other, closestOn(own, edge, other));
+    return gap >= (isInColumn ? CLEAR.column : CLEAR.label) && toLine >= CLEAR.line;
   });
 }
 

@@ -1,6 +1,6 @@
 /** Polygons in pixels of the image. A shape is never altered: each edit makes a new one. */
 
-import { add, between, clamp, distance, dot, type Rect, subtract, times, type Vec } from "../canvas/geometry";
+import { between, closestOn, distance, type Rect, type Vec } from "../canvas/geometry";
 import { cornersOf, type Rings } from "../editor/api";
 
 export type Ring = Vec[];
@@ -86,11 +86,6 @@ export function roomIn(shape: Shape): { at: Vec; width: number; bounds: Rect } {
     });
   }
   return { ...best, bounds };
-}
-
-function closestOn(from: Vec, to: Vec, at: Vec): Vec {
-  const line = subtract(to, from);
-  return add(from, times(line, clamp(dot(subtract(at, from), line) / (dot(line, line) || 1), 0, 1)));
 }
 
 export function closestEdge(shape: Shape, to: Vec): EdgePlace {
