@@ -40,4 +40,8 @@ def milliseconds(seconds: float | None) -> str:
 
 @register.filter
 def megabytes(size: int | None) -> str:
-    return UNDEFINED if size is None else f"{size / 10**6:.{2 if size < 10**6 else 1}f}\N{NO-BREAK SPACE}MB"
+    if size is None:
+        return UNDEFINED
+    if size < 10**5:
+        return f"{max(round(size / 1000), 1)}\N{NO-BREAK SPACE}kB"
+    return f"{size / 10**6:.{2 if size < 10**6 else 1}f}\N{NO-BREAK SPACE}MB"

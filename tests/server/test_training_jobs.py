@@ -123,7 +123,8 @@ def test_compare_trains_on_the_frozen_release_and_never_on_the_scored_split(smal
     manager.post(board, {"compare": "", "names": ["mean-shape"]})
     small.work_off()
     assert small.project.predictors.get() == locator  # it is only scored again
-    assert "\N{NO-BREAK SPACE}ms</td>" in manager.get(board).text
+    page = manager.get(board).text
+    assert "\N{NO-BREAK SPACE}ms</td>" in page and "\N{NO-BREAK SPACE}kB</td>" in page
     assert small.member("model_team").post(board, {"compare": "", "names": ["sift"]}).status_code == 403
 
     small.run("compare", names=["mean-shape"], split="val")
