@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from acumark import splits
 from acumark.errors import Refusal
@@ -49,7 +50,7 @@ class CaseForm(SymptomsForm):
     disease = forms.CharField(label=_("Disease"), max_length=MAX_NAME_LENGTH, required=False)
     source = forms.CharField(label=_("Source"), max_length=MAX_SOURCE_LENGTH, required=False)
     name = forms.CharField(
-        label=_("Case"),
+        label=pgettext_lazy("its name", "Case"),
         max_length=MAX_NAME_LENGTH,
         required=False,
         help_text=_("A code, never a patient's name. Without one, the case gets a number."),

@@ -236,6 +236,15 @@ def test_releases_keep_their_splits_and_export_to_the_same_cases(clinic):
     assert [fault["kind"] for fault in verify(Progress())["faults"]] == ["file"]
 
 
+def test_a_list_of_cases_names_points_by_their_characters_in_chinese(clinic):
+    lab = clinic()
+    add(lab, ("1", "fever", "LI4;Ashi", "", ""))
+    reviewer = lab.member("reviewer")
+    for language, names in {"en": ["LI4", "Ashi"], "zh-CN": ["合谷", "阿是穴"]}.items():
+        page = reviewer.get(f"{lab.url}cases/", headers={"Accept-Language": language}).text
+        assert all(f">{name}</span>" in page for name in names)
+
+
 def test_a_model_team_gets_opaque_names_and_is_scored_under_them(clinic):
     lab = clinic()
     add(lab, ("zhang", "fever", "LI4;LI11", "", ""), ("wang", "cough", "LU7", "", ""))
