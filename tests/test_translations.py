@@ -16,7 +16,8 @@ from tests.conftest import ROOT
 APPS = ("annotate", "config", "datasets", "prescriptions", "projects")
 SOURCES = ("acumark", *APPS, "templates", "frontend/src", "locale")
 SAME_IN_CHINESE = {"Acumark", "API", "CSV", "YAML", "HTML", "SHA", "mm", "px"}
-METRICS = {"AP", "AR", "AUC", "ICC", "NME", "OKS", "PCK", "SSIM"}
+METRICS = {"AP", "AR", "AUC", "Dice", "Hausdorff", "ICC", "IoU", "NME", "OKS", "PCK", "SSIM"}
+AS_TYPED = {"LI", "Quchi", "fx", "fy", "cx", "cy"}
 KEY_NAMES = {"Enter", "Tab", "Shift", "Ctrl", "Esc", "Space", "Alt", "Delete", "Backspace"}
 
 
@@ -62,10 +63,10 @@ def unmarked_words(template):
     shown = re.findall(r'\b(?:alt|title|placeholder|aria-label|data-confirm)="([^"]*)"', text)
     shown.append(re.sub(r"<(style|code)\b.*?</\1>|<[^>]*>", " ", text, flags=re.DOTALL))
     words = set(re.findall(r"[A-Za-z]{2,}", html.unescape(" ".join(shown))))
-    return words - SAME_IN_CHINESE - METRICS - KEY_NAMES
+    return words - SAME_IN_CHINESE - METRICS - AS_TYPED - KEY_NAMES
 
 
 def test_templates_hold_no_unmarked_words():
     assert unmarked_words('<a title="Open">{% translate "Yes" %} now</a>') == {"Open", "now"}
-    found = {file.name: unmarked_words(file.read_text()) for file in (ROOT / "templates").rglob("*.html")}
+    found = {file: unmarked_words(file.read_text()) for file in (ROOT / "templates").rglob("*.html")}
     assert {name: words for name, words in found.items() if words} == {}
