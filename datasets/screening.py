@@ -10,16 +10,11 @@ from acumark.errors import Refusal
 from projects import audit, consent
 from projects.actions.images import MOST_LOGGED, set_excluded
 from projects.bulk import batches
-from projects.models import HiddenImage, Image, Project, Slice
+from projects.models import Image, Project, Slice
 
 Text = Slice.Text
 LISTED = (Text.HELD, Text.UNDECLARED, Text.KEPT_OUT, Text.LET_IN)
 DECISIONS = {"let-in": Text.LET_IN, "exclude": Text.KEPT_OUT, "hold": Text.HELD}
-
-
-def present(project: Project) -> QuerySet[Image]:
-    """Without those of a subject who is being erased."""
-    return project.images.exclude(pk__in=HiddenImage.objects.values("pk"))
 
 
 def listed(images: QuerySet[Image], text: str) -> QuerySet[Image]:
@@ -28,7 +23,7 @@ def listed(images: QuerySet[Image], text: str) -> QuerySet[Image]:
 
 def counts(project: Project) -> dict[str, int]:
     # From the slices, so that a project of photos costs nothing however large it is.
-    ours = Exists(present(project).filter(pk=OuterRef("pk")))
+    ours = Exists(consent.present(project).filter(pk=OuterRef("pk")))
     found: Any = Slice.objects.filter(ours, text__in=LISTED).values_list("text").annotate(Count("pk"))
     return dict.fromkeys(map(str, LISTED), 0) | dict(found)
 

@@ -16,7 +16,7 @@ from projects import audit, tallies
 from projects.actions.checks import check
 from projects.jobs.kinds import kind
 from projects.jobs.progress import Progress
-from projects.models import Image, Job, Project, Subject, Withdrawal
+from projects.models import HiddenImage, Image, Job, Project, Subject, Withdrawal
 
 State = Subject.Consent
 Scope = Subject.Scope
@@ -58,6 +58,11 @@ def drop_live_exports(project: Project) -> None:
     for archive in project.exports.filter(release=None):
         archive.delete()
         transaction.on_commit(partial(default_storage.delete, archive.path))
+
+
+def present(project: Project) -> QuerySet[Image]:
+    """The images, without those of a subject who is being erased."""
+    return project.images.exclude(pk__in=HiddenImage.objects.values("pk"))
 
 
 def listed(subjects: QuerySet[Subject], q: str = "", consent: str = "") -> QuerySet[Any]:

@@ -19,10 +19,11 @@ from acumark.deep.course import Course
 from acumark.errors import Refusal
 from acumark.i18n import gettext as _
 from acumark.locators import backing, choosing, holdout
-from acumark.locators.base import WORKING_SIZE, Example, Locator, Progress, Proposal, part, unpacking
+from acumark.locators.base import WORKING_SIZE, Example, Locator, Proposal, unpacking
 from acumark.locators.choosing import Candidate, Traits, Tried
 from acumark.locators.holdout import Score
 from acumark.points import Array
+from acumark.progress import Progress, part
 from acumark.schemes.model import Scheme
 
 __all__ = [

@@ -15,7 +15,6 @@ from acumark.formats import zips
 from acumark.i18n import gettext as _
 from acumark.points import UNASKED, VISIBLE, Array, Origin, Pixels, blank
 from acumark.progress import Progress
-from acumark.progress import part as part
 from acumark.schemes.model import Scheme
 
 WORKING_SIZE = 640

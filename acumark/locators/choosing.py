@@ -13,8 +13,9 @@ import numpy as np
 from acumark.errors import Refusal
 from acumark.i18n import gettext as _
 from acumark.locators import holdout
-from acumark.locators.base import Example, Fit, Locator, Progress, part
+from acumark.locators.base import Example, Fit, Locator
 from acumark.locators.holdout import Score, Split
+from acumark.progress import Progress, part
 from acumark.schemes.model import Scheme
 
 PATIENCE = 1.5

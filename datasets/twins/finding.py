@@ -13,7 +13,8 @@ from django.utils.translation import gettext as _
 
 from acumark.errors import Refusal, Skip
 from acumark.formats.model import Reading
-from datasets.twins.pairing import named, pair, present, share_subjects
+from datasets.twins.pairing import named, pair, share_subjects
+from projects.consent import present
 from projects.models import Image, Project
 
 COLUMN = "clean_twin"

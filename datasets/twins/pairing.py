@@ -1,7 +1,7 @@
 """What a manager does with twins: pair them, part them, and decide on those that are held back."""
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from acumark.errors import Conflict, Refusal
@@ -11,16 +11,12 @@ from projects import audit, consent
 from projects.access import Viewer
 from projects.actions.images import set_excluded, set_subjects
 from projects.jobs import queueing
-from projects.models import HiddenImage, Image, Project, Twin
-
-
-def present(project: Project) -> QuerySet[Image]:
-    return project.images.exclude(pk__in=HiddenImage.objects.values("pk"))
+from projects.models import Image, Project, Twin
 
 
 def named(project: Project, name: str) -> Image:
     """By its path below the imported folder, or by a bare file name that only one image has."""
-    images, name = present(project), name.strip()
+    images, name = consent.present(project), name.strip()
     for condition in (Q(name=name), Q(names__name=name), Q(name__endswith=f"/{name}")):
         if len(found := images.filter(condition).distinct()[:2]) == 1:
             return found[0]

@@ -9,12 +9,13 @@ import numpy as np
 
 from acumark.deep import loop
 from acumark.deep.course import Course
-from acumark.locators.base import Example, Progress, part
+from acumark.locators.base import Example
 from acumark.locators.networks.layout import Layout
 from acumark.locators.networks.learnt import Learnt, findings
 from acumark.locators.networks.loader import Loader
 from acumark.locators.networks.network import Network
 from acumark.points import Array, placed
+from acumark.progress import Progress, part
 from acumark.schemes.model import Scheme
 
 GROWTH, FEWEST, MOST = 0.35, 0.3, 2

@@ -10,7 +10,7 @@ from acumark import images
 from acumark.errors import Refusal
 from acumark.formats import dicom
 from datasets import screening
-from projects import audit, storage
+from projects import audit, consent, storage
 from projects.management.base import AcumarkCommand, AsJson, ProjectSlug, find_project
 from projects.models import Image, ImageName, Project
 
@@ -43,7 +43,7 @@ class Command(AcumarkCommand):
                     changed[decision] = sum(
                         screening.decide(found, _named(found, n), decision) for n in names
                     )
-        rows = list(screening.listed(screening.present(found), "undeclared" if undeclared else "held"))
+        rows = list(screening.listed(consent.present(found), "undeclared" if undeclared else "held"))
         if save:
             _save(rows, save)
             audit.record("view.pictures", found, count=len(rows))
@@ -64,7 +64,7 @@ def _named(project: Project, name: str) -> QuerySet[Image]:
     )
     ids = [pk for pk, path in alike if name in (path, dicom.file_name(path))]
     named = Q(name=name) | Q(attributes__file=name) | Q(pk__in=ids)
-    found = screening.present(project).filter(named, slice__isnull=False)
+    found = consent.present(project).filter(named, slice__isnull=False)
     if not found.exists():
         raise Refusal(_("The project has no medical image called “{name}”.").format(name=name))
     return found
