@@ -82,7 +82,7 @@ KINDS["evaluate"] = Kind(
 KINDS["compare"] = Kind(
     _("Compare locators"),
     "datasets.evaluating.comparing.compare",
-    _("Scored on release {version}: {results}. Skipped: {skipped}."),
+    _("Release {version}. Locators scored: {results}. Skipped: {skipped}."),
     "releases",
 )
 KINDS["export"] = Kind(

@@ -67,7 +67,8 @@ def leaderboard(request: HttpRequest, viewer: Viewer, version: int) -> HttpRespo
         rows=rows,
         experts=experts if experts and experts["count"] else None,
         experts_regions=experts and experts.get("regions"),
-        bar_before=_first_below(rows, experts),
+        bar_before=_first_below(rows, experts, "auc"),
+        region_bar_before=_first_below(rows, experts, "regions", "dice"),
         scaled=any_figures and any_figures["mm"],
         in_mm=any_figures and _all_scaled(any_figures),
         curves=charts.curves([(each.name, each.figures) for each in models], experts) if models else None,
@@ -102,10 +103,15 @@ def _all_scaled(figures: Figures) -> bool:
     return bool(figures["mm"]) and figures["mm"]["targets"] == figures["targets"]
 
 
-def _first_below(rows: list[board.Ranked], experts: Figures | None) -> Evaluation | None:
-    """The row above which the experts stand."""
-    bar = (experts and experts["auc"]) or 0
-    return next((row for rank, row in rows if not rank or (row.figures["auc"] or 0) <= bar), None)
+def _first_below(rows: list[board.Ranked], experts: Figures | None, *path: str) -> Evaluation | None:
+    """The row above which the experts stand, by the figure at this path."""
+
+    def score(figures: Any) -> float:
+        for key in path:
+            figures = figures and figures.get(key)
+        return figures or 0
+
+    return next((row for rank, row in rows if not rank or score(row.figures) <= score(experts)), None)
 
 
 def _test(request: HttpRequest, models: list[Evaluation]) -> dict[str, Any] | None:

@@ -37,6 +37,12 @@ def rows():
     }
 
 
+def formats_of(release):
+    if release.project.kind != "images":
+        return "csv", "jsonl"
+    return ("coco", "csv", "yolo") if release.scheme_version.scheme.points else ("coco", "masks")
+
+
 def exported_releases():
     from datasets.models import Release
     from projects.jobs.kinds import kind
@@ -46,7 +52,7 @@ def exported_releases():
     found = {}
     for release in Release.objects.filter(revoked=None):
         with tempfile.TemporaryDirectory() as folder:
-            for name in ("coco", "csv", "yolo") if release.project.kind == "images" else ("csv", "jsonl"):
+            for name in formats_of(release):
                 asked = {"folder": f"{folder}/{name}", "format": name, "version": release.version}
                 kind("export").run(Job(project=release.project, kind="export", params=asked), Progress())
             files = {
