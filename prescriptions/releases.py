@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from acumark import prose, schemes, splits
 from acumark.errors import Refusal
 from acumark.prescriptions import dealing, lists, tables
-from acumark.prescriptions.cases import groups
+from acumark.prescriptions.cases import Case, groups
 from acumark.prescriptions.tables import Row
 from datasets import changelog
 from datasets.models import Release
@@ -76,6 +76,17 @@ def describe(release: Release) -> dict[str, Any]:
 
 def rows_of(release: Release) -> list[Row]:
     return _parsed(_lines(release))
+
+
+def outside_test(project: Project, cases: list[Case]) -> list[Case]:
+    """Without those that a release set aside to score models on, and any that are linked to them."""
+    held = [case for case, split in _earlier(project) if splits.SPLITS[split] == "test"]
+    if not held:
+        return cases
+    numbers, names = groups([*held, *cases]), {case.id for case in held}
+    barred = set(numbers[: len(held)])
+    own = zip(cases, numbers[len(held) :], strict=True)
+    return [case for case, number in own if number not in barred and case.id not in names]
 
 
 def warnings(facts: dict[str, Any]) -> list[str]:

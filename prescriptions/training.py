@@ -15,7 +15,7 @@ from acumark.errors import Refusal
 from acumark.prescriptions import lists, models
 from acumark.prescriptions.cases import Case, augment
 from acumark.prescriptions.models.validation import FOLDS
-from prescriptions import consensus, files
+from prescriptions import consensus, files, releases
 from prescriptions.models import Case as StoredCase
 from prescriptions.models import Fitted
 from prescriptions.vocabulary import Meanings
@@ -43,7 +43,9 @@ def start_validation(
 def fit(project: Project, progress: Progress, name: str = "", **asked: Any) -> dict[str, Any]:
     """Suggestions then come from this model. The score is that of a first fit, with some cases held out."""
     name = name or models.default()
-    settings, cases, began = _check(project, [name], asked), _cases(project), time.monotonic()
+    settings, settled, began = _check(project, [name], asked), _cases(project), time.monotonic()
+    if len(cases := releases.outside_test(project, settled)) < 2:
+        raise Refusal(_("A model needs two settled cases outside the release's test split."))
     with running(project, progress, settings, name, cases) as course:
         progress.begin(_("Scoring {name} on held-out cases").format(name=name))
         trial = models.trial(
@@ -54,6 +56,7 @@ def fit(project: Project, progress: Progress, name: str = "", **asked: Any) -> d
         "locator": name,
         "model": name,
         "cases": len(cases),
+        "left_out_for_test": len(settled) - len(cases),
         "held_out": trial and {"cases": trial.cases, **trial.scores._asdict()},
         "baseline": trial and {"cases": trial.cases, **trial.baseline._asdict()},
         "notice": lists.not_advice(),

@@ -91,8 +91,10 @@ def test_nobody_who_may_still_prescribe_sees_a_colleagues_points(clinic):
     first, second, manager = lab.member(), lab.member(), lab.member("manager")
     case = first.send("POST", "cases/", 201, symptoms=["fever"], acupoints=["Zulinqi"])["id"]
     add(lab, ("other", "cough", "GB41", "", "a"))
-    for kind, params in [("release", {}), ("export", {"format": "csv"}), ("fit", {"name": "neighbours"})]:
+    for kind, params in [("fit", {"name": "neighbours"}), ("release", {}), ("export", {"format": "csv"})]:
         lab.run(kind, **params)
+    with pytest.raises(Refusal, match="outside the release's test split"):
+        lab.run("fit", name="neighbours")
     manager.send("PATCH", "", raters=2)
     assert b"GB41" in everything(lab.member("reviewer"), case)
     assert [b"GB41" in everything(member, case) for member in (second, manager)] == [False, False]
@@ -278,7 +280,7 @@ def test_the_usual_commands_and_then_a_scheme(clinic, capsys):
     cases, slug = simulated(lab), lab.project.slug
     assert run("release", slug)["version"] == 1
     trained = run("train", slug, "--locator", "neighbours")
-    assert (trained["cases"], trained["held_out"]["cases"]) == (40, 8)
+    assert (trained["cases"], trained["left_out_for_test"], trained["held_out"]["cases"]) == (36, 4, 7)
     assert trained["held_out"]["f1"] > trained["baseline"]["f1"]
     compared = run("compare", slug, "--locators", "most-frequent,neighbours")["results"]
     assert [row["name"] for row in compared] == ["neighbours", "most-frequent"]
