@@ -278,10 +278,12 @@ def test_the_usual_commands_and_then_a_scheme(clinic, capsys):
     assert dict(Project.objects.values_list("slug", "raters")) == {"book": 1, "photos": 3}
     lab = clinic()
     cases, slug = simulated(lab), lab.project.slug
-    assert run("release", slug)["version"] == 1
     trained = run("train", slug, "--locator", "neighbours")
-    assert (trained["cases"], trained["left_out_for_test"], trained["held_out"]["cases"]) == (36, 4, 7)
+    assert (trained["cases"], trained["held_out"]["cases"]) == (40, 8)
     assert trained["held_out"]["f1"] > trained["baseline"]["f1"]
+    assert run("release", slug)["version"] == 1
+    trained = run("train", slug, "--locator", "most-frequent")
+    assert (trained["cases"], trained["left_out_for_test"]) == (36, 4)
     compared = run("compare", slug, "--locators", "most-frequent,neighbours")["results"]
     assert [row["name"] for row in compared] == ["neighbours", "most-frequent"]
     scored = run("evaluate", slug, "--model", "most-frequent")
