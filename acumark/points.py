@@ -79,6 +79,7 @@ def padded_box(xy: Array) -> Array:
 
 def _corners(xy: Array) -> tuple[Array, Array]:
     """NaN where no point is placed, as in a scheme of regions alone."""
+    xy = np.asarray(xy, float)
     return np.fmin.reduce(xy, axis=-2, initial=np.nan), np.fmax.reduce(xy, axis=-2, initial=np.nan)
 
 

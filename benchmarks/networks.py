@@ -5,7 +5,7 @@ python benchmarks/networks.py [--locator NAME ...] [--data NAME] [--folds N] [--
 
 import argparse
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -19,10 +19,11 @@ from locators import SETS, Dataset, Tally, declined, palms
 
 from acumark import locators
 from acumark.deep.course import Course
-from acumark.locators import Example, holdout
+from acumark.locators import Example, holdout, limbs
 from acumark.points import Array, normalising_length
 
 STRANGERS = 12
+WRIST, KNUCKLE = 0, 9
 TEMPLATE, SEARCH, ALIKE = 24, 8, 0.97
 """Half the side of the skin that is matched, how far beyond the flow it is sought, and the least correlation."""
 COLUMNS = "Error", "Proposed", "Other part declined", "Palms declined", "Doubtful", "CPU to train", "Images/s"
@@ -105,6 +106,22 @@ def label_noise(data: Dataset) -> tuple[Array, int]:
     return (gaps.mean(axis=0).filled(np.nan) / 2**0.5, int(gaps.count())) if pairs else (np.zeros(0), 0)
 
 
+def between_hands(data: Dataset, offsets: Array) -> tuple[Array, int]:
+    """How differently a locator misses on one person's two hands, over the root of 2, and on how many people.
+
+    Anatomy that a photo does not show would be much the same on both.
+    """
+    misses: dict[str, dict[str, list[Array]]] = defaultdict(lambda: defaultdict(list))
+    for example, offset in zip(data.examples, offsets, strict=True):
+        for hand in limbs.detections("hand", example)[:1]:
+            marks = limbs.marks_of(hand)
+            along = offset @ [1, 1j] / np.exp(1j * np.angle(marks[KNUCKLE] - marks[WRIST]))
+            misses[example.group][hand.side].append(along.conj() if hand.side == "left" else along)
+    both = [own for own in misses.values() if len(own) == 2]
+    gaps = [np.abs(np.mean(own["left"], axis=0) - np.mean(own["right"], axis=0)) for own in both]
+    return np.nanmean(gaps, axis=0) / 2**0.5, len(gaps)
+
+
 def line(*cells: str) -> None:
     print("|", " | ".join(cells), "|", flush=True)
 
@@ -127,6 +144,9 @@ def report_noise(data: Dataset, offsets: dict[str, Array]) -> None:
     noise, count = label_noise(data)
     if count:
         by_point(f"One label's noise, from {count} pairs of labels", noise)
+    for name, one in offsets.items() if data is SETS["hands"]() else ():
+        gaps, people = between_hands(data, one)
+        by_point(f"`{name}`, between the two hands of {people} people", gaps)
     for (first, one), (second, other) in combinations(offsets.items(), 2):
         both = np.isfinite(one + other)
         shared = one[both] @ other[both] / np.linalg.norm(one[both]) / np.linalg.norm(other[both])

@@ -252,11 +252,11 @@ def fill():
     lab, manager = study()
     secure(work(lab, manager))
     prescriptions()
-    withdrawals()
     medical()
     mapped()
     outlined()
     carried()
+    withdrawals()  # last, so that its job stays waiting
     loose_ends(lab, manager)
     manager.user.set_password(PASSWORD)
     manager.user.save()

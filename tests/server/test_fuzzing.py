@@ -19,6 +19,8 @@ from tests.mutations import fuzz, in_bytes, in_members, mutated, zipped
 from tests.pictures import jpeg
 from tests.server.test_backups import members
 
+pytestmark = pytest.mark.once("postgresql")
+
 
 def importer(lab):
     def read(files):

@@ -8,6 +8,8 @@ from tests.pictures import jpeg
 from tests.server.imported import causes, counts, stored
 from tests.server.test_import_preview import send
 
+pytestmark = pytest.mark.once("sqlite")
+
 OTHER = moved(HAND, 9)
 
 

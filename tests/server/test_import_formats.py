@@ -20,6 +20,8 @@ from tests.pictures import encoded, jpeg, picture, stored_turned
 from tests.server.imported import causes, counts, stored
 from tests.server.lab import table
 
+pytestmark = pytest.mark.once("sqlite")
+
 
 def rounded(lab):
     return {key: np.round(points, 4).tolist() for key, points in stored(lab).items()}

@@ -13,6 +13,8 @@ from tests.pictures import encoded, jpeg, picture
 from tests.server.imported import causes, counts, stored
 from tests.server.test_import_preview import BACK, FILES, send
 
+pytestmark = pytest.mark.once("sqlite")
+
 
 def by_rater(lab):
     return {key[2]: points for key, points in stored(lab).items()}

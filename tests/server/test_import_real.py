@@ -15,6 +15,8 @@ from projects import storage
 from tests.pictures import jpeg
 from tests.server.imported import causes, counts, stored
 
+pytestmark = pytest.mark.once("sqlite")
+
 
 @pytest.fixture
 def imported(new_lab, shared_data):

@@ -15,6 +15,8 @@ from tests.pictures import jpeg
 from tests.server.lab import table
 from tests.server.rows import add_rows
 
+pytestmark = pytest.mark.once("postgresql")
+
 EXPOSURE = ["train", "val", "test"]
 
 
@@ -53,7 +55,6 @@ class History:
         return made
 
 
-@pytest.mark.once("sqlite")
 def test_random_histories(new_lab, monkeypatch):
     monkeypatch.setattr(duplicates, "compare_new_images", lambda project, progress: None)
     histories = [random_history(new_lab(raters=1).project, random.Random(seed)) for seed in range(10)]

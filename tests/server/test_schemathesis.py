@@ -7,6 +7,7 @@ from contextlib import suppress
 from random import Random
 
 import hypothesis
+import pytest
 import requests
 import schemathesis
 from django.core.files.storage import default_storage
@@ -26,6 +27,8 @@ from tests.server.routes import File, patterns
 from tests.server.test_openapi import blanked
 from tests.server.test_routes import filled
 from tests.server.world import World
+
+pytestmark = pytest.mark.once("postgresql")
 
 ROLES = ("manager", "expert", "model team")
 CHECKS = [

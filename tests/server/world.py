@@ -54,9 +54,9 @@ class World:
         people |= {"outsider": self.elsewhere.member("manager")}
         self.things = {"password": PASSWORD, "size": "preview", "number": 1, "version": 1}
         self._label(people["reviewer"])
+        self._add_cases()
         self._publish(people["model team"])
         self._add_the_rest(new_lab().project)
-        self._add_cases()
         self.callers = {name: Caller(member) for name, member in people.items()}
         for name, caller in [*self.callers.items(), ("manager", self.bystander)]:
             self._equip(name, caller)

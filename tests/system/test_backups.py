@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import resource
 import shutil
 import subprocess
@@ -29,7 +30,7 @@ UNUSED = {
     "socialaccount.SocialToken",
 }
 """Libraries' models in which Acumark stores nothing."""
-NOT_KEPT = {"datasets.Export", "projects.Chunk", "projects.Worker", "sessions.Session"}
+NOT_KEPT = {"datasets.Export", "projects.Checkpoint", "projects.Chunk", "projects.Worker", "sessions.Session"}
 
 
 class Sample:
@@ -84,10 +85,14 @@ def contents(instance):
     return rows, files(instance.home), (instance.home / "secret_key").read_text()
 
 
+def kept_files(sample):
+    return {name for name in files(sample.folder / "home") if not re.search("/(exports|checkpoints)/", name)}
+
+
 def test_a_generated_home_has_a_row_in_every_model_and_its_backup_every_file(sample):
     empty = {model for model, rows in sample.rows.items() if not rows}
     assert empty <= UNUSED | NOT_KEPT, "give each new model a row in tests/homes/generate.py"
-    kept = {name for name in files(sample.folder / "home") if "/exports/" not in name}
+    kept = kept_files(sample)
     with tarfile.open(sample.backup) as backup:
         assert {name for name in backup.getnames() if name.startswith("files/")} == kept
 
@@ -103,7 +108,9 @@ def test_an_instance_moves_to_postgresql_and_back_with_every_row_and_byte(sample
     log = {"projects.AuditEntry": None}  # backups and restores add to it
     assert back["rows"] | log == there["rows"] | log
     assert back["releases"] == there["releases"] == sample.expected["releases"]
-    assert (there["next_project"], back["next_project"]) == (4, 5)  # PostgreSQL takes no id back
+    assert (
+        back["next_project"] == there["next_project"] + 1 == len(there["rows"]["projects.Project"]) + 2
+    )  # PostgreSQL takes no id back
     assert (instance.home / "secret_key").read_text() == (sample.folder / "home/secret_key").read_text()
     differing = {model for model, rows in sample.rows.items() if back["rows"][model] != rows}
     assert differing - NOT_KEPT == {"projects.AuditEntry", "projects.Job", "projects.Delivery"}
@@ -218,7 +225,7 @@ def test_a_home_is_replaced_only_when_asked_and_is_kept_first(sample, tmp_path):
     with tarfile.open(instance.json("restore", sample.backup, "--overwrite")["kept"]) as kept:
         assert kept.extractfile("files/mine").read() == before[1]["files/mine"]
         assert json.load(kept.extractfile("manifest.json"))["secret_key"] == "my own key"
-    assert files(instance.home).keys() == {n for n in files(sample.folder / "home") if "/exports/" not in n}
+    assert files(instance.home).keys() == kept_files(sample)
 
 
 def test_a_restore_undoes_no_withdrawal_refusal_or_revocation_in_silence(sample, tmp_path):

@@ -18,7 +18,7 @@ def test_real_hands_become_a_dataset_that_pycocotools_scores(unused, shared_data
     assert (imported["images"], imported["annotations"], imported["skipped"]) == (290, 122, [])
     groups = instance.json("dedup", "hands")["groups"]
     assert instance.json("consensus", "hands")["targets"] == 122
-    assert instance.json("train", "hands", "--locator", "sift")["in_use"]
+    assert instance.json("train", "hands", "--locator", "mean-shape")["in_use"]
     proposed = instance.json("preannotate", "hands")
     assert proposed["predicted"] > 0
     assert proposed["predicted"] + proposed["failed"] + proposed["withheld"] == 168
