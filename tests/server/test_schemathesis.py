@@ -22,6 +22,7 @@ from schemathesis.specs.openapi import checks
 from projects.actions import tokens
 from projects.models import Webhook
 from tests.mutations import LENGTH, SEED
+from tests.server.lab import marks
 from tests.server.route_table import TABLE
 from tests.server.routes import File, patterns
 from tests.server.test_openapi import blanked
@@ -176,6 +177,8 @@ def random_cases(operation):
 def test_no_request_gets_a_5xx_or_an_answer_that_departs_from_the_schema(new_lab, client, monkeypatch):
     monkeypatch.setenv("ACUMARK_OFFLINE", "1")
     monkeypatch.setattr("acumark.landmarks.detect", lambda *given, **options: [])  # it needs a download
+    carried = [mark | {"doubtful": False} for mark in marks()]
+    monkeypatch.setattr("annotate.carrying._carried", lambda *given: carried)  # these photos do not match
     tester = Tester(World(new_lab))
     Webhook.objects.all().delete()
     monkeypatch.setattr(default_storage, "delete", lambda path: None)  # no rollback would bring a file back
