@@ -1,6 +1,6 @@
 """How the library's long calls say how far they are."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 Progress = Callable[[int, int], None]
 """It takes how much is done, and the total."""
@@ -18,3 +18,7 @@ def part(progress: Progress | None, start: int, end: int) -> Progress:
             progress(start + (end - start) * done // max(total, 1), 100)
 
     return report
+
+
+def equal_parts(progress: Progress | None, count: int) -> Iterator[Progress]:
+    return (part(progress, 100 * step // count, 100 * (step + 1) // count) for step in range(count))

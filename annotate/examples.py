@@ -2,9 +2,9 @@
 
 import hashlib
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from django.db.models import Count, QuerySet
@@ -37,7 +37,7 @@ class Lessons:
     """To which each example's `scale` leads: millimetres if every image has a scale, else its pixels."""
     skips: list[Skip]
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """Changes with anything that a locator would see."""
         digest = hashlib.sha256()
@@ -52,9 +52,8 @@ def truths_of(project: Project, rows: QuerySet[Consensus] | QuerySet[Carry]) -> 
         yield row.target, row.array(project.scheme)
 
 
-def gather(project: Project, truths: Iterable[Truth], progress: Progress, most: int) -> Lessons:
+def gather(project: Project, truths: Sequence[Truth], progress: Progress, most: int) -> Lessons:
     """No more than the `most` that training will use."""
-    truths = list(truths)
     in_mm = bool(project.mm_per_px) or all(target.image.mm_per_px_x for target, _points in truths)
     every = _labelled(project, truths, in_mm)
     chosen = [every[place] for place in holdout.sample([example for _target, example in every], 0, most)]

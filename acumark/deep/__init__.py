@@ -12,11 +12,11 @@ def available(extra: str = "deep") -> bool:
     return all(find_spec(package) for package in PACKAGES[extra])
 
 
-def require(what: str = "", extra: str = "deep") -> None:
+def require(what: str, extra: str = "deep") -> None:
     """Refuse, with the way to get it, where the extra that `what` needs is not installed."""
     if not available(extra):
         message = _(
             "“{what}” needs the “{extra}” extra, which is not installed. "
             'In Acumark\'s source folder, run: pip install ".[{extra}]"'
         )
-        raise Refusal(message.format(what=what or "PyTorch", extra=extra))
+        raise Refusal(message.format(what=what, extra=extra))

@@ -18,6 +18,7 @@ from acumark.deep import interrupts, tensors
 from acumark.deep.course import Course, Curve
 from acumark.errors import Refusal
 from acumark.i18n import gettext as _
+from acumark.progress import Progress
 
 Model = TypeVar("Model", bound=nn.Module)
 Batch = Sequence[Any]
@@ -29,6 +30,7 @@ MOST_WARM_UP_STEPS = 100
 GRACE = 0.25
 """For this share of its time a stage ignores the clock, so that slow first steps change nothing."""
 LOADERS = 4
+LONGEST_GRADIENT = 5
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,6 @@ class Plan:
     weight_decay: float = 1e-4
     rate_factors: Mapping[str, float] = field(default_factory=dict)
     """By the start of a parameter's name, as for a pretrained backbone."""
-    clip: float = 5
 
 
 @dataclass
@@ -71,7 +72,7 @@ def train(
     plan: Plan,
     seed: int,
     course: Course,
-    progress: Callable[[int, int], None],
+    progress: Progress,
 ) -> None:
     """Train in place, and leave the model on `device()` in evaluation mode.
 
@@ -88,7 +89,7 @@ def train(
             run.report(progress, let_through)
             torch.manual_seed(zlib.crc32(f"{seed} {name} {place.step}".encode()))
             loss = loss_of(*(torch.as_tensor(item).to(device()) for item in next(batches)))
-            losses.append(run.descend(loss, _rate_factor(place, steps), plan.clip))
+            losses.append(run.descend(loss, _rate_factor(place, steps)))
             place.step += 1
             planned, timed = place.step / steps, by_clock()
             place.hurried |= timed > max(planned, place.done)
@@ -122,7 +123,7 @@ class _Run:
         self.course.devices.add(device().type)
         return self.place
 
-    def report(self, progress: Callable[[int, int], None], let_through: Callable[[], None]) -> None:
+    def report(self, progress: Progress, let_through: Callable[[], None]) -> None:
         try:
             let_through()
             progress(int(1000 * self.place.done), 1000)
@@ -132,12 +133,12 @@ class _Run:
         if time.monotonic() - self.saved > CHECKPOINT_SECONDS:
             self.save()
 
-    def descend(self, loss: Tensor, rate_factor: float, clip: float) -> Tensor:
+    def descend(self, loss: Tensor, rate_factor: float) -> Tensor:
         for group in self.optimiser.param_groups:
             group["lr"] = group["peak"] * rate_factor
         self.optimiser.zero_grad()
         loss.backward()
-        nn.utils.clip_grad_norm_(self.model.parameters(), clip)
+        nn.utils.clip_grad_norm_(self.model.parameters(), LONGEST_GRADIENT)
         self.optimiser.step()
         return loss.detach()
 

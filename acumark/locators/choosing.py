@@ -15,7 +15,7 @@ from acumark.i18n import gettext as _
 from acumark.locators import holdout
 from acumark.locators.base import Example, Fit, Locator
 from acumark.locators.holdout import Score, Split
-from acumark.progress import Progress, part
+from acumark.progress import Progress, equal_parts, part
 from acumark.schemes.model import Scheme
 
 PATIENCE = 1.5
@@ -85,7 +85,7 @@ class Candidate:
     def run(self, folds: Sequence[Split], progress: Progress) -> None:
         """Score the folds not yet scored. A refusal of the first means that the locator does not apply."""
         waiting = folds[self.folds :]
-        for fold, report in zip(waiting, _steps(progress, len(waiting)), strict=True):
+        for fold, report in zip(waiting, equal_parts(progress, len(waiting)), strict=True):
             score = self.measure(fold, report)
             if self.refusal and not self.folds:
                 self.reason = str(self.refusal)
@@ -105,7 +105,7 @@ class Candidate:
 
 def race(candidates: Sequence[Candidate], folds: Sequence[Split], progress: Progress) -> None:
     """Score the candidates fold by fold. One that was left behind catches up if the leader then stumbles."""
-    steps, leader = _steps(progress, len(candidates) * len(folds)), None
+    steps, leader = equal_parts(progress, len(candidates) * len(folds)), None
     for count in range(1, len(folds) + 1):
         ordered = [one for one in candidates if one is leader] + [
             one for one in candidates if one is not leader
@@ -150,7 +150,7 @@ def duel(
     """
     folds = holdout.folds(examples, challenger.seed, 2, never_held=seen)
     old, new = Score(), Score()
-    for fold, report in zip(folds, _steps(progress, len(folds)), strict=True):
+    for fold, report in zip(folds, equal_parts(progress, len(folds)), strict=True):
         new += challenger.measure(fold, report)
         old += holdout.score(incumbent, fold[1], challenger.scheme)
     return (old, new) if folds else None
@@ -176,7 +176,3 @@ def _hopeless(candidate: Candidate, leader: Candidate) -> bool:
     # The leader may yet do badly on the images that the candidate has not met.
     relapse = max(0, leader.score.costs.mean() - leader.score.costs[:count].mean())
     return bool(gaps.mean() - relapse > gaps.std(ddof=1) / count**0.5)
-
-
-def _steps(progress: Progress, count: int) -> Iterator[Progress]:
-    return (part(progress, 100 * step // count, 100 * (step + 1) // count) for step in range(count))

@@ -14,7 +14,7 @@ from acumark.i18n import gettext as _
 from acumark.prescriptions.cases import Case, Overlap, augment, groups, overlap
 from acumark.prescriptions.models import table
 from acumark.prescriptions.models.base import Model
-from acumark.progress import Progress, part
+from acumark.progress import Progress, equal_parts
 
 FEWEST_GROUPS = 4
 FOLDS = 5
@@ -86,11 +86,10 @@ def cross_validate(
     cases = table.sample(cases, seed)
     strict = list(by_case(cases, folds, seed))
     every, course, found = strict + list(by_variant(cases, len(strict), seed)), course or Course(), []
-    for done, name in enumerate(names):
+    for name, own in zip(names, equal_parts(progress, len(names)), strict=True):
         began, scored = time.monotonic(), []
-        own = part(progress, 100 * done // len(names), 100 * (done + 1) // len(names))
-        for at, (taught, held_out) in enumerate(every):
-            report = part(own, 100 * at // len(every), 100 * (at + 1) // len(every))
+        for at, report in enumerate(equal_parts(own, len(every))):
+            taught, held_out = every[at]
             its_course = course.part(f"{at + 1}/{len(every)}", 1 / (len(every) - at))
             scored.append(_overlaps(table.train(name, taught, seed, report, its_course), held_out))
         tight, loose = scored[: len(strict)], scored[len(strict) :]
